@@ -1,0 +1,9 @@
+#![doc = include_str!("../README.md")]
+
+mod atomic;
+mod lock;
+mod read;
+
+pub use atomic::{AtomicFile, write_atomic};
+pub use lock::lock;
+pub use read::{Contents, files_below, map, read_into};

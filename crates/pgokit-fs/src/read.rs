@@ -1,0 +1,80 @@
+//! Finding and reading inputs.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+/// Replaces `buffer` with the contents of the file at `path`.
+pub fn read_into(path: &Path, buffer: &mut Vec<u8>) -> io::Result<()> {
+    buffer.clear();
+    File::open(path)?.read_to_end(buffer).map(drop)
+}
+
+/// The bytes of a file, from [`map`].
+#[derive(Debug)]
+pub struct Contents(Storage);
+
+#[derive(Debug)]
+enum Storage {
+    Mapped(memmap2::Mmap),
+    Read(Vec<u8>),
+}
+
+impl std::ops::Deref for Contents {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        match &self.0 {
+            Storage::Mapped(map) => map,
+            Storage::Read(bytes) => bytes,
+        }
+    }
+}
+
+/// Maps a large file for random access. Small files and pipes are read instead.
+///
+/// Pages that were touched count towards peak memory, and the process is killed if another one
+/// truncates a mapped file. So stream whatever can be streamed.
+pub fn map(path: &Path) -> io::Result<Contents> {
+    const WORTH_MAPPING: u64 = 4 << 20;
+    let mut file = File::open(path)?;
+    let metadata = file.metadata()?;
+    if metadata.is_file() && metadata.len() >= WORTH_MAPPING {
+        // SAFETY: the map is read-only, and our tools replace files by renaming, never in place.
+        #[allow(unsafe_code)]
+        return unsafe { memmap2::Mmap::map(&file) }.map(|map| Contents(Storage::Mapped(map)));
+    }
+    let mut bytes = Vec::new();
+    file.read_to_end(&mut bytes)?;
+    Ok(Contents(Storage::Read(bytes)))
+}
+
+/// Every file below `folder`, depth first and sorted by name. Links are followed; a loop of
+/// links is an error that names it.
+pub fn files_below(folder: &Path) -> impl Iterator<Item = io::Result<PathBuf>> + use<> {
+    let entries = walkdir::WalkDir::new(folder)
+        .follow_links(true)
+        .sort_by_file_name();
+    entries.into_iter().filter_map(|entry| match entry {
+        Ok(entry) => entry.file_type().is_file().then(|| Ok(entry.into_path())),
+        Err(error) => Some(Err(error.into())),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn files_are_listed_in_order_and_read() {
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::create_dir(folder.path().join("b")).unwrap();
+        for name in ["c", "b/x", "a"] {
+            std::fs::write(folder.path().join(name), name).unwrap();
+        }
+        let contents: Vec<_> = files_below(folder.path())
+            .map(|path| map(&path.unwrap()).unwrap().to_vec())
+            .collect();
+        assert_eq!(contents, [&b"a"[..], b"b/x", b"c"]);
+    }
+}
