@@ -1,0 +1,21 @@
+//! The `artprof` command.
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser};
+
+/// Read, merge, compile and check Android ART profiles
+#[derive(Parser)]
+#[command(name = "artprof", version, arg_required_else_help = true)]
+struct Cli {}
+
+/// The command's definition, for help, completions and man pages.
+pub fn command() -> clap::Command {
+    Cli::command()
+}
+
+/// Runs the command. The first of `args` is the program's name.
+pub fn run(args: Vec<OsString>) -> ExitCode {
+    pgokit_cli::Tool::new("artprof").run(args, |Cli {}| Ok(0))
+}

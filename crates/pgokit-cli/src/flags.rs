@@ -1,0 +1,85 @@
+//! Flags that mean the same in every tool.
+
+use std::path::PathBuf;
+use std::sync::atomic::Ordering;
+use std::time::Instant;
+
+use crate::diagnostics::{QUIET, print};
+
+/// `-j`, `--quiet` and `--time`.
+#[derive(Clone, Debug, Default, clap::Args)]
+#[command(about = None, long_about = None)]
+pub struct CommonArgs {
+    /// Threads to use; 0 means one per core. The output never depends on it
+    #[arg(
+        short = 'j',
+        long,
+        value_name = "N",
+        default_value_t = 0,
+        global = true,
+        alias = "num-threads",
+        display_order = 900
+    )]
+    pub threads: u16,
+    /// Print no progress and no notes, only warnings and errors
+    #[arg(long, global = true, display_order = 901)]
+    pub quiet: bool,
+    /// Print how long each phase took
+    #[arg(long, global = true, display_order = 902)]
+    pub time: bool,
+}
+
+impl CommonArgs {
+    /// Sizes rayon's global pool, applies `--quiet`, and starts the clock for `--time`.
+    pub fn apply(&self) -> Stopwatch {
+        /// More threads than this only cost memory.
+        const MAX_THREADS: u16 = 256;
+        QUIET.store(self.quiet, Ordering::Relaxed);
+        if self.threads > 0 {
+            // This fails only if the pool is running already, which changes no result.
+            let _ = rayon::ThreadPoolBuilder::new()
+                .num_threads(self.threads.min(MAX_THREADS).into())
+                .build_global();
+        }
+        Stopwatch(self.time.then(Instant::now))
+    }
+}
+
+/// Times the phases of a command for `--time`.
+#[derive(Debug)]
+pub struct Stopwatch(Option<Instant>);
+
+impl Stopwatch {
+    /// Ends the phase called `name`.
+    pub fn lap(&mut self, name: &str) {
+        if let Some(start) = &mut self.0 {
+            print(format_args!(
+                "time: {:8.3} s  {name}",
+                start.elapsed().as_secs_f64()
+            ));
+            *start = Instant::now();
+        }
+    }
+}
+
+/// `--json FILE` and `--html FILE`.
+#[derive(Clone, Debug, Default, clap::Args)]
+#[command(about = None, long_about = None)]
+pub struct ReportArgs {
+    /// Write the report as JSON; `-` is standard output
+    #[arg(long, value_name = "FILE")]
+    pub json: Option<PathBuf>,
+    /// Write the report as one self-contained web page
+    #[arg(long, value_name = "FILE")]
+    pub html: Option<PathBuf>,
+}
+
+impl ReportArgs {
+    /// Whether a report goes to standard output, where the text must then make way.
+    pub fn takes_stdout(&self) -> bool {
+        self.json
+            .iter()
+            .chain(&self.html)
+            .any(|path| crate::is_standard_stream(path))
+    }
+}

@@ -1,0 +1,47 @@
+//! Progress bars, drawn on a terminal only.
+
+use std::io::{IsTerminal, Read};
+use std::sync::atomic::Ordering;
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+use crate::diagnostics::QUIET;
+
+/// A bar on stderr that vanishes when dropped. Threads may share it.
+#[derive(Debug)]
+pub struct Progress(ProgressBar);
+
+impl Progress {
+    /// A bar that counts bytes.
+    pub fn bytes(label: &'static str, total: u64) -> Self {
+        Self::new(label, total, "{msg} {wide_bar} {bytes}/{total_bytes} {eta}")
+    }
+
+    /// A bar that counts files or steps.
+    pub fn items(label: &'static str, total: u64) -> Self {
+        Self::new(label, total, "{msg} {wide_bar} {pos}/{len} {eta}")
+    }
+
+    fn new(label: &'static str, total: u64, template: &str) -> Self {
+        if QUIET.load(Ordering::Relaxed) || !std::io::stderr().is_terminal() {
+            return Self(ProgressBar::hidden());
+        }
+        let style = ProgressStyle::with_template(template).expect("the templates above are valid");
+        Self(
+            ProgressBar::new(total)
+                .with_style(style)
+                .with_message(label)
+                .with_finish(ProgressFinish::AndClear),
+        )
+    }
+
+    /// Moves the bar on.
+    pub fn advance(&self, amount: u64) {
+        self.0.inc(amount);
+    }
+
+    /// A reader that moves the bar on by the bytes it reads.
+    pub fn reader<R: Read>(&self, reader: R) -> impl Read + use<R> {
+        self.0.wrap_read(reader)
+    }
+}

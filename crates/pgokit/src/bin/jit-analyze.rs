@@ -1,0 +1,5 @@
+//! The `jit-analyze` binary.
+
+fn main() -> std::process::ExitCode {
+    jit_analyze::run(std::env::args_os().collect())
+}

@@ -1,0 +1,10 @@
+//! `jit-analyze`, run as its users run it.
+
+#[test]
+fn knows_its_version() {
+    let output = std::process::Command::new(env!("CARGO_BIN_EXE_jit-analyze"))
+        .arg("--version")
+        .output()
+        .unwrap();
+    assert!(String::from_utf8_lossy(&output.stdout).contains(env!("CARGO_PKG_VERSION")));
+}
