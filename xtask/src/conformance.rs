@@ -1,0 +1,40 @@
+//! The acceptance kits' own checks, run on our binaries.
+
+use std::process::Command;
+
+use anyhow::Result;
+
+use crate::context::Context;
+use crate::family::{Job, run_jobs};
+use crate::shell::{Run, python};
+
+const KITS: &[Job] = &[
+    ("sample", |context| {
+        check(context, "sample", "sampleprof")?.run()
+    }),
+    ("sample-beyond", |context| {
+        check(context, "sample", "sampleprof")?
+            .args(["--only", "beyond"])
+            .run()
+    }),
+    ("art", |context| check(context, "art", "artprof")?.run()),
+    ("jit", |context| check(context, "jit", "jit-analyze")?.run()),
+    ("layout", |context| {
+        let mut command = check(context, "layout", "codelayout")?;
+        let targets = context.root.join("xtask/layout-targets.json");
+        if targets.exists() {
+            command.arg("--targets").arg(targets);
+        }
+        command.run()
+    }),
+];
+
+fn check(context: &Context, kit: &str, binary: &str) -> Result<Command> {
+    let mut command = python(&context.kit(kit)?.join("check.py"))?;
+    command.arg(context.bin(binary)?);
+    Ok(command)
+}
+
+pub(crate) fn run(context: &Context, names: &[String]) -> Result<()> {
+    run_jobs(context, KITS.iter(), names)
+}

@@ -1,0 +1,71 @@
+//! Development tasks: `cargo xtask --help` lists them.
+
+mod art;
+mod conformance;
+mod context;
+mod family;
+mod fleet;
+mod jit;
+mod layout;
+mod measure;
+mod profgen;
+mod sample;
+mod shell;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+
+use crate::context::Context;
+
+#[derive(Parser)]
+#[command(name = "cargo xtask")]
+struct Cli {
+    #[command(subcommand)]
+    task: Task,
+    /// The folder of acceptance kits [default: ../shared]
+    #[arg(long, global = true, value_name = "DIR")]
+    kits: Option<PathBuf>,
+    /// Use the binaries in DIR instead of building them in release mode
+    #[arg(long, global = true, value_name = "DIR")]
+    bin_dir: Option<PathBuf>,
+}
+
+#[derive(Subcommand)]
+enum Task {
+    /// Run the kits' checks, whose answers come from the tools we replace
+    Conformance {
+        /// Only these kits: sample, art, layout, jit
+        names: Vec<String>,
+    },
+    /// Check our tools together with real compilers, linkers and runtimes
+    E2e {
+        /// Only the checks whose names start with one of these
+        names: Vec<String>,
+    },
+    /// Time whole commands beside their peers and print the tables for the docs
+    Bench {
+        /// Only the benchmarks whose names start with one of these
+        names: Vec<String>,
+    },
+    /// Regenerate fixtures/ from our own sources
+    Fixtures {
+        /// Change nothing, and fail if a reproducible fixture has drifted
+        #[arg(long)]
+        check: bool,
+        /// Only these families
+        names: Vec<String>,
+    },
+}
+
+fn main() -> Result<()> {
+    let cli = Cli::parse();
+    let context = Context::new(cli.kits, cli.bin_dir)?;
+    match cli.task {
+        Task::Conformance { names } => conformance::run(&context, &names),
+        Task::E2e { names } => family::e2e(&context, &names),
+        Task::Bench { names } => family::bench(&context, &names),
+        Task::Fixtures { check, names } => family::fixtures(&context, check, &names),
+    }
+}
