@@ -1,0 +1,254 @@
+//! What changed between the two files of a pair.
+
+use std::borrow::Cow;
+use std::ffi::OsString;
+
+use crate::metric::{METRICS, without_noise};
+use crate::{Listing, Method, Metric, Metrics, Options, spelling};
+
+/// Which sides have a method.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Presence {
+    /// Base and diff.
+    Both,
+    /// It was removed.
+    BaseOnly,
+    /// It is new.
+    DiffOnly,
+}
+
+/// One method on both sides. A side that lacks it has zeros.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct MethodDelta {
+    /// The name, tier suffix included.
+    pub name: Box<str>,
+    /// Its figures in base.
+    pub base: Method,
+    /// Its figures in diff.
+    pub diff: Method,
+    /// Which sides have it.
+    pub presence: Presence,
+    /// Whether it stands for all names that differ from its own only in the spelling of types.
+    pub(crate) respelled: bool,
+}
+
+impl MethodDelta {
+    /// Diff minus base.
+    pub fn delta(&self, metric: Metric) -> f64 {
+        without_noise(
+            self.diff.metrics[metric] - self.base.metrics[metric],
+            self.base.metrics[metric],
+        )
+    }
+
+    /// The delta as a share of base; infinite for a new method.
+    pub fn ratio(&self, metric: Metric) -> f64 {
+        self.delta(metric) / self.base.metrics[metric]
+    }
+
+    pub(crate) fn is_changed(&self) -> bool {
+        self.presence != Presence::Both
+            || Metric::ALL.iter().any(|&metric| self.delta(metric) != 0.0)
+    }
+}
+
+/// A pair of files, compared.
+#[derive(Debug, Clone, Default)]
+pub struct FileDelta {
+    pub(crate) base_name: OsString,
+    /// Only where it is not the base name.
+    pub(crate) diff_name: Option<OsString>,
+    base: Metrics,
+    diff: Metrics,
+    common: usize,
+    /// For each metric, the common methods that are above 0 on both sides.
+    pub(crate) measured: [u32; METRICS],
+    /// The common ones in base order, then base-only, then diff-only.
+    methods: Vec<MethodDelta>,
+    reconciled: bool,
+    pub(crate) changed_lines: Option<usize>,
+}
+
+impl FileDelta {
+    /// Compares two listings that are already read, to be shown as `name`.
+    pub fn new(name: impl Into<OsString>, base: Listing, diff: Listing, options: &Options) -> Self {
+        let (mut base, mut diff) = (base.methods, diff.methods);
+        let respelled = options
+            .normalize_types
+            .then(|| spelling::unify([&mut base, &mut diff]));
+        let mut file = Self {
+            base_name: name.into(),
+            reconciled: options.reconcile,
+            ..Self::default()
+        };
+        let mut paired = vec![false; diff.len()];
+        let mut one_sided = Vec::new();
+        let mut next = 0;
+        for (name, base) in base {
+            // Both sides mostly list their methods in the same order.
+            let in_step = diff
+                .get_index(next)
+                .is_some_and(|(other, _)| *other == name);
+            let partner = if in_step {
+                Some(next)
+            } else {
+                diff.get_index_of(&name)
+            };
+            let respelled = respelled
+                .as_ref()
+                .is_some_and(|names| names.contains(&name));
+            let mut method = MethodDelta {
+                name,
+                base,
+                diff: Method::default(),
+                presence: Presence::BaseOnly,
+                respelled,
+            };
+            let Some(partner) = partner else {
+                one_sided.push(method);
+                continue;
+            };
+            (method.diff, method.presence) = (diff[partner], Presence::Both);
+            (paired[partner], next) = (true, partner + 1);
+            file.count_common(&method);
+            if method.is_changed()
+                || options
+                    .keep_method
+                    .as_deref()
+                    .is_some_and(|part| method.name.contains(part))
+            {
+                // Most pairs of a one-method-a-file tree need exactly one slot.
+                file.methods
+                    .reserve_exact(usize::from(file.methods.is_empty()));
+                file.methods.push(method);
+            }
+        }
+        one_sided.extend(
+            diff.into_iter()
+                .zip(paired)
+                .filter(|(_, paired)| !paired)
+                .map(|((name, diff), _)| MethodDelta {
+                    name,
+                    base: Method::default(),
+                    diff,
+                    presence: Presence::DiffOnly,
+                    respelled: false,
+                }),
+        );
+        for method in one_sided.iter().filter(|_| options.reconcile) {
+            file.base += &method.base.metrics;
+            file.diff += &method.diff.metrics;
+        }
+        file.methods.append(&mut one_sided);
+        file.methods.shrink_to_fit();
+        file
+    }
+
+    fn count_common(&mut self, method: &MethodDelta) {
+        self.common += 1;
+        self.base += &method.base.metrics;
+        self.diff += &method.diff.metrics;
+        for (count, &metric) in self.measured.iter_mut().zip(Metric::ALL) {
+            *count +=
+                u32::from(method.base.metrics[metric] > 0.0 && method.diff.metrics[metric] > 0.0);
+        }
+    }
+
+    /// The base file's relative path, with `/`.
+    pub fn base_name(&self) -> Cow<'_, str> {
+        self.base_name.to_string_lossy()
+    }
+
+    /// The diff file's relative path, with `/`.
+    pub fn diff_name(&self) -> Cow<'_, str> {
+        self.diff_name
+            .as_ref()
+            .unwrap_or(&self.base_name)
+            .to_string_lossy()
+    }
+
+    /// The totals of base over the methods that count.
+    pub fn base(&self) -> &Metrics {
+        &self.base
+    }
+
+    /// The totals of diff over the methods that count.
+    pub fn diff(&self) -> &Metrics {
+        &self.diff
+    }
+
+    /// How many methods both sides have, changed or not.
+    pub fn methods_in_both(&self) -> usize {
+        self.common
+    }
+
+    /// The methods that count and changed in some metric, and those kept by
+    /// [`Options::keep_method`]. One-sided methods count when they are reconciled.
+    pub fn methods(&self) -> &[MethodDelta] {
+        if self.reconciled {
+            &self.methods
+        } else {
+            self.with(Presence::Both)
+        }
+    }
+
+    /// The recorded methods of one kind, whether or not they count.
+    pub fn with(&self, presence: Presence) -> &[MethodDelta] {
+        let before = |rank| {
+            self.methods
+                .partition_point(|method| (method.presence as u8) < rank)
+        };
+        &self.methods[before(presence as u8)..before(presence as u8 + 1)]
+    }
+
+    /// Lines added plus lines removed, for a pair whose text changed while no metric did.
+    pub fn changed_lines(&self) -> Option<usize> {
+        self.changed_lines
+    }
+
+    /// The common methods that changed in `metric`, largest delta first. Sums follow this
+    /// order, which fixes their last digits.
+    pub(crate) fn ranked(&self, metric: Metric) -> Vec<&MethodDelta> {
+        let mut changed: Vec<_> = self
+            .with(Presence::Both)
+            .iter()
+            .filter(|method| method.delta(metric) != 0.0)
+            .collect();
+        changed.sort_by(|a, b| b.delta(metric).total_cmp(&a.delta(metric)));
+        changed
+    }
+
+    /// The reconciled methods of one side.
+    pub(crate) fn reconciled(&self, presence: Presence) -> &[MethodDelta] {
+        if self.reconciled {
+            self.with(presence)
+        } else {
+            &[]
+        }
+    }
+
+    /// The sums of the reconciled methods: base-only, then diff-only.
+    pub(crate) fn reconciled_sums(&self, metric: Metric) -> [f64; 2] {
+        [Presence::BaseOnly, Presence::DiffOnly].map(|side| {
+            self.reconciled(side).iter().fold(0.0, |sum, m| {
+                sum + m.base.metrics[metric] + m.diff.metrics[metric]
+            })
+        })
+    }
+
+    /// Diff minus base over the methods that count.
+    pub fn delta(&self, metric: Metric) -> f64 {
+        let common = self
+            .ranked(metric)
+            .iter()
+            .fold(0.0, |sum, method| sum + method.delta(metric));
+        let [removed, added] = self.reconciled_sums(metric);
+        without_noise(common - removed + added, self.base[metric])
+    }
+
+    /// Whether the file's delta is not 0 in some metric.
+    pub fn is_changed(&self) -> bool {
+        Metric::ALL.iter().any(|&metric| self.delta(metric) != 0.0)
+    }
+}
