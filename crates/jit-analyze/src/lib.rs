@@ -1,21 +1,32 @@
 //! The `jit-analyze` command.
 
+mod compare;
+mod flags;
+mod gate;
+mod io;
+mod single_tree;
+mod syntax;
+
 use std::ffi::OsString;
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser};
+use clap::CommandFactory;
 
-/// Compare .NET JIT disassembly listings
-#[derive(Parser)]
-#[command(name = "jit-analyze", version, arg_required_else_help = true)]
-struct Cli {}
+use crate::flags::Flags;
 
 /// The command's definition, for help, completions and man pages.
 pub fn command() -> clap::Command {
-    Cli::command()
+    Flags::command()
 }
 
 /// Runs the command. The first of `args` is the program's name.
 pub fn run(args: Vec<OsString>) -> ExitCode {
-    pgokit_cli::Tool::new("jit-analyze").run(args, |Cli {}| Ok(0))
+    let tool = pgokit_cli::Tool::new("jit-analyze").with_exit_codes(1, 1);
+    tool.run(syntax::rewrite(&command(), args), |flags: Flags| {
+        match (&flags.base, &flags.diff, &flags.tree) {
+            (_, _, Some(tree)) => single_tree::run(&flags, tree),
+            (Some(base), Some(diff), None) => compare::run(&flags, base, diff),
+            _ => Err(pgokit_cli::usage_error("give --base and --diff, or --tree")),
+        }
+    })
 }
