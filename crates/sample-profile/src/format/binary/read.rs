@@ -1,0 +1,165 @@
+//! Reading the plain binary format, and the parts that the extensible one shares with it.
+
+use pgokit_parse::Cursor;
+
+use super::{PLAIN_MAGIC, VERSION};
+use crate::error::{Error, Result};
+use crate::format::Decoder;
+use crate::model::Traits;
+use crate::storage::{Entry, Kind, NameId};
+use crate::{Cutoff, Location, Summary};
+
+pub(crate) fn read_plain(file: &[u8], decoder: &mut Decoder<'_>) -> Result<()> {
+    let mut cursor = after_version(file)?;
+    decoder.set_traits(Traits::default());
+    let summary = summary(&mut cursor)?;
+    let names = names(&mut cursor, decoder)?;
+    while !cursor.is_empty() {
+        let head = cursor.uleb()?;
+        let name = decoder.renamed(*pick(&mut cursor, &names)?);
+        decoder.start_function(name, cursor.uleb()?);
+        record(&mut cursor, decoder, &names, false)?;
+        decoder.end_function(head);
+    }
+    decoder.piece.summary = Some(summary);
+    Ok(())
+}
+
+/// A cursor past the magic number and the version, which is checked.
+pub(super) fn after_version(file: &[u8]) -> Result<Cursor<'_>> {
+    let mut cursor = Cursor::new(file);
+    cursor.bytes(PLAIN_MAGIC.len())?;
+    match (cursor.offset(), cursor.uleb()?) {
+        (_, version) if version == VERSION.into() => Ok(cursor),
+        (offset, version) => Err(Error::malformed(format!(
+            "format version {version} is not supported; only {VERSION} is"
+        ))
+        .at_offset(offset)),
+    }
+}
+
+/// Reads a count of items that take at least `item_size` bytes each.
+#[inline]
+pub(crate) fn count(cursor: &mut Cursor<'_>, item_size: usize) -> Result<usize> {
+    let count = cursor.uleb()?;
+    Ok(cursor.check_count(count, item_size)?)
+}
+
+/// Reads an index into `table`.
+#[inline]
+pub(crate) fn pick<'a, T>(cursor: &mut Cursor<'_>, table: &'a [T]) -> Result<&'a T> {
+    let (offset, index) = (cursor.offset(), cursor.uleb()?);
+    crate::format::lookup(table, index, offset)
+}
+
+#[inline]
+pub(super) fn location(cursor: &mut Cursor<'_>, decoder: &Decoder<'_>) -> Result<Location> {
+    Ok(decoder.location(cursor.uleb32()?, cursor.uleb32()?))
+}
+
+pub(super) fn summary(cursor: &mut Cursor<'_>) -> Result<Summary> {
+    let (total, max_count, max_head, lines, functions) = (
+        cursor.uleb()?,
+        cursor.uleb()?,
+        cursor.uleb()?,
+        cursor.uleb()?,
+        cursor.uleb()?,
+    );
+    let cutoffs = (0..count(cursor, 3)?).map(|_| {
+        Ok(Cutoff {
+            share: cursor.uleb32()?,
+            min_count: cursor.uleb()?,
+            lines: cursor.uleb()?,
+        })
+    });
+    Ok(Summary {
+        total,
+        max_count,
+        max_head,
+        lines,
+        functions,
+        cutoffs: cutoffs.collect::<Result<_>>()?,
+    })
+}
+
+/// Reads a table of NUL-ended names.
+pub(super) fn names(cursor: &mut Cursor<'_>, decoder: &mut Decoder<'_>) -> Result<Vec<NameId>> {
+    let count = count(cursor, 1)?;
+    // A forged count must not buy a table larger than the file.
+    decoder.names.reserve(count.min(cursor.rest().len() / 64));
+    (0..count)
+        .map(|_| Ok(decoder.names.intern(cursor.c_str()?)))
+        .collect()
+}
+
+/// Reads the contents of a top-level record, whose name and total have been read.
+pub(super) fn record(
+    cursor: &mut Cursor<'_>,
+    decoder: &mut Decoder<'_>,
+    names: &[NameId],
+    has_vtables: bool,
+) -> Result<()> {
+    // For each open record, how many of its inlinees are still to come.
+    let mut open = smallvec::SmallVec::<[u64; 32]>::new();
+    loop {
+        let depth = open.len() as u32 + 1;
+        for _ in 0..cursor.uleb()? {
+            let location = location(cursor, decoder)?;
+            decoder.push(Entry::line(depth, location, cursor.uleb()?));
+            for _ in 0..cursor.uleb()? {
+                let name = decoder.renamed(*pick(cursor, names)?);
+                decoder.push(Entry::new(
+                    Kind::Target,
+                    depth,
+                    location,
+                    name,
+                    cursor.uleb()?,
+                ));
+            }
+        }
+        let mut remaining = cursor.uleb()?;
+        while remaining == 0 {
+            if has_vtables {
+                vtables(cursor, decoder, names, open.len() as u32 + 1)?;
+            }
+            let Some(outer) = open.pop() else {
+                return Ok(());
+            };
+            remaining = outer;
+        }
+        open.push(remaining - 1);
+        decoder
+            .check_depth(open.len())
+            .map_err(|error| error.at_offset(cursor.offset()))?;
+        let location = location(cursor, decoder)?;
+        let name = decoder.renamed(*pick(cursor, names)?);
+        decoder.push(Entry::new(
+            Kind::Record,
+            open.len() as u32,
+            location,
+            name,
+            cursor.uleb()?,
+        ));
+    }
+}
+
+fn vtables(
+    cursor: &mut Cursor<'_>,
+    decoder: &mut Decoder<'_>,
+    names: &[NameId],
+    depth: u32,
+) -> Result<()> {
+    for _ in 0..cursor.uleb()? {
+        let location = location(cursor, decoder)?;
+        for _ in 0..cursor.uleb()? {
+            decoder.push(Entry::new(
+                Kind::Vtable,
+                depth,
+                location,
+                *pick(cursor, names)?,
+                cursor.uleb()?,
+            ));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,151 @@
+//! What every reader writes into.
+
+use crate::error::{ErrorKind, Result};
+use crate::model::Traits;
+use crate::storage::{Entry, Frame, NameId, Normalizer, Session, Slot, Store};
+use crate::{Limits, Location, ReadOptions, Summary};
+
+/// A decoded file, or a block of a text file.
+#[derive(Debug, Default)]
+pub(crate) struct Piece {
+    pub(crate) store: Store,
+    /// `None` if it says nothing of its kind, like a block of comments.
+    pub(crate) traits: Option<Traits>,
+    pub(crate) has_guids: bool,
+    /// Repeated keys are rival versions of a function, rather than parts of one.
+    pub(crate) has_versions: bool,
+    /// Slots in which a sum overflowed.
+    pub(crate) overflowed: Vec<usize>,
+    pub(crate) symbols: Vec<Box<[u8]>>,
+    pub(crate) summary: Option<Summary>,
+    /// For text: how many lines it has, and on which one its first header is.
+    pub(crate) lines: u64,
+    pub(crate) first_header: u64,
+}
+
+impl Piece {
+    /// Empties it, but keeps the store's memory.
+    pub(crate) fn reset(&mut self) {
+        self.store.clear();
+        *self = Self {
+            store: std::mem::take(&mut self.store),
+            ..Self::default()
+        };
+    }
+}
+
+/// Builds a [`Piece`], applying the [`ReadOptions`].
+///
+/// A reader pushes a function's frames and entries onto the store, in any order of siblings,
+/// and then calls [`end_function`](Self::end_function).
+pub(crate) struct Decoder<'a> {
+    pub(crate) piece: &'a mut Piece,
+    pub(crate) names: Session<'a>,
+    pub(crate) limits: Limits,
+    options: &'a ReadOptions,
+    /// The new id of each of the first few names.
+    renames: &'a [NameId],
+    discriminator_mask: u32,
+    normalizer: Normalizer,
+}
+
+impl<'a> Decoder<'a> {
+    pub(crate) fn new(
+        piece: &'a mut Piece,
+        names: Session<'a>,
+        options: &'a ReadOptions,
+        renames: &'a [NameId],
+    ) -> Self {
+        let limits = Limits {
+            depth: options.limits.depth.min(Entry::MAX_DEPTH),
+            ..options.limits
+        };
+        Self {
+            piece,
+            names,
+            limits,
+            options,
+            renames,
+            discriminator_mask: u32::MAX,
+            normalizer: Normalizer::default(),
+        }
+    }
+
+    /// Says what kind of profile this is, before any location is read.
+    pub(crate) fn set_traits(&mut self, traits: Traits) {
+        let flow_sensitive = traits.flow_sensitive || self.options.flow_sensitive;
+        if flow_sensitive {
+            self.discriminator_mask =
+                u32::MAX.unbounded_shr(self.options.dropped_discriminator_bits);
+        }
+        self.piece.traits = Some(Traits {
+            flow_sensitive,
+            ..traits
+        });
+    }
+
+    pub(crate) fn traits(&mut self) -> &mut Traits {
+        self.piece.traits.get_or_insert_default()
+    }
+
+    #[inline]
+    pub(crate) fn location(&self, line: u32, discriminator: u32) -> Location {
+        Location::new(line, discriminator & self.discriminator_mask)
+    }
+
+    /// The id that the function with this id goes by.
+    #[inline]
+    pub(crate) fn renamed(&self, id: NameId) -> NameId {
+        self.renames.get(id as usize).copied().unwrap_or(id)
+    }
+
+    #[inline]
+    pub(crate) fn function_name(&mut self, name: &[u8]) -> NameId {
+        let id = self.names.intern(name);
+        self.renamed(id)
+    }
+
+    #[inline]
+    pub(crate) fn push(&mut self, entry: Entry) {
+        self.piece.store.entries.push(entry);
+    }
+
+    /// Checks the length of a context, or the depth of an inlinee.
+    #[inline]
+    pub(crate) fn check_depth(&self, depth: usize) -> Result<()> {
+        if depth > self.limits.depth {
+            return Err(ErrorKind::Limit {
+                limit: self.limits.depth,
+                unit: "frames in a context or levels of inlining",
+            }
+            .into());
+        }
+        Ok(())
+    }
+
+    /// Starts a function with a plain name.
+    pub(crate) fn start_function(&mut self, name: NameId, total: u64) {
+        self.piece.store.frames.push(Frame::leaf(name));
+        self.push(Entry::root(name, total));
+    }
+
+    /// Makes a function of all that was pushed since the last one.
+    pub(crate) fn end_function(&mut self, head: u64) {
+        let Store {
+            slots,
+            frames,
+            entries,
+        } = &mut self.piece.store;
+        let (key, body) = slots
+            .last()
+            .map_or((0, 0), |last| (last.key.end, last.body.end));
+        if self.normalizer.normalize(entries, body).overflow {
+            self.piece.overflowed.push(slots.len());
+        }
+        slots.push(Slot {
+            key: key..frames.len(),
+            body: body..entries.len(),
+            head,
+        });
+    }
+}

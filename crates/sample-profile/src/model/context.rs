@@ -1,0 +1,203 @@
+//! Calling contexts and their text form, `main:3 @ parse:2.1 @ next`.
+
+use std::fmt;
+use std::str::FromStr;
+
+use bstr::ByteSlice;
+use nom::Parser;
+use nom::branch::alt;
+use nom::character::complete::{char, i32, u32};
+use nom::combinator::{all_consuming, opt};
+use nom::sequence::preceded;
+
+use crate::error::{Error, Result};
+use crate::{Location, Name};
+
+/// A chain of calls from a root to a leaf function. It is never empty.
+///
+/// Contexts sort frame by frame, by name and then location, a prefix first.
+///
+/// ```
+/// use sample_profile::{Context, Location};
+///
+/// let context: Context = "[main:3 @ ns::parse:2.1 @ next]".parse()?;
+/// assert_eq!(context.leaf().to_string(), "next");
+/// assert_eq!(context.frames().nth(1).unwrap().1, Location::new(2, 1));
+/// assert_eq!(context.last_frames(2).to_string(), "ns::parse:2.1 @ next");
+/// # Ok::<(), sample_profile::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Context(Vec<(Box<[u8]>, Location)>);
+
+impl Context {
+    /// The context of `leaf` when reached through `callers`, root first, each with its call site.
+    pub fn new<'a>(
+        callers: impl IntoIterator<Item = (Name<'a>, Location)>,
+        leaf: Name<'a>,
+    ) -> Self {
+        let frames = callers.into_iter().chain([(leaf, Location::default())]);
+        Self(
+            frames
+                .map(|(name, location)| (name.0.into(), location))
+                .collect(),
+        )
+    }
+
+    /// Parses the text form, with or without its square brackets.
+    pub fn parse(text: &[u8]) -> Result<Self> {
+        let text = match text {
+            [b'[', inner @ .., b']'] => inner,
+            [b'[', ..] => return Err(Error::malformed("the context has no closing `]`")),
+            _ => text,
+        };
+        let mut frames = Vec::new();
+        parse_frames(text, |name, location| {
+            frames.push((Name::new(name).0.into(), location));
+            Ok(())
+        })?;
+        Ok(Self(frames))
+    }
+
+    /// Each function with the place of its call to the next, root first. The leaf is at location 0.
+    pub fn frames(
+        &self,
+    ) -> impl ExactSizeIterator<Item = (Name<'_>, Location)> + DoubleEndedIterator {
+        self.0
+            .iter()
+            .map(|(name, location)| (Name(name), *location))
+    }
+
+    /// The function that the context leads to.
+    pub fn leaf(&self) -> Name<'_> {
+        Name(&self.0[self.0.len() - 1].0)
+    }
+
+    /// The context of the last `count` frames; at least the leaf.
+    pub fn last_frames(&self, count: usize) -> Self {
+        Self(self.0[self.0.len().saturating_sub(count.max(1))..].to_vec())
+    }
+
+    /// The text form, without brackets. Unlike `Display`, it keeps bytes that are not UTF-8.
+    pub fn to_text(&self) -> Vec<u8> {
+        let mut text = Vec::new();
+        push_key(&mut text, self.frames());
+        text
+    }
+}
+
+impl FromStr for Context {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        Self::parse(text.as_bytes())
+    }
+}
+
+impl fmt::Display for Context {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        String::from_utf8_lossy(&self.to_text()).fmt(f)
+    }
+}
+
+/// Appends the text form of `frames`.
+fn push_key<'a>(
+    out: &mut Vec<u8>,
+    mut frames: impl ExactSizeIterator<Item = (Name<'a>, Location)>,
+) {
+    while let Some((name, location)) = frames.next() {
+        name.push_to(out);
+        if frames.len() > 0 {
+            out.push(b':');
+            location.push_to(out);
+            out.extend_from_slice(b" @ ");
+        }
+    }
+}
+
+/// Hands each frame of `text`, which has no brackets, to `visit`.
+#[inline]
+pub(crate) fn parse_frames(
+    text: &[u8],
+    mut visit: impl FnMut(&[u8], Location) -> Result<()>,
+) -> Result<()> {
+    let mut start = 0;
+    for at in memchr::memchr_iter(b'@', text) {
+        if at > start && text[at - 1] == b' ' && text.get(at + 1) == Some(&b' ') {
+            let frame = &text[start..at - 1];
+            match split_frame(frame) {
+                (name, Some(location)) if !name.is_empty() => visit(name, location)?,
+                (name, None) if !name.is_empty() && !name.contains(&b':') => {
+                    visit(name, Location::default())?
+                }
+                _ => {
+                    return Err(Error::malformed(format!(
+                        "expected `NAME:LINE[.DISCRIMINATOR]` in the context, found {}",
+                        crate::format::excerpt(frame)
+                    )));
+                }
+            }
+            start = at + 2;
+        }
+    }
+    match split_frame(&text[start..]) {
+        ([], _) => Err(Error::malformed("the context has no function at its end")),
+        (leaf, _) => visit(leaf, Location::default()),
+    }
+}
+
+/// Splits off the location that follows the last single colon, if there is one.
+#[inline]
+fn split_frame(frame: &[u8]) -> (&[u8], Option<Location>) {
+    let name = frame.trim_end_with(|c| matches!(c, '0'..='9' | '.' | '-'));
+    match (name.strip_suffix(b":"), location(&frame[name.len()..])) {
+        (Some(name), Some(location)) if !name.ends_with(b":") => (name, Some(location)),
+        _ => (frame, None),
+    }
+}
+
+/// `LINE[.DISCRIMINATOR]`, where a negative line wraps around.
+#[inline]
+fn location(text: &[u8]) -> Option<Location> {
+    let line = alt((u32::<_, ()>, i32.map(i32::cast_unsigned)));
+    let (_, (line, discriminator)) = all_consuming((line, opt(preceded(char('.'), u32))))
+        .parse(text)
+        .ok()?;
+    Some(Location::new(line, discriminator.unwrap_or(0)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn odd_names_survive() {
+        for text in [
+            "a::b:1 @ c::d",
+            "-[A b:c:]:2.5 @ -[A d:]",
+            "f@plt:4294967295 @ ns::7",
+            "only",
+        ] {
+            assert_eq!(text.parse::<Context>().unwrap().to_string(), text);
+        }
+        assert_eq!(
+            "[a:-1.0 @ b:3]".parse::<Context>().unwrap().to_string(),
+            "a:4294967295 @ b"
+        );
+    }
+
+    #[test]
+    fn broken_contexts_are_refused() {
+        for text in [
+            "",
+            "[]",
+            "[a:1 @ b",
+            "a:1 @ ",
+            " @ b",
+            "a:x @ b",
+            "a:99999999999 @ b",
+            "a:1 @ @ b @ ",
+        ] {
+            assert!(text.parse::<Context>().is_err(), "{text}");
+        }
+    }
+}

@@ -1,0 +1,48 @@
+//! The call graph that a profile implies.
+
+use foldhash::fast::RandomState;
+use indexmap::IndexMap;
+
+use crate::storage::Kind;
+use crate::{Name, Profile};
+
+/// Calls from one function to another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct CallEdge<'a> {
+    /// The top-level function that holds the call, perhaps inside an inlinee.
+    pub caller: Name<'a>,
+    /// The function called.
+    pub callee: Name<'a>,
+    /// The sum over all call sites and contexts.
+    pub count: u64,
+}
+
+impl Profile {
+    /// The call targets summed by caller and callee. Callers come in the order of
+    /// [`functions`](Self::functions); the caller of a context is its leaf.
+    pub fn call_edges(&self) -> Vec<CallEdge<'_>> {
+        let mut counts = IndexMap::<_, u64, RandomState>::default();
+        for function in self.functions() {
+            for target in function
+                .view
+                .body
+                .iter()
+                .filter(|entry| entry.is(Kind::Target))
+            {
+                let count = counts
+                    .entry((function.view.leaf(), target.name))
+                    .or_default();
+                *count = count.saturating_add(target.count);
+            }
+        }
+        counts
+            .into_iter()
+            .map(|((caller, callee), count)| CallEdge {
+                caller: self.name(caller),
+                callee: self.name(callee),
+                count,
+            })
+            .collect()
+    }
+}

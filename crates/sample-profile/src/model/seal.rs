@@ -1,0 +1,107 @@
+//! Turning stored functions into a [`Profile`], whose names and keys are sorted.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use super::{Profile, Traits};
+use crate::parallel;
+use crate::storage::{Entry, NameId, Normalizer, Store};
+
+/// Functions in one parallel job.
+const CHUNK: usize = 1024;
+
+impl Profile {
+    /// A profile of `store`, whose keys are distinct and whose ids index the distinct `names`.
+    pub(crate) fn seal(mut store: Store, names: &[Arc<[u8]>], traits: Traits) -> Self {
+        let mut used = used_names(&store, names);
+        parallel::sort_by(&mut used, |a, b| {
+            a.0.cmp(&b.0)
+                .then_with(|| names[a.1 as usize].cmp(&names[b.1 as usize]))
+        });
+        let mut new_ids = vec![0; names.len()];
+        for (new, &(_, old)) in (0..).zip(&used) {
+            new_ids[old as usize] = new;
+        }
+        if used.iter().any(|&(_, old)| new_ids[old as usize] != old) {
+            store.frames.iter_mut().for_each(|frame| {
+                frame.name = new_ids.get(frame.name as usize).copied().unwrap_or(0)
+            });
+            parallel::map(store.bodies_mut().chunks_mut(CHUNK).collect(), |bodies| {
+                renumber(bodies, &new_ids)
+            });
+        }
+        let Store { slots, frames, .. } = &mut store;
+        parallel::sort_by(slots, |a, b| {
+            frames[a.key.clone()].cmp(&frames[b.key.clone()])
+        });
+        let names = used
+            .iter()
+            .map(|&(_, old)| names[old as usize].clone())
+            .collect();
+        Self {
+            names,
+            store,
+            traits,
+            ..Self::default()
+        }
+    }
+
+    /// Replaces the functions with others that use the same ids.
+    pub(crate) fn replace_store(&mut self, store: Store) {
+        let symbols = std::mem::take(&mut self.symbols);
+        *self = Self {
+            symbols,
+            ..Self::seal(store, &self.names, self.traits)
+        };
+    }
+}
+
+/// The ids in use, each with its name's first bytes, which decide most comparisons.
+fn used_names(store: &Store, names: &[Arc<[u8]>]) -> Vec<([u64; 3], NameId)> {
+    let used: Vec<AtomicBool> = names.iter().map(|_| AtomicBool::new(false)).collect();
+    parallel::map(store.slots.chunks(CHUNK).collect(), |slots| {
+        for function in slots.iter().map(|slot| store.view(slot)) {
+            let in_body = function
+                .body
+                .iter()
+                .filter(|entry| entry.has_name())
+                .map(|entry| entry.name);
+            for flag in in_body
+                .chain(function.key.iter().map(|frame| frame.name))
+                .map(|id| &used[id as usize])
+            {
+                // Looking first keeps the cache line shared between the cores.
+                if !flag.load(Ordering::Relaxed) {
+                    flag.store(true, Ordering::Relaxed);
+                }
+            }
+        }
+    });
+    let prefix = |name: &[u8]| {
+        let mut words = [[0; 8]; 3];
+        let len = name.len().min(24);
+        words.as_flattened_mut()[..len].copy_from_slice(&name[..len]);
+        words.map(u64::from_be_bytes)
+    };
+    (0..)
+        .zip(names)
+        .filter(|&(id, _)| used[id as usize].load(Ordering::Relaxed))
+        .map(|(id, name)| (prefix(name), id))
+        .collect()
+}
+
+fn renumber(bodies: &mut [&mut [Entry]], new_ids: &[NameId]) {
+    let mut normalizer = Normalizer::default();
+    for body in bodies {
+        for entry in body.iter_mut() {
+            // Entries without a name hold id 0, which exists, so this needs no branch.
+            entry.name = new_ids[entry.name as usize] * NameId::from(entry.has_name());
+        }
+        if !normalizer.sort_leaves(body) {
+            // No two names became one, so the length stays.
+            let mut sorted = body.to_vec();
+            normalizer.normalize(&mut sorted, 0);
+            body.copy_from_slice(&sorted);
+        }
+    }
+}

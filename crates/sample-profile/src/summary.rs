@@ -1,0 +1,140 @@
+//! The distribution of a profile's counts, from which compilers take what is hot and cold.
+
+use crate::storage::{Kind, Store, View};
+use crate::{Attributes, Profile, parallel};
+
+const CUTOFFS: [u32; 16] = [
+    10_000, 100_000, 200_000, 300_000, 400_000, 500_000, 600_000, 700_000, 800_000, 900_000,
+    950_000, 990_000, 999_000, 999_900, 999_990, 999_999,
+];
+
+/// The hottest lines that together hold a share of all counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Cutoff {
+    /// The share, per million.
+    pub share: u32,
+    /// The lowest count among those lines.
+    pub min_count: u64,
+    /// How many lines they are.
+    pub lines: u64,
+}
+
+/// Statistics over the counts of all lines.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Summary {
+    /// Their sum, saturating.
+    pub total: u64,
+    /// The largest.
+    pub max_count: u64,
+    /// The largest head of a function.
+    pub max_head: u64,
+    /// How many lines there are.
+    pub lines: u64,
+    /// How many top-level functions there are.
+    pub functions: u64,
+    /// By rising share.
+    pub cutoffs: Vec<Cutoff>,
+}
+
+impl Summary {
+    /// The share, per million, whose lowest count LLVM takes as the hot threshold.
+    pub const HOT_SHARE: u32 = 990_000;
+    /// The share, per million, whose lowest count LLVM takes as the cold threshold.
+    pub const COLD_SHARE: u32 = 999_999;
+
+    /// The lowest count of the first cutoff at or above `share`, if there is one.
+    pub fn threshold(&self, share: u32) -> Option<u64> {
+        self.cutoffs
+            .iter()
+            .find(|cutoff| cutoff.share >= share)
+            .map(|cutoff| cutoff.min_count)
+    }
+
+    fn of(store: &Store) -> Self {
+        let parts = parallel::map(store.slots.chunks(8192).collect(), |slots| {
+            histogram(slots.iter().map(|slot| store.view(slot)))
+        });
+        let mut counts = parts.concat();
+        parallel::sort_by(&mut counts, |a, b| b.0.cmp(&a.0));
+        let weight = |&(count, lines): &(u64, u64)| u128::from(count) * u128::from(lines);
+        let total: u128 = counts.iter().map(weight).sum();
+        let mut distinct = counts.chunk_by(|a, b| a.0 == b.0);
+        let (mut sum, mut min_count, mut lines) = (0, 0, 0);
+        let cutoffs = CUTOFFS.map(|share| {
+            while sum < total * u128::from(share) / 1_000_000
+                && let Some(equal) = distinct.next()
+            {
+                sum += equal.iter().map(weight).sum::<u128>();
+                lines += equal.iter().map(|&(_, lines)| lines).sum::<u64>();
+                min_count = equal[0].0;
+            }
+            Cutoff {
+                share,
+                min_count,
+                lines,
+            }
+        });
+        Self {
+            total: total.try_into().unwrap_or(u64::MAX),
+            max_count: counts.first().map_or(0, |&(count, _)| count),
+            max_head: store.slots.iter().map(|slot| slot.head).max().unwrap_or(0),
+            lines: counts.iter().map(|&(_, lines)| lines).sum(),
+            functions: store.slots.len() as u64,
+            cutoffs: cutoffs.into(),
+        }
+    }
+}
+
+/// Counts with how many lines have them. Inlinees that repeat a top-level record are left out.
+fn histogram<'a>(functions: impl Iterator<Item = View<'a>>) -> Vec<(u64, u64)> {
+    let (mut small, mut large) = (vec![0; 4096], Vec::new());
+    for function in functions {
+        let mut skip_from = u32::MAX;
+        for entry in function.body {
+            if entry.depth() >= skip_from {
+                continue;
+            }
+            skip_from = u32::MAX;
+            if entry.is(Kind::Line) {
+                match usize::try_from(entry.count)
+                    .ok()
+                    .and_then(|count| small.get_mut(count))
+                {
+                    Some(lines) => *lines += 1,
+                    None => large.push((entry.count, 1)),
+                }
+            } else if entry.is(Kind::Meta)
+                && entry.depth() > 1
+                && Attributes::from_bits(entry.as_meta().attributes)
+                    .contains(Attributes::DUPLICATED_INTO_BASE)
+            {
+                skip_from = entry.depth();
+            }
+        }
+    }
+    let small = (0..).zip(small).filter(|&(_, lines)| lines > 0);
+    large.into_iter().chain(small).collect()
+}
+
+impl Profile {
+    /// The summary as LLVM makes it: contexts are first added up by their leaf function.
+    pub fn summary(&self) -> Summary {
+        if self.traits.contexts {
+            Summary::of(&self.by_leaf())
+        } else {
+            Summary::of(&self.store)
+        }
+    }
+
+    /// The summary with every context counted as a function of its own.
+    pub fn summary_by_context(&self) -> Summary {
+        Summary::of(&self.store)
+    }
+
+    /// The summary that came in the file, if this is one binary file as it was read.
+    pub fn stored_summary(&self) -> Option<&Summary> {
+        self.stored_summary.as_ref()
+    }
+}
