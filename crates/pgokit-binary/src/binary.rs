@@ -1,0 +1,521 @@
+//! One view over a binary's code, symbols, debug info and probes.
+
+use std::cell::OnceCell;
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::path::PathBuf;
+
+use foldhash::HashMap;
+
+use crate::code::Code;
+use crate::dwarf::{Dwarf, Inlines, Subprogram};
+use crate::elf::Elf;
+use crate::names::origin;
+use crate::probes::{self, Probes};
+use crate::references;
+use crate::scope::Scopes;
+use crate::symbols::Symbols;
+use crate::{
+    Architecture, Error, Image, Instruction, Location, Probe, Scope, ScopeId, Segment, Site,
+    canonical_name,
+};
+
+/// Names a [`Function`] of one [`Binary`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct FunctionId(u32);
+
+/// All the out-of-line code that goes by one name: a profile cannot tell namesakes apart.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Function<'a> {
+    /// The canonical linkage name.
+    pub name: &'a [u8],
+    /// Its pieces, by address.
+    pub ranges: Vec<Range<u64>>,
+    /// The addresses at which it is called.
+    pub entries: Vec<u64>,
+    /// Whether its symbol is mangled while the debug info gives only a short name, under which
+    /// no compiler will find it in a profile.
+    pub lacks_linkage_name: bool,
+    probe_scopes: Option<Vec<ScopeId>>,
+}
+
+struct Piece {
+    end: u64,
+    function: FunctionId,
+    subprogram: Option<Subprogram>,
+}
+
+/// A parsed executable or shared library.
+///
+/// Look-ups decode what they need and remember it, so they take `&mut self`. One that runs into
+/// damage finds nothing, and [`check`](Self::check) then says why.
+pub struct Binary<'a> {
+    image: &'a Image,
+    elf: Elf<'a>,
+    debug: Option<Elf<'a>>,
+    segments: Vec<Segment>,
+    symbols: Symbols<'a>,
+    code: Code<'a>,
+    use_probes: bool,
+    dwarf: Option<Dwarf<'a>>,
+    probes: Option<Probes<'a>>,
+    functions: Vec<Function<'a>>,
+    by_name: HashMap<&'a [u8], FunctionId>,
+    pieces: BTreeMap<u64, Piece>,
+    inlines: HashMap<Subprogram, Inlines>,
+    scopes: Scopes<'a>,
+    /// Sorted: the code addresses that data holds, and those that code computes.
+    pointers: OnceCell<[Vec<u64>; 2]>,
+    damage: Option<Error>,
+}
+
+fn has_probes(elf: &Elf<'_>) -> bool {
+    elf.has_section(probes::TREES) && elf.has_section(probes::DESCRIPTORS)
+}
+
+impl<'a> Binary<'a> {
+    /// Reads the headers and the symbol table.
+    pub fn parse(image: &'a Image) -> Result<Self, Error> {
+        let elf = Elf::parse(image.bytes(), image)?;
+        let mut debug = None;
+        if let Some(path) = &image.debug_file {
+            let file = debug.insert(Elf::companion(path, image)?);
+            if elf
+                .build_id()
+                .zip(file.build_id())
+                .is_some_and(|(ours, its)| ours != its)
+            {
+                return Err(Error::ForeignDebugFile.within(path));
+            }
+        }
+        let (segments, sections) = (elf.segments(), elf.code_sections()?);
+        if sections.is_empty() || !segments.iter().any(|segment| segment.executable) {
+            return Err(Error::NoCode);
+        }
+        let has_symbols = elf.has_section(".symtab");
+        let symbols = Symbols::read(
+            debug.as_ref().filter(|_| !has_symbols).unwrap_or(&elf),
+            &sections,
+        );
+        Ok(Self {
+            image,
+            code: Code::new(elf.architecture, &sections, &symbols),
+            use_probes: has_probes(&elf) || debug.as_ref().is_some_and(has_probes),
+            elf,
+            debug,
+            segments,
+            symbols,
+            dwarf: None,
+            probes: None,
+            functions: Vec::new(),
+            by_name: HashMap::default(),
+            pieces: BTreeMap::new(),
+            inlines: HashMap::default(),
+            scopes: Scopes::default(),
+            pointers: OnceCell::new(),
+            damage: None,
+        })
+    }
+
+    /// Fails with the first damage that a look-up ran into since the last check.
+    pub fn check(&mut self) -> Result<(), Error> {
+        self.damage.take().map_or(Ok(()), Err)
+    }
+
+    fn attempt<T>(&mut self, look_up: impl FnOnce(&mut Self) -> Result<T, Error>) -> Option<T> {
+        if self.damage.is_some() {
+            return None;
+        }
+        look_up(self)
+            .map_err(|error| self.damage = Some(error))
+            .ok()
+    }
+
+    /// The instruction set.
+    pub fn architecture(&self) -> Architecture {
+        self.elf.architecture
+    }
+
+    /// The GNU build id, if the linker wrote one.
+    pub fn build_id(&self) -> Option<&'a [u8]> {
+        self.elf.build_id()
+    }
+
+    /// The loadable segments, in the file's order. At least one is executable.
+    pub fn segments(&self) -> &[Segment] {
+        &self.segments
+    }
+
+    /// The file's bytes from `address` to the end of its segment.
+    fn bytes_at(&self, address: u64) -> Option<&'a [u8]> {
+        self.segments.iter().find_map(|segment| {
+            let skip = address
+                .checked_sub(segment.address)
+                .filter(|&skip| skip < segment.size)?;
+            let rest = self.image.bytes().get(segment.offset as usize..)?;
+            rest.get(skip as usize..segment.size as usize)
+        })
+    }
+
+    /// The addresses between which all code lies; empty if the binary has no symbols.
+    pub fn code_span(&self) -> Range<u64> {
+        self.code.span()
+    }
+
+    /// Whether the binary was built with LLVM's flow-sensitive discriminators.
+    pub fn is_flow_sensitive(&self) -> bool {
+        self.symbols.flow_sensitive
+    }
+
+    /// Whether the binary has pseudo-probe sections, ignored or not.
+    pub fn has_probes(&self) -> bool {
+        has_probes(&self.elf) || self.debug.as_ref().is_some_and(has_probes)
+    }
+
+    /// Whether look-ups see pseudo-probes.
+    pub fn uses_probes(&self) -> bool {
+        self.use_probes
+    }
+
+    /// Treats the binary as one without pseudo-probes. Call this before any look-up.
+    pub fn ignore_probes(&mut self) {
+        self.use_probes = false;
+    }
+
+    /// Whether debug info describes any code.
+    pub fn has_debug_info(&mut self) -> bool {
+        self.attempt(|this| Ok(!this.dwarf()?.is_empty()))
+            .unwrap_or(false)
+    }
+
+    /// The `.dwo` files that look-ups needed and did not find.
+    pub fn missing_split_files(&self) -> &[PathBuf] {
+        self.dwarf.as_ref().map_or(&[], Dwarf::missing_split_files)
+    }
+
+    /// The names of the source functions that have a symbol.
+    pub fn symbol_names(&self) -> impl Iterator<Item = &'a [u8]> {
+        self.symbols
+            .all
+            .iter()
+            .filter(|symbol| symbol.size > 0)
+            .map(|symbol| origin(symbol.name))
+    }
+
+    /// The canonical names of all functions in the debug info, inlined or not. This reads all of it.
+    pub fn source_names(&mut self) -> Vec<&'a [u8]> {
+        let names = self
+            .attempt(|this| this.dwarf()?.all_names())
+            .unwrap_or_default();
+        names.into_iter().map(canonical_name).collect()
+    }
+
+    /// The instructions that start in `range`.
+    pub fn instructions(&self, range: Range<u64>) -> impl Iterator<Item = Instruction> {
+        self.code.within(range)
+    }
+
+    /// The instruction that starts at `address`.
+    pub fn instruction(&self, address: u64) -> Option<Instruction> {
+        self.code.within(address..address.saturating_add(1)).next()
+    }
+
+    /// The last instruction that starts before `address`.
+    pub fn instruction_before(&self, address: u64) -> Option<Instruction> {
+        self.code.before(address)
+    }
+
+    /// A function that a look-up returned.
+    pub fn function(&self, id: FunctionId) -> &Function<'a> {
+        &self.functions[id.0 as usize]
+    }
+
+    /// A scope that a look-up returned.
+    pub fn scope(&self, id: ScopeId) -> &Scope<'a> {
+        self.scopes.get(id)
+    }
+
+    /// The function whose code holds `address`.
+    pub fn function_at(&mut self, address: u64) -> Option<FunctionId> {
+        if self.piece(address).is_none() && self.code.span().contains(&address) {
+            self.attempt(|this| this.discover(address))?;
+        }
+        self.piece(address).map(|piece| piece.function)
+    }
+
+    /// The function with this canonical name, if it has a symbol.
+    pub fn function_named(&mut self, name: &[u8]) -> Option<FunctionId> {
+        let addresses: Vec<u64> = self.symbols.relatives(name).map(|s| s.address).collect();
+        addresses.into_iter().find_map(|address| {
+            self.function_at(address)
+                .filter(|&id| self.function(id).name == name)
+        })
+    }
+
+    /// Every function. This reads all the debug info.
+    pub fn all_functions(&mut self) -> Vec<FunctionId> {
+        let mut starts = self
+            .attempt(|this| this.dwarf()?.all_starts())
+            .unwrap_or_default();
+        if self.use_probes {
+            starts.extend(self.symbols.all.iter().map(|symbol| symbol.address));
+        }
+        let mut all: Vec<_> = starts
+            .into_iter()
+            .filter_map(|at| self.function_at(at))
+            .collect();
+        all.sort_unstable();
+        all.dedup();
+        all
+    }
+
+    /// Where the instruction at `address` comes from, according to the debug info.
+    pub fn site(&mut self, address: u64) -> Option<Site> {
+        self.function_at(address)?;
+        let subprogram = self.piece(address)?.subprogram?;
+        self.attempt(|this| {
+            let Some(dwarf) = &mut this.dwarf else {
+                return Ok(None);
+            };
+            if !this.inlines.contains_key(&subprogram) {
+                this.inlines
+                    .insert(subprogram, dwarf.inlines(subprogram, &mut this.scopes)?);
+            }
+            let (line, discriminator) = dwarf.line(subprogram, address)?;
+            Ok(this.inlines[&subprogram]
+                .at(address)
+                .map(|scope| scope.site(line, discriminator)))
+        })?
+    }
+
+    fn addresses_formed_in(&self, range: &Range<u64>) -> Vec<u64> {
+        let bytes = self.bytes_at(range.start).unwrap_or_default();
+        let bytes = bytes
+            .get(..(range.end - range.start) as usize)
+            .unwrap_or(bytes);
+        references::formed(self.architecture(), bytes, range.start)
+    }
+
+    fn pointers(&self) -> &[Vec<u64>; 2] {
+        self.pointers.get_or_init(|| {
+            let span = self.code.span();
+            let mut formed = self.addresses_formed_in(&span);
+            formed.retain(|address| span.contains(address));
+            formed.sort_unstable();
+            [references::stored(&self.elf, span), formed]
+        })
+    }
+
+    /// Whether a function seems to be called through a pointer or from another file.
+    pub fn is_address_taken(&self, id: FunctionId) -> bool {
+        let is_taken = |entry| {
+            self.pointers()
+                .iter()
+                .any(|all| all.binary_search(entry).is_ok())
+        };
+        self.function(id).entries.iter().any(is_taken)
+    }
+
+    /// Where a function's indirect jumps seem to lead within it, sorted. The tables of AArch64
+    /// `switch` statements are not found.
+    pub fn jump_table_targets(&self, id: FunctionId) -> Vec<u64> {
+        let function = self.function(id);
+        let is_inside = |address: &u64| {
+            function.ranges.iter().any(|r| r.contains(address))
+                && self.instruction(*address).is_some()
+        };
+        let mut tables: Vec<u64> = function
+            .ranges
+            .iter()
+            .flat_map(|r| self.addresses_formed_in(r))
+            .collect();
+        tables.sort_unstable();
+        tables.dedup();
+        let mut targets = Vec::new();
+        for (index, &table) in tables.iter().enumerate() {
+            let room = tables
+                .get(index + 1)
+                .map_or(usize::MAX, |next| (next - table) as usize / 4);
+            let entries =
+                references::relative_table(self.bytes_at(table).unwrap_or_default(), table);
+            targets.extend(entries.take(room).take_while(is_inside));
+        }
+        let stored = &self.pointers()[0];
+        for range in &function.ranges {
+            let from = stored[stored.partition_point(|&address| address <= range.start)..].iter();
+            targets.extend(
+                from.take_while(|&&address| address < range.end)
+                    .filter(|a| is_inside(a)),
+            );
+        }
+        targets.sort_unstable();
+        targets.dedup();
+        targets
+    }
+
+    /// The probes in `range`, which must lie within one function, by address.
+    pub fn probes(&mut self, range: Range<u64>) -> impl Iterator<Item = Probe> {
+        let function = self.function_at(range.start).filter(|_| !range.is_empty());
+        let decoded = function.is_some_and(|id| !self.probe_scopes(id).is_empty());
+        self.probes
+            .iter()
+            .filter(move |_| decoded)
+            .flat_map(move |all| all.within(range.clone()))
+    }
+
+    /// The scopes of a function's probes, callers first.
+    pub fn probe_scopes(&mut self, id: FunctionId) -> &[ScopeId] {
+        if self.use_probes && self.function(id).probe_scopes.is_none() {
+            self.functions[id.0 as usize].probe_scopes =
+                self.attempt(|this| this.decode_probes(id));
+        }
+        self.function(id)
+            .probe_scopes
+            .as_deref()
+            .unwrap_or_default()
+    }
+
+    /// The locations of all the probes of one of those scopes.
+    pub fn probe_locations(&self, scope: ScopeId) -> &[Location] {
+        self.probes
+            .as_ref()
+            .map_or(&[], |probes| probes.of_scope(scope))
+    }
+
+    fn decode_probes(&mut self, id: FunctionId) -> Result<Vec<ScopeId>, Error> {
+        let elf = self
+            .debug
+            .as_ref()
+            .filter(|_| !has_probes(&self.elf))
+            .unwrap_or(&self.elf);
+        let probes = match &mut self.probes {
+            Some(probes) => probes,
+            empty => empty.insert(Probes::index(elf, self.image, &self.symbols)?),
+        };
+        let mut scopes = Vec::new();
+        for range in &self.functions[id.0 as usize].ranges {
+            scopes.extend(probes.decode(range.clone(), &self.symbols, &mut self.scopes)?);
+        }
+        Ok(scopes)
+    }
+
+    fn dwarf(&mut self) -> Result<&mut Dwarf<'a>, Error> {
+        let elf = self.debug.as_ref().unwrap_or(&self.elf);
+        Ok(match &mut self.dwarf {
+            Some(dwarf) => dwarf,
+            empty => empty.insert(Dwarf::new(elf, self.image, self.code.span().start)?),
+        })
+    }
+
+    fn piece(&self, address: u64) -> Option<&Piece> {
+        let (_, piece) = self.pieces.range(..=address).next_back()?;
+        (address < piece.end).then_some(piece)
+    }
+
+    /// The name of the code at `address`, with its entry in the debug info or else, in a binary
+    /// with probes, its symbol's range.
+    fn identify(&mut self, address: u64) -> Result<Option<Found<'a>>, Error> {
+        let dwarf = self.dwarf()?;
+        if let Some(subprogram) = dwarf.subprogram_at(address)?
+            && let Some(name) = dwarf.name(subprogram)?
+        {
+            let ranges = dwarf.ranges(subprogram)?;
+            return Ok(Some(Found {
+                name,
+                ranges,
+                subprogram: Some(subprogram),
+            }));
+        }
+        let symbols = self.symbols.at_or_before(address).iter();
+        let symbol = symbols
+            .filter(|_| self.use_probes)
+            .find(|s| address - s.address < s.size);
+        Ok(symbol.map(|symbol| {
+            let range = symbol.address..symbol.address.saturating_add(symbol.size);
+            Found {
+                name: origin(symbol.name),
+                ranges: Vec::from([range]),
+                subprogram: None,
+            }
+        }))
+    }
+
+    /// Adds the function at `address`. The symbol table leads to its other pieces and its
+    /// namesakes, which saves reading every unit to find them.
+    fn discover(&mut self, address: u64) -> Result<(), Error> {
+        let Some(first) = self.identify(address)? else {
+            return Ok(());
+        };
+        let name = first.name;
+        let mut all = vec![first];
+        let id = *self
+            .by_name
+            .entry(name)
+            .or_insert(FunctionId(self.functions.len() as u32));
+        if id.0 as usize == self.functions.len() {
+            self.functions.push(Function {
+                name: canonical_name(name),
+                ranges: Vec::new(),
+                entries: Vec::new(),
+                lacks_linkage_name: false,
+                probe_scopes: None,
+            });
+            for symbol in self.symbols.relatives(name).collect::<Vec<_>>() {
+                all.extend(
+                    self.identify(symbol.address)?
+                        .filter(|found| found.name == name),
+                );
+            }
+        }
+        let function = &mut self.functions[id.0 as usize];
+        for Found {
+            ranges, subprogram, ..
+        } in all
+        {
+            for range in ranges {
+                self.pieces.entry(range.start).or_insert_with(|| {
+                    function.ranges.push(range.clone());
+                    Piece {
+                        end: range.end,
+                        function: id,
+                        subprogram,
+                    }
+                });
+            }
+        }
+        function.ranges.sort_by_key(|range| range.start);
+        function.entries.clear();
+        for start in function.ranges.iter().map(|range| range.start) {
+            let mut symbols = self
+                .symbols
+                .at_or_before(start)
+                .iter()
+                .filter(|s| s.address == start);
+            let named = symbols
+                .clone()
+                .any(|symbol| canonical_name(symbol.name) == name);
+            if named || function.ranges.len() == 1 {
+                function.entries.push(start);
+            }
+            let is_mangled = |name: &[u8]| name.starts_with(b"_Z") || name.starts_with(b"_R");
+            function.lacks_linkage_name |=
+                !named && !is_mangled(name) && symbols.any(|symbol| is_mangled(symbol.name));
+        }
+        Ok(())
+    }
+}
+
+struct Found<'a> {
+    name: &'a [u8],
+    ranges: Vec<Range<u64>>,
+    subprogram: Option<Subprogram>,
+}
+
+impl std::fmt::Debug for Binary<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Binary")
+            .field("image", self.image)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,113 @@
+//! The tree of inlined scopes within one subprogram.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use gimli::{AttributeValue, DebuggingInformationEntry};
+
+use super::{Dwarf, Subprogram, entries};
+use crate::scope::Scopes;
+use crate::{Error, Location, ScopeId, Site, canonical_name};
+
+/// A scope, and the line that its locations count from.
+#[derive(Clone, Copy)]
+pub(crate) struct Origin {
+    scope: ScopeId,
+    line: u32,
+}
+
+impl Origin {
+    pub(crate) fn site(self, line: u32, discriminator: u32) -> Site {
+        let line = line.wrapping_sub(self.line) & 0xffff;
+        Site {
+            scope: self.scope,
+            location: Location {
+                line,
+                discriminator,
+            },
+        }
+    }
+}
+
+/// The innermost scope from each address on.
+#[derive(Default)]
+pub(crate) struct Inlines(BTreeMap<u64, Option<Origin>>);
+
+impl Inlines {
+    pub(crate) fn at(&self, address: u64) -> Option<Origin> {
+        *self.0.range(..=address).next_back()?.1
+    }
+
+    fn paint(&mut self, range: Range<u64>, origin: Origin) {
+        self.0.insert(range.end, self.at(range.end));
+        self.0.extract_if(range.clone(), |_, _| true).for_each(drop);
+        self.0.insert(range.start, Some(origin));
+    }
+}
+
+impl<'a> Dwarf<'a> {
+    pub(crate) fn inlines(
+        &mut self,
+        of: Subprogram,
+        scopes: &mut Scopes<'a>,
+    ) -> Result<Inlines, Error> {
+        let damaged = self.damaged(of.unit);
+        let loaded = self.load(of.unit)?;
+        let (unit, compiler) = (loaded.unit.clone(), loaded.compiler);
+        let mut entries = unit.inner.entries_raw(Some(of.offset)).map_err(&damaged)?;
+        let mut entry = DebuggingInformationEntry::null();
+        let mut inlines = Inlines::default();
+        // The enclosing scopes, each with its depth. `None` hides all that is inside it.
+        let mut open: Vec<(isize, Option<Origin>)> = Vec::new();
+        while !entries.is_empty() && (open.is_empty() || entries.next_depth() > 0) {
+            let (depth, mut at_entry) = (entries.next_depth(), entries.clone());
+            let Some(abbreviation) = entries.read_abbreviation().map_err(&damaged)? else {
+                continue;
+            };
+            entries
+                .skip_attributes(abbreviation.attributes())
+                .map_err(&damaged)?;
+            while open.pop_if(|scope| scope.0 >= depth).is_some() {}
+            let parent = match (abbreviation.tag(), open.last()) {
+                (_, None) => None,
+                (gimli::DW_TAG_inlined_subroutine, Some(&(_, Some(parent)))) => Some(parent),
+                (gimli::DW_TAG_subprogram, _) => {
+                    open.push((depth, None));
+                    continue;
+                }
+                _ => continue,
+            };
+            at_entry.read_entry(&mut entry).map_err(&damaged)?;
+            // Copies of one function share the description of their origin.
+            let described = match entry.attr_value(gimli::DW_AT_abstract_origin) {
+                Some(AttributeValue::UnitRef(origin)) if parent.is_some() => origin,
+                _ => entry.offset(),
+            };
+            let description = self
+                .describe(of.unit, unit.clone(), described)
+                .map_err(&damaged)?;
+            let Some(name) = description.name() else {
+                open.push((depth, None));
+                continue;
+            };
+            let number = |name| entry.attr(name).and_then(|a| a.udata_value()).unwrap_or(0) as u32;
+            let caller = parent.map(|parent| {
+                parent.site(
+                    number(gimli::DW_AT_call_line),
+                    number(gimli::DW_AT_GNU_discriminator),
+                )
+            });
+            let (id, scope) = scopes.add(canonical_name(name), caller)?;
+            scope.compiler = compiler;
+            scope.has_declaration_line = description.line.is_some();
+            let origin = Origin {
+                scope: id,
+                line: description.line.unwrap_or(0),
+            };
+            entries::ranges(unit.get(), &entry, |range| inlines.paint(range, origin))
+                .map_err(&damaged)?;
+            open.push((depth, Some(origin)));
+        }
+        Ok(inlines)
+    }
+}

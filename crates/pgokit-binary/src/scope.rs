@@ -1,0 +1,86 @@
+//! Source positions, relative to the function that holds them.
+
+/// A position within a function.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Location {
+    /// Lines after the function's declaration, modulo 65,536; for a probe, its index.
+    pub line: u32,
+    /// The discriminator as the compiler wrote it.
+    pub discriminator: u32,
+}
+
+/// A compiler, as the debug info names it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Compiler {
+    /// GCC. Its discriminators are plain numbers, where LLVM packs several fields into each.
+    Gcc,
+    /// rustc.
+    Rustc,
+    /// clang, or an unknown one.
+    Other,
+}
+
+/// Names a [`Scope`] of one [`Binary`](crate::Binary).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct ScopeId(pub(crate) u32);
+
+/// One copy of a source function: out of line, or inlined into another scope.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Scope<'a> {
+    /// The canonical linkage name.
+    pub name: &'a [u8],
+    /// The call that was inlined, unless this is the outermost scope.
+    pub caller: Option<Site>,
+    /// For a scope of probes, the checksum of the function's flow graph, if it has a descriptor.
+    pub checksum: Option<u64>,
+    /// What compiled it.
+    pub compiler: Compiler,
+    /// Whether the debug info gives the declaration line that locations count from.
+    pub has_declaration_line: bool,
+    pub(crate) depth: u32,
+}
+
+/// A location in a scope.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Site {
+    /// The innermost scope.
+    pub scope: ScopeId,
+    /// The position within it.
+    pub location: Location,
+}
+
+/// Every scope decoded so far.
+#[derive(Default)]
+pub(crate) struct Scopes<'a>(Vec<Scope<'a>>);
+
+impl<'a> Scopes<'a> {
+    const MAX_DEPTH: u32 = 4096;
+
+    pub(crate) fn add(
+        &mut self,
+        name: &'a [u8],
+        caller: Option<Site>,
+    ) -> Result<(ScopeId, &mut Scope<'a>), crate::Error> {
+        let depth = caller.map_or(0, |site| self.get(site.scope).depth + 1);
+        if depth > Self::MAX_DEPTH {
+            return Err(crate::Error::DepthLimit(Self::MAX_DEPTH as usize));
+        }
+        let index = self.0.len();
+        let (checksum, compiler, has_declaration_line) = (None, Compiler::Other, true);
+        self.0.push(Scope {
+            name,
+            caller,
+            checksum,
+            compiler,
+            has_declaration_line,
+            depth,
+        });
+        Ok((ScopeId(index as u32), &mut self.0[index]))
+    }
+
+    pub(crate) fn get(&self, id: ScopeId) -> &Scope<'a> {
+        &self.0[id.0 as usize]
+    }
+}
