@@ -1,0 +1,9 @@
+#![doc = include_str!("../README.md")]
+
+pub mod data;
+mod error;
+mod event;
+pub mod script;
+
+pub use error::{Error, ErrorKind};
+pub use event::{Branch, Event, Mapping, Sample, Skipped};
