@@ -1,0 +1,160 @@
+//! Counts without contexts to a tree of functions and their inlinees.
+
+use std::collections::BTreeSet;
+
+use foldhash::HashMap;
+use pgokit_binary::{FunctionId, Location, ScopeId};
+
+use crate::Options;
+use crate::counts::{Accumulate, Tally};
+use crate::symbolizer::Symbolizer;
+use crate::tree::{NodeId, ROOT, Record, Tree};
+
+/// `touched` are the functions that any range or branch of `tally` lies in.
+pub(super) fn build(
+    symbols: &mut Symbolizer<'_>,
+    tally: &Tally,
+    touched: &BTreeSet<FunctionId>,
+    options: &Options,
+) -> Tree {
+    // A compiler takes a missing line as unknown, so the rest of a function that ran gets zeros.
+    let binary = &mut symbols.binary;
+    let zeroed: BTreeSet<FunctionId> =
+        match (options.fill_zero_for_all_functions, binary.uses_probes()) {
+            (true, true) => touched.clone(),
+            (true, false) => binary.all_functions().into_iter().collect(),
+            (false, _) => tally
+                .ranges
+                .keys()
+                .filter_map(|range| binary.function_at(range.0))
+                .collect(),
+        };
+    let mut tally = tally.clone();
+    for range in zeroed.iter().flat_map(|&id| &binary.function(id).ranges) {
+        tally.add_range(range.start, range.end - 1, 0);
+    }
+    let mut flat = Flat {
+        symbols,
+        tree: Tree::new(),
+        nodes: HashMap::default(),
+    };
+    if flat.symbols.binary.uses_probes() {
+        flat.add_probes(&tally);
+    } else {
+        flat.add_lines(&tally);
+    }
+    let mut tree = flat.tree;
+    for id in (1..tree.nodes.len()).rev() {
+        let parent = tree.nodes[id].parent;
+        if parent == ROOT {
+            tree.record(id).cover_calls();
+        }
+        let record = tree.record(id);
+        if options.update_total_samples {
+            record.total = record.body_sum();
+        }
+    }
+    for id in (1..tree.nodes.len()).rev() {
+        let (parent, total) = (tree.nodes[id].parent, tree.record(id).total);
+        if parent != ROOT {
+            tree.record(parent).total.accumulate(total);
+        }
+    }
+    tree
+}
+
+/// While this fills the tree, totals leave out inlinees.
+struct Flat<'s, 'a> {
+    symbols: &'s mut Symbolizer<'a>,
+    tree: Tree,
+    nodes: HashMap<ScopeId, NodeId>,
+}
+
+impl Flat<'_, '_> {
+    fn record(&mut self, scope: ScopeId) -> &mut Record {
+        let Self {
+            symbols,
+            tree,
+            nodes,
+        } = self;
+        let uses_probes = symbols.binary.uses_probes();
+        // The scopes that have no node yet, innermost first, each with its caller's location.
+        let mut missing = Vec::new();
+        let mut node = ROOT;
+        let mut next = Some(scope);
+        while let Some(id) = next {
+            if let Some(&known) = nodes.get(&id) {
+                node = known;
+                break;
+            }
+            // A call whose probe is unknown cuts the inlinee loose from its callers.
+            let caller = symbols.binary.scope(id).caller;
+            let caller = caller.filter(|site| !uses_probes || site.location.line != 0);
+            missing.push((
+                id,
+                caller.map_or(Location::default(), |site| symbols.base(site).0),
+            ));
+            next = caller.map(|site| site.scope);
+        }
+        for (id, call) in missing.into_iter().rev() {
+            let scope = symbols.binary.scope(id);
+            node = tree.child(node, call, symbols.names.intern(scope.name));
+            tree.record(node).checksum = scope.checksum.unwrap_or(0);
+            nodes.insert(id, node);
+        }
+        tree.record(node)
+    }
+
+    fn add_lines(&mut self, tally: &Tally) {
+        let mut instructions = Vec::new();
+        for stretch in tally.stretches() {
+            instructions.extend(self.symbols.binary.instructions(stretch.start..stretch.end));
+            for instruction in instructions.drain(..) {
+                let Some(site) = self.symbols.binary.site(instruction.address) else {
+                    continue;
+                };
+                let (location, factor) = self.symbols.base(site);
+                let record = self.record(site.scope);
+                record.raise(location, stretch.count.saturating_mul(factor));
+                record
+                    .total
+                    .accumulate(stretch.count.saturating_mul(instruction.size.into()));
+            }
+        }
+        for (&(from, to), &count) in &tally.branches {
+            let Some(callee) = self.symbols.callee(to) else {
+                continue;
+            };
+            if let Some(site) = self.symbols.binary.site(from) {
+                let location = self.symbols.base(site).0;
+                self.record(site.scope).add_target(location, callee, count);
+            }
+            let node = self.tree.descend(&[], callee);
+            self.tree.record(node).head.accumulate(count);
+        }
+    }
+
+    fn add_probes(&mut self, tally: &Tally) {
+        for stretch in tally.stretches() {
+            for probe in self.symbols.probes(stretch.start, stretch.end) {
+                let record = self.record(probe.site.scope);
+                record.add(probe.site.location, stretch.count);
+                if probe.site.location.line == 1 {
+                    record.head.accumulate(stretch.count);
+                }
+            }
+        }
+        for (&(from, to), &count) in &tally.branches {
+            if let Some(callee) = self.symbols.callee(to)
+                && let Some(probe) = self.symbols.call_probe(from)
+            {
+                let location = Location {
+                    discriminator: 0,
+                    ..probe.site.location
+                };
+                self.record(probe.site.scope)
+                    .add_target(location, callee, count);
+            }
+        }
+    }
+}

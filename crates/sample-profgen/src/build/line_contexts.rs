@@ -1,0 +1,87 @@
+//! Counts by source context to a tree of contexts.
+
+use std::collections::BTreeMap;
+
+use pgokit_binary::Location;
+
+use crate::Options;
+use crate::counts::{Accumulate, LineContext};
+use crate::symbolizer::{Frame, Symbolizer};
+use crate::tree::{ROOT, Tree};
+
+pub(super) fn build(
+    symbols: &mut Symbolizer<'_>,
+    contexts: &BTreeMap<Vec<Frame>, LineContext>,
+    options: &Options,
+) -> Tree {
+    let mut tree = Tree::new();
+    let mut addresses = Vec::new();
+    for (frames, LineContext { tally, inlined }) in contexts {
+        // The empty context holds calls from outside, which only count as entries.
+        let mut node = ROOT;
+        if let Some((leaf, callers)) = frames.split_last() {
+            node = tree.descend(callers, leaf.name);
+            let record = tree.record(node);
+            record.was_inlined |= inlined;
+            for stretch in tally.stretches().iter().filter(|stretch| stretch.count > 0) {
+                let instructions = symbols.binary.instructions(stretch.start..stretch.end);
+                addresses.extend(instructions.map(|instruction| instruction.address));
+                for address in addresses.drain(..) {
+                    let Some(site) = symbols.site(address) else {
+                        continue;
+                    };
+                    let (location, factor) = symbols.base(site);
+                    record.raise(location, stretch.count.saturating_mul(factor));
+                    record.total.accumulate(stretch.count);
+                }
+            }
+        }
+        for (&(from, to), &count) in &tally.branches {
+            let Some(callee) = symbols.callee(to) else {
+                continue;
+            };
+            let site = symbols.site(from).filter(|_| node != ROOT);
+            if let Some(site) = site {
+                tree.record(node)
+                    .add_target(symbols.base(site).0, callee, count);
+            }
+            let child = tree.child(
+                node,
+                site.map_or(Location::default(), |s| s.location),
+                callee,
+            );
+            tree.record(child).head.accumulate(count);
+        }
+    }
+    infer_unseen_calls(&mut tree);
+    for record in tree
+        .nodes
+        .iter_mut()
+        .filter_map(|node| node.record.as_mut())
+    {
+        if options.update_total_samples {
+            record.total = record.body_sum();
+        }
+        record.cover_calls();
+    }
+    tree
+}
+
+/// No branch enters an inlined function, so its caller's count comes from its own first line.
+fn infer_unseen_calls(tree: &mut Tree) {
+    for id in (1..tree.nodes.len()).rev() {
+        let node = &tree.nodes[id];
+        let Some(record) = node
+            .record
+            .as_ref()
+            .filter(|r| r.head == 0 && node.parent != ROOT)
+        else {
+            continue;
+        };
+        let count = record.entries().max(record.body.is_empty().into());
+        let (call, name) = (node.call, node.name);
+        let caller = tree.record(node.parent);
+        caller.add(call, count);
+        caller.add_target(call, name, count);
+    }
+}

@@ -1,0 +1,209 @@
+//! From counts by address to a finished profile.
+
+mod flat;
+mod line_contexts;
+mod probe_contexts;
+mod tail_calls;
+
+use foldhash::HashMap;
+use pgokit_binary::{Binary, FunctionId, guid};
+use sample_profile::{Name, Profile, ProfileBuilder, TrimOptions};
+
+use crate::counts::Contexts;
+use crate::preinline::{self, Heat};
+use crate::symbolizer::Symbolizer;
+use crate::tree::Tree;
+use crate::{Counts, Error, Options, Source, Threshold, Usage, Warning, convert, health};
+
+/// A profile, and what its maker should be told.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Generated {
+    /// The profile.
+    pub profile: Profile,
+    /// What became of the samples.
+    pub usage: Usage,
+    /// What would make it better.
+    pub warnings: Vec<Warning>,
+    /// Which compiler built the hottest function, if the debug info says.
+    pub compiler: Option<pgokit_binary::Compiler>,
+}
+
+impl Counts<'_> {
+    /// Makes the profile: a context-sensitive one if the samples had call stacks.
+    pub fn into_profile(self) -> Result<Generated, Error> {
+        let Self {
+            mut symbols,
+            contexts,
+            options,
+            usage,
+        } = self;
+        let touched = contexts.functions(&mut symbols.binary);
+        let sampled: Vec<FunctionId> = touched.iter().copied().collect();
+        // Probes may sit just past their function's end, so all are decoded before any is used.
+        for &function in &sampled {
+            symbols.binary.probe_scopes(function);
+        }
+        let tree = match &contexts {
+            Contexts::Flat(tally) => flat::build(&mut symbols, tally, &touched, &options),
+            Contexts::Frames(all) => line_contexts::build(&mut symbols, all, &options),
+            Contexts::Calls(all) => probe_contexts::build(&mut symbols, all, &options),
+        };
+        let is_flat = matches!(contexts, Contexts::Flat(_));
+        drop(contexts);
+        symbols.binary.check()?;
+        if tree.nodes.len() == 1 {
+            return Err(
+                match symbols.binary.missing_split_files().first().cloned() {
+                    Some(path) => Error::NoSplitDebugInfo(path),
+                    None if usage.source == Source::Counts && symbols.binary.has_debug_info() => {
+                        Error::NoSamples
+                    }
+                    None => Error::NoDebugInfo,
+                },
+            );
+        }
+        let mut builder = ProfileBuilder::new();
+        builder.set_probe_based(symbols.binary.uses_probes());
+        builder.set_flow_sensitive(symbols.binary.is_flow_sensitive());
+        let profile = if is_flat {
+            convert::add_functions(&mut builder, &tree, &symbols.names);
+            trim_functions(builder.finish(), &options)
+        } else {
+            shape_contexts(tree, builder, &mut symbols, &sampled, &options)
+        };
+        finish(profile, symbols, &sampled, usage, &options)
+    }
+}
+
+/// Runs the steps that follow counting (the pre-inliner, trimming, nesting) on an existing
+/// profile of `binary`.
+pub fn refine(binary: Binary<'_>, profile: Profile, options: &Options) -> Result<Generated, Error> {
+    if binary.code_span().is_empty() {
+        return Err(Error::Stripped);
+    }
+    let mut symbols = Symbolizer::new(binary, options, Source::Counts);
+    let usage = Usage {
+        source: Source::Counts,
+        was_mapped: true,
+        ..Usage::default()
+    };
+    if !profile.is_context_sensitive() {
+        return finish(
+            trim_functions(profile, options),
+            symbols,
+            &[],
+            usage,
+            options,
+        );
+    }
+    let mut by_guid = HashMap::default();
+    if profile.names().any(|name| name.as_bytes().is_none()) {
+        by_guid.extend(
+            symbols
+                .binary
+                .source_names()
+                .into_iter()
+                .map(|name| (guid(name), name)),
+        );
+    }
+    let tree = convert::read_contexts(&profile, &mut symbols.names, |id| by_guid.get(&id).copied());
+    let names: std::collections::BTreeSet<_> =
+        tree.nodes[1..].iter().map(|node| node.name).collect();
+    let sampled: Vec<FunctionId> = (names.into_iter())
+        .filter_map(|name| symbols.binary.function_named(symbols.names.text(name)))
+        .collect();
+    let mut builder = ProfileBuilder::new();
+    builder.set_probe_based(profile.is_probe_based());
+    builder.set_flow_sensitive(profile.is_flow_sensitive());
+    builder.set_preinlined(profile.is_preinlined());
+    let profile = shape_contexts(tree, builder, &mut symbols, &sampled, options);
+    finish(profile, symbols, &sampled, usage, options)
+}
+
+fn trim_functions(mut profile: Profile, options: &Options) -> Profile {
+    if options.trim_cold {
+        let cold = options.cold.of(&profile.summary());
+        profile.retain(|function| function.record().total() >= cold);
+    }
+    profile
+}
+
+fn shape_contexts(
+    mut tree: Tree,
+    mut builder: ProfileBuilder,
+    symbols: &mut Symbolizer<'_>,
+    sampled: &[FunctionId],
+    options: &Options,
+) -> Profile {
+    /// The pre-inliner is most generous to calls as hot as the lines that hold a tenth of all counts.
+    const HOTTEST: Threshold = Threshold::Share(100_000);
+    let mut by_leaf = ProfileBuilder::new();
+    convert::add_contexts(&mut by_leaf, &tree, &symbols.names, true);
+    let summary = by_leaf.finish().summary();
+    if let Some(settings) = &options.preinliner {
+        let heat = Heat {
+            cold: options.cold.of(&summary),
+            hottest: HOTTEST.of(&summary),
+        };
+        preinline::run(&mut tree, symbols, sampled, heat, settings);
+        builder.set_preinlined(true);
+    }
+    convert::add_contexts(&mut builder, &tree, &symbols.names, false);
+    drop(tree);
+    let mut profile = builder.finish();
+    let hot = options.hot.of(&summary);
+    let trim = TrimOptions::new(hot).drop_cold(options.trim_cold);
+    match (options.merge_cold_contexts, options.preinliner.is_some()) {
+        (Some(true), _) | (None, false) => {
+            profile.trim_cold_contexts(&trim.keep_last_frames(options.cold_context_depth));
+        }
+        _ if !options.trim_cold => {}
+        // What the pre-inliner chose to inline stays, however cold.
+        (_, true) => profile.retain(|f| f.frames().len() > 1 || f.record().total() >= hot),
+        (_, false) => profile.trim_cold_contexts(&trim),
+    }
+    if options.nest {
+        profile.nest();
+    }
+    profile
+}
+
+fn finish(
+    mut profile: Profile,
+    mut symbols: Symbolizer<'_>,
+    sampled: &[FunctionId],
+    usage: Usage,
+    options: &Options,
+) -> Result<Generated, Error> {
+    let is_ambiguous = |name: Name<'_>| name.as_bytes().is_some_and(convert::is_ambiguous);
+    if profile.names().any(is_ambiguous) {
+        profile.retain(|function| !is_ambiguous(function.record().name()));
+    }
+    let warnings = health::warnings(&mut symbols, sampled);
+    let binary = &mut symbols.binary;
+    if options.symbol_list {
+        let all = binary.all_functions();
+        profile.add_symbols(
+            all.into_iter()
+                .map(|id| Name::new(binary.function(id).name)),
+        );
+    }
+    let hottest = profile
+        .functions()
+        .filter_map(|function| function.frames().next()?.0.as_bytes());
+    let compiler = hottest.take(16).find_map(|name| {
+        let id = sampled
+            .iter()
+            .find(|&&id| binary.function(id).name == name)?;
+        let site = binary.site(binary.function(*id).ranges.first()?.start)?;
+        Some(binary.scope(site.scope).compiler)
+    });
+    binary.check()?;
+    Ok(Generated {
+        profile,
+        usage,
+        warnings,
+        compiler,
+    })
+}

@@ -1,0 +1,167 @@
+//! Whether a profile will do its job.
+
+use std::collections::BTreeSet;
+use std::fmt;
+use std::path::PathBuf;
+
+use foldhash::HashSet;
+use pgokit_binary::{Binary, Compiler, FunctionId, guid};
+use sample_profile::Profile;
+
+use crate::error::DEBUG_FLAGS;
+use crate::symbolizer::Symbolizer;
+
+/// Something that makes a profile less useful than it could be.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Warning {
+    /// The debug info gives only the short names of this many sampled C++ or Rust functions.
+    NoLinkageNames(usize),
+    /// The debug info does not say on which line this many sampled functions start.
+    NoDeclarationLines(usize),
+    /// These files of split debug info were not found.
+    MissingSplitFiles(Vec<PathBuf>),
+    /// The probes of this function have no descriptor, so its checksum is 0.
+    NoProbeDescriptor(String),
+    /// GCC's discriminators were read as if LLVM had packed them.
+    GccDiscriminatorsUnpacked,
+}
+
+impl fmt::Display for Warning {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NoLinkageNames(count) => write!(
+                f,
+                "{count} sampled functions have no linkage name in the debug info, so a compiler \
+                 will not find them in the profile; {DEBUG_FLAGS}"
+            ),
+            Self::NoDeclarationLines(count) => write!(
+                f,
+                "{count} sampled functions have no declaration line in the debug info, so a \
+                 compiler will put their counts on the wrong lines; {DEBUG_FLAGS}"
+            ),
+            Self::MissingSplitFiles(paths) => {
+                write!(
+                    f,
+                    "the split debug info of {} sampled units is missing",
+                    paths.len()
+                )?;
+                paths
+                    .iter()
+                    .take(1)
+                    .try_for_each(|path| write!(f, ", such as {}", path.display()))
+            }
+            Self::NoProbeDescriptor(name) => {
+                write!(
+                    f,
+                    "the probes of {name} have no descriptor; its checksum is written as 0"
+                )
+            }
+            Self::GccDiscriminatorsUnpacked => f.write_str(
+                "GCC built this binary, and its discriminators were unpacked as if they were \
+                 LLVM's, as llvm-profgen does",
+            ),
+        }
+    }
+}
+
+pub(crate) fn warnings(symbols: &mut Symbolizer<'_>, sampled: &[FunctionId]) -> Vec<Warning> {
+    let (mut unnamed, mut unplaced, mut by_gcc, mut undescribed) = (0, 0, false, BTreeSet::new());
+    let binary = &mut symbols.binary;
+    for &id in sampled {
+        for scope in binary.probe_scopes(id).to_vec() {
+            let scope = binary.scope(scope);
+            undescribed.extend(scope.checksum.is_none().then_some(scope.name));
+        }
+        if binary.uses_probes() {
+            continue;
+        }
+        let function = binary.function(id);
+        unnamed += usize::from(function.lacks_linkage_name);
+        let start = function.ranges.first().map_or(0, |range| range.start);
+        if let Some(scope) = binary.site(start).map(|site| binary.scope(site.scope)) {
+            // Code that a compiler makes up, such as an initialiser, has no line of its own.
+            let is_made_up = scope.name.starts_with(b"_GLOBAL__") || scope.name.starts_with(b"__");
+            unplaced += usize::from(!scope.has_declaration_line && !is_made_up);
+            by_gcc |= scope.compiler == Compiler::Gcc;
+        }
+    }
+    let missing = binary.missing_split_files().to_vec();
+    let mut found = Vec::new();
+    found.extend((unnamed > 0).then_some(Warning::NoLinkageNames(unnamed)));
+    // Thunks and the like lack a line in any build; the wrong flags take it from all functions.
+    found.extend((2 * unplaced > sampled.len()).then_some(Warning::NoDeclarationLines(unplaced)));
+    found.extend((!missing.is_empty()).then_some(Warning::MissingSplitFiles(missing)));
+    found.extend((by_gcc && symbols.unpacks_gcc()).then_some(Warning::GccDiscriminatorsUnpacked));
+    let text = |name| String::from_utf8_lossy(name).into_owned();
+    found.extend(
+        undescribed
+            .into_iter()
+            .map(text)
+            .map(Warning::NoProbeDescriptor),
+    );
+    found
+}
+
+/// The mean count of a line in the most thinly sampled of the functions that hold `share`, per
+/// million, of all counts. llvm-profgen wants at least 50 from branch records.
+pub fn density(profile: &Profile, share: u32) -> f64 {
+    let mut functions: Vec<(f64, f64)> = (profile.functions())
+        .filter_map(|function| {
+            let counts = function.record().walk().flat_map(|record| record.lines());
+            let (lines, sum) =
+                counts.fold((0.0, 0.0), |(n, sum), l| (n + 1.0, sum + l.count() as f64));
+            (lines > 0.0).then_some((sum / lines, sum))
+        })
+        .collect();
+    functions.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.total_cmp(&b.1)));
+    let mut wanted = functions.iter().map(|f| f.1).sum::<f64>() * f64::from(share) / 1e6;
+    let taken = functions.iter().take_while(|function| {
+        wanted -= function.1;
+        wanted + function.1 > 0.0
+    });
+    taken.last().map_or(0.0, |function| function.0)
+}
+
+/// How much of a profile a build can use. A compiler ignores the rest in silence.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Coverage {
+    /// The sum of the totals of the profile's functions.
+    pub samples: u64,
+    /// That sum over the functions that exist in the binary, out of line or inlined.
+    pub matched_samples: u64,
+    /// The functions that do not, with their totals, hottest first.
+    pub missing: Vec<(String, u64)>,
+}
+
+impl Coverage {
+    /// Looks up each top-level function of `profile` in `binary`.
+    pub fn of(profile: &Profile, binary: &mut Binary<'_>) -> Result<Self, crate::Error> {
+        if binary.code_span().is_empty() {
+            return Err(crate::Error::Stripped);
+        }
+        let mut known: HashSet<u64> = binary.symbol_names().map(guid).collect();
+        let names = || profile.functions().map(|function| function.record());
+        // A build that used the profile has inlined many of its functions out of the symbol table.
+        if names().any(|record| !known.contains(&record.name().guid())) {
+            known.extend(binary.source_names().into_iter().map(guid));
+            binary.check()?;
+        }
+        let mut coverage = Self::default();
+        let mut missing = indexmap::IndexMap::<String, u64, foldhash::fast::RandomState>::default();
+        for record in names() {
+            coverage.samples = coverage.samples.saturating_add(record.total());
+            let sum = match known.contains(&record.name().guid()) {
+                true => &mut coverage.matched_samples,
+                false => missing.entry(record.name().to_string()).or_default(),
+            };
+            *sum = sum.saturating_add(record.total());
+        }
+        coverage.missing = missing.into_iter().collect();
+        coverage
+            .missing
+            .sort_by_key(|function| std::cmp::Reverse(function.1));
+        Ok(coverage)
+    }
+}

@@ -1,0 +1,225 @@
+//! [`Counts`] as text: llvm-profgen's "unsymbolized profile".
+//!
+//! A block is a number and that many `FIRST-LAST:COUNT` ranges, then a number and that many
+//! `FROM->TO:COUNT` branches. With call stacks, a `[context]` line heads each block.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+
+use bstr::ByteSlice;
+use pgokit_binary::{Binary, Location};
+
+use crate::counts::{Contexts, LineContext, Tally};
+use crate::symbolizer::{Frame, Names, Symbolizer};
+use crate::{AddressBase, Counts, Error, Options, Source, Usage};
+
+fn base(binary: &Binary<'_>, choice: AddressBase) -> u64 {
+    const PAGE: u64 = 4096;
+    let first = binary.segments().iter().find(|segment| match choice {
+        AddressBase::FirstExecutableSegment => segment.executable,
+        AddressBase::FirstSegment => true,
+        AddressBase::Zero => false,
+    });
+    first.map_or(0, |segment| segment.address / PAGE * PAGE)
+}
+
+impl<'a> Counts<'a> {
+    /// Writes the counts as llvm-profgen's `--skip-symbolization` does.
+    pub fn write_unsymbolized(&self, mut out: impl Write) -> io::Result<()> {
+        let base = base(&self.symbols.binary, self.options.address_base);
+        let mut blocks: Vec<(Vec<u8>, &Tally)> = match &self.contexts {
+            Contexts::Flat(tally) => return write_block(&mut out, tally, base, ""),
+            Contexts::Frames(contexts) => (contexts.iter())
+                .map(|(frames, context)| (frames_text(frames, &self.symbols.names), &context.tally))
+                .collect(),
+            Contexts::Calls(contexts) => {
+                let text = |call: &u64| format!("{:#x}", call.wrapping_sub(base));
+                let key = |calls: &[u64]| bstr::join(" @ ", calls.iter().map(text));
+                contexts
+                    .iter()
+                    .map(|(calls, tally)| (key(calls), tally))
+                    .collect()
+            }
+        };
+        blocks.sort_by(|a, b| a.0.cmp(&b.0));
+        for (key, tally) in blocks {
+            out.write_all(&[b"[", &key[..], b"]\n"].concat())?;
+            write_block(&mut out, tally, base, "  ")?;
+        }
+        Ok(())
+    }
+
+    /// Reads what [`write_unsymbolized`](Self::write_unsymbolized) wrote.
+    pub fn read_unsymbolized(
+        binary: Binary<'a>,
+        text: &[u8],
+        options: &Options,
+    ) -> Result<Self, Error> {
+        if binary.code_span().is_empty() {
+            return Err(Error::Stripped);
+        }
+        let base = base(&binary, options.address_base);
+        let mut symbols = Symbolizer::new(binary, options, Source::Counts);
+        let lines = pgokit_parse::text::lines(text).map(|(n, line)| (n, line.trim_ascii_start()));
+        let lines = lines.filter(|(_, line)| !line.is_empty() && !line.starts_with(b"#"));
+        let mut input = Input {
+            lines: lines.peekable(),
+            number: 1,
+            base,
+        };
+        let has_contexts = input
+            .lines
+            .peek()
+            .is_some_and(|(_, line)| line.starts_with(b"["));
+        let mut contexts = match (has_contexts, symbols.binary.uses_probes()) {
+            (false, _) => Contexts::Flat(Tally::default()),
+            (true, false) => Contexts::Frames(BTreeMap::new()),
+            (true, true) => Contexts::Calls(BTreeMap::new()),
+        };
+        while input.lines.peek().is_some() {
+            let tally = match &mut contexts {
+                Contexts::Flat(tally) => tally,
+                Contexts::Frames(contexts) => {
+                    let frames = input.line("a context such as [main:3 @ work]", |line| {
+                        parse_frames(line, &mut symbols.names)
+                    })?;
+                    &mut contexts
+                        .entry(frames)
+                        .or_insert_with(LineContext::default)
+                        .tally
+                }
+                Contexts::Calls(contexts) => {
+                    let calls = input.line("a context such as [0x1a4 @ 0x2b0]", |line| {
+                        parts(line)?.map(|call| address(call, base)).collect()
+                    })?;
+                    contexts.entry(calls).or_default()
+                }
+            };
+            input.block(tally)?;
+        }
+        let usage = Usage {
+            source: Source::Counts,
+            was_mapped: true,
+            ..Usage::default()
+        };
+        Ok(Self {
+            symbols,
+            contexts,
+            options: options.clone(),
+            usage,
+        })
+    }
+}
+
+fn write_block(out: &mut impl Write, tally: &Tally, base: u64, indent: &str) -> io::Result<()> {
+    for (counts, joint) in [(&tally.ranges, "-"), (&tally.branches, "->")] {
+        writeln!(out, "{indent}{}", counts.len())?;
+        for ((a, b), count) in counts {
+            let (a, b) = (a.wrapping_sub(base), b.wrapping_sub(base));
+            writeln!(out, "{indent}{a:x}{joint}{b:x}:{count}")?;
+        }
+    }
+    Ok(())
+}
+
+fn frames_text(frames: &[Frame], names: &Names) -> Vec<u8> {
+    let mut text = Vec::new();
+    for (index, frame) in frames.iter().enumerate() {
+        text.extend(names.text(frame.name));
+        if index + 1 < frames.len() {
+            let place = match frame.location {
+                Location {
+                    line,
+                    discriminator: 0,
+                } => format!(":{line} @ "),
+                Location {
+                    line,
+                    discriminator,
+                } => format!(":{line}.{discriminator} @ "),
+            };
+            text.extend(place.bytes());
+        }
+    }
+    text
+}
+
+fn number<T: std::str::FromStr>(text: &[u8]) -> Option<T> {
+    text.trim_ascii().to_str().ok()?.parse().ok()
+}
+
+fn address(text: &[u8], base: u64) -> Option<u64> {
+    let text = text.trim_ascii().to_str().ok()?;
+    let digits = text
+        .strip_prefix("0x")
+        .or(text.strip_prefix("0X"))
+        .unwrap_or(text);
+    Some(u64::from_str_radix(digits, 16).ok()?.wrapping_add(base))
+}
+
+fn parts(line: &[u8]) -> Option<impl Iterator<Item = &[u8]>> {
+    let inner = line.strip_prefix(b"[")?.strip_suffix(b"]")?;
+    Some(inner.split_str(" @ ").filter(|_| !inner.is_empty()))
+}
+
+fn parse_frames(line: &[u8], names: &mut Names) -> Option<Vec<Frame>> {
+    let (mut parts, mut frames) = (parts(line)?.peekable(), Vec::new());
+    while let Some(mut name) = parts.next() {
+        let mut location = Location::default();
+        if parts.peek().is_some() {
+            let place;
+            (name, place) = name.rsplit_once_str(":")?;
+            let (line, discriminator) = place.split_once_str(".").unwrap_or((place, b"0"));
+            location = Location {
+                line: number(line)?,
+                discriminator: number(discriminator)?,
+            };
+        }
+        frames.push(Frame {
+            name: names.intern(Some(name).filter(|n| !n.is_empty())?),
+            location,
+        });
+    }
+    Some(frames)
+}
+
+struct Input<I: Iterator> {
+    lines: std::iter::Peekable<I>,
+    number: u64,
+    base: u64,
+}
+
+impl<'t, I: Iterator<Item = (u64, &'t [u8])>> Input<I> {
+    fn line<T>(
+        &mut self,
+        expected: &'static str,
+        parse: impl FnOnce(&[u8]) -> Option<T>,
+    ) -> Result<T, Error> {
+        let line = self.lines.next();
+        self.number = line.map_or(self.number + 1, |line| line.0);
+        line.and_then(|line| parse(line.1))
+            .ok_or(Error::Unsymbolized {
+                line: self.number,
+                expected,
+            })
+    }
+
+    fn block(&mut self, tally: &mut Tally) -> Result<(), Error> {
+        let base = self.base;
+        let entry = |line: &[u8], joint: &str| {
+            let (pair, count) = line.split_once_str(":")?;
+            let (a, b) = pair.split_once_str(joint)?;
+            Some((address(a, base)?, address(b, base)?, number(count)?))
+        };
+        for _ in 0..self.line("the number of ranges", number::<u64>)? {
+            let range = |line: &[u8]| entry(line, "-").filter(|(a, b, _)| a <= b);
+            let (first, last, count) = self.line("a rising range, FIRST-LAST:COUNT", range)?;
+            tally.add_range(first, last, count);
+        }
+        for _ in 0..self.line("the number of branches", number::<u64>)? {
+            let (from, to, count) =
+                self.line("a branch, FROM->TO:COUNT", |line| entry(line, "->"))?;
+            tally.add_branch(from, to, count);
+        }
+        Ok(())
+    }
+}
