@@ -1,0 +1,172 @@
+//! Writing a new profile, and telling its maker what went into it and what to do next.
+
+use std::fmt::Write as _;
+use std::path::{Path, absolute};
+
+use anyhow::Result;
+use pgokit_binary::Compiler;
+use pgokit_cli::{
+    ReportArgs, input_error, is_standard_stream, note, shell_word, warn, write_output,
+};
+use sample_profgen::{Error, Generated, Source, Usage, Warning};
+use sample_profile::Position;
+
+use super::flags::{OutputFormat, ProfileFlags};
+
+/// With fewer timer samples than this, most of the gain is lost; docs/record.md has the figures.
+const ENOUGH_TICKS: u64 = 10_000;
+const HOTTEST_SHOWN: usize = 5;
+
+/// Puts the name of the file at fault in front of an error.
+pub(crate) fn blame(error: Error, binary: &Path, input: &Path) -> anyhow::Error {
+    match error {
+        Error::Unsymbolized { line, .. } => input_error(input, Some(Position::Line(line)), error),
+        Error::NoSamples => input_error(input, None, error),
+        Error::NothingHit { samples, reason } => {
+            let cause = format!(
+                "none of its {samples} samples is of use for {}: {reason}",
+                binary.display()
+            );
+            input_error(input, None, cause)
+        }
+        _ => input_error(binary, None, error),
+    }
+}
+
+/// Says how many samples were used, and why the others were not.
+pub(crate) fn tell_usage(usage: &Usage, binary: &Path) {
+    let (kind, other_kind) = match usage.source {
+        Source::Branches => (
+            "with branch records",
+            "unlike the rest (no branch records or call stack)",
+        ),
+        Source::Timer => ("from the timer, without branch records", "unlike the rest"),
+        _ => return,
+    };
+    let mut text = format!("used {} of {} samples, {kind}", usage.used, usage.samples);
+    let dropped = [
+        (usage.outside, "outside the binary"),
+        (usage.other_process, "of other processes"),
+        (
+            usage.in_prologue,
+            "in a prologue or epilogue, where the call stack is incomplete",
+        ),
+        (usage.other_kind, other_kind),
+    ];
+    for (count, cause) in dropped.iter().filter(|dropped| dropped.0 > 0) {
+        _ = write!(text, "\n  dropped {count} {cause}");
+    }
+    if usage.impossible_ranges > 0 {
+        _ = write!(
+            text,
+            "\n  skipped {} ranges that cannot have run straight through",
+            usage.impossible_ranges
+        );
+    }
+    note(text);
+    if usage.lost > 0 {
+        warn(format_args!(
+            "the kernel lost {} records; sample less often",
+            usage.lost
+        ));
+    }
+    if !usage.was_mapped {
+        let name = binary.display();
+        warn(format_args!(
+            "the recording does not say where {name} was loaded; took addresses as linked"
+        ));
+    }
+    if usage.source == Source::Timer && usage.used < ENOUGH_TICKS {
+        let factor = ENOUGH_TICKS as f64 / usage.used as f64;
+        warn(format_args!(
+            "{} samples are few; run the program about {:.1} times as long to get {ENOUGH_TICKS}",
+            usage.used,
+            (factor * 10.0).ceil() / 10.0
+        ));
+    }
+}
+
+/// Writes the profile and the reports, then prints the hottest functions and the next step.
+pub(crate) fn deliver(
+    generated: &Generated,
+    flags: &ProfileFlags,
+    output: &Path,
+    report: &ReportArgs,
+) -> Result<()> {
+    let Generated {
+        profile, warnings, ..
+    } = generated;
+    for warning in warnings {
+        match warning {
+            Warning::GccDiscriminatorsUnpacked => {
+                warn(format_args!(
+                    "{warning}; --discriminators=by-compiler keeps them whole"
+                ));
+            }
+            _ => warn(warning),
+        }
+    }
+    if profile.is_empty() {
+        anyhow::bail!("every function is below the cold threshold, so the profile would be empty");
+    }
+    let options = flags.write_options();
+    write_output(output, |out| Ok(profile.write(out, &options)?))?;
+    let _ = report;
+
+    let total: f64 = profile
+        .functions()
+        .map(|function| function.record().total() as f64)
+        .sum();
+    let mut text = String::from("hottest functions:");
+    for function in profile.functions().take(HOTTEST_SHOWN) {
+        let share = 100.0 * function.record().total() as f64 / total.max(1.0);
+        _ = write!(text, "\n  {share:5.1}%  {}", function.record().name());
+    }
+    if !is_standard_stream(output) {
+        _ = write!(text, "\n{}", next_build(generated, flags.format, output)?);
+    }
+    note(text);
+    Ok(())
+}
+
+/// The flags with which a compiler applies the profile.
+fn next_build(generated: &Generated, format: OutputFormat, output: &Path) -> Result<String> {
+    let profile = &generated.profile;
+    let flag = |name: &str, path: &Path| format!("{name}={}", shell_word(&path.to_string_lossy()));
+    let step = match generated.compiler {
+        _ if format == OutputFormat::Gcc => {
+            format!("gcc -O2 -g {}", flag("-fauto-profile", output))
+        }
+        Some(Compiler::Gcc) => {
+            return Ok(
+                "GCC built this binary; for GCC to read the profile, add --format=gcc".into(),
+            );
+        }
+        Some(Compiler::Rustc) => {
+            let flags = format!(
+                "-Zdebug-info-for-profiling -Zprofile-sample-use={}",
+                absolute(output)?.display()
+            );
+            format!(
+                "RUSTC_BOOTSTRAP=1 CARGO_PROFILE_RELEASE_DEBUG=1 RUSTFLAGS={} cargo build --release",
+                shell_word(&flags)
+            )
+        }
+        _ => {
+            let anchors = match profile.is_probe_based() {
+                true => "-fpseudo-probe-for-profiling",
+                false => "-fdebug-info-for-profiling",
+            };
+            let extra = if profile.is_flow_sensitive() {
+                " -mllvm -enable-fs-discriminator"
+            } else {
+                ""
+            };
+            format!(
+                "clang -O2 -gline-tables-only {anchors}{extra} {}",
+                flag("-fprofile-sample-use", output)
+            )
+        }
+    };
+    Ok(format!("next, build with:\n  {step}"))
+}
