@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use clap::builder::BoolishValueParser;
 use pgokit_binary::{Binary, Image};
-use pgokit_cli::{input_error, usage_error, warn};
+use pgokit_cli::{input_error, warn};
 use sample_profgen::{Discriminators, Options, PreInliner, Threshold};
 use sample_profile::{Format, Summary, WriteOptions};
 
