@@ -1,0 +1,165 @@
+//! Uniting profiles, and the edits that renumber their entries.
+
+use super::build::{check_descriptor_count, check_dex_count};
+use super::cache::{self, Cache};
+use super::{Dex, Profile};
+use crate::error::Result;
+use crate::{Error, ErrorKind, Key};
+
+impl Profile {
+    /// Adds everything in `other`: flags, classes and inline caches are united by whole key. The
+    /// content of the result does not depend on the order of merging.
+    ///
+    /// # Errors
+    /// Fails, leaving this profile as it was, if the versions differ or a key stands for two
+    /// different dex files.
+    pub fn merge(&mut self, other: &Profile) -> Result<()> {
+        self.check_merge(other)?;
+        self.version = self.version.or(other.version);
+        let positions = other
+            .entries
+            .iter()
+            .map(|(key, entry)| self.position(key, entry.fingerprint));
+        let positions = positions.collect::<Result<Vec<_>>>()?;
+        let numbers = other
+            .extra
+            .iter()
+            .map(|text| self.intern(text))
+            .collect::<Result<Vec<_>>>()?;
+        let renumber = |packed| {
+            Some(match cache::unpack(packed) {
+                (cache::OWN, _) => packed,
+                (cache::EXTRA, number) => cache::pack(cache::EXTRA, numbers[usize::from(number)]),
+                (owner, index) => cache::pack(positions[usize::from(owner)] as u16, index),
+            })
+        };
+        let same_numbering = positions.iter().copied().eq(0..positions.len())
+            && numbers
+                .iter()
+                .map(|&number| usize::from(number))
+                .eq(0..numbers.len());
+        for (&position, theirs) in positions.iter().zip(other.entries.values()) {
+            let ours = &mut self.entries[position];
+            for (bit, plane) in theirs.planes.iter().enumerate() {
+                ours.plane_mut(bit).unite(plane);
+            }
+            ours.sites.unite(&theirs.sites, |cache| {
+                if same_numbering {
+                    cache
+                } else {
+                    cache.translate(renumber)
+                }
+            });
+            ours.classes.unite(&theirs.classes);
+            ours.class_defs.unite(&theirs.class_defs);
+            for number in theirs.extra_classes.iter() {
+                ours.extra_classes.insert(numbers[number as usize].into());
+            }
+        }
+        Ok(())
+    }
+
+    /// Like [`merge`](Self::merge), but spares the copy when this profile is still blank.
+    pub(crate) fn absorb(&mut self, other: Profile) -> Result<()> {
+        if self.version.is_none() {
+            *self = other;
+            return Ok(());
+        }
+        self.merge(&other)
+    }
+
+    pub(crate) fn check_merge(&self, other: &Profile) -> Result<()> {
+        if let (Some(ours), Some(theirs)) = (self.version, other.version)
+            && ours != theirs
+        {
+            let message = format!("version {theirs} cannot be merged into version {ours}");
+            return Err(Error::new(ErrorKind::VersionMismatch, message));
+        }
+        let mut dexes = self.entries.len();
+        for (key, theirs) in &other.entries {
+            match self.entries.get(key) {
+                Some(ours) if ours.fingerprint == theirs.fingerprint => {}
+                Some(ours) => return Err(theirs.fingerprint.mismatch(&ours.fingerprint, key)),
+                None => dexes += 1,
+            }
+        }
+        check_dex_count(dexes)?;
+        check_descriptor_count(self.extra.len() + other.extra.difference(&self.extra).count())
+    }
+
+    /// Drops the entries that `keep` refuses. A cache with a type from one of them becomes missing.
+    pub fn retain_dexes(&mut self, mut keep: impl FnMut(Dex<'_>) -> bool) {
+        let kept: Vec<_> = self
+            .dexes()
+            .enumerate()
+            .filter(|&(_, dex)| keep(dex))
+            .map(|(at, _)| at)
+            .collect();
+        self.rearrange(&kept);
+    }
+
+    /// Puts the entries in the order of their APK, so that equal profiles encode to equal bytes.
+    pub fn sort_dexes(&mut self) {
+        let mut order: Vec<_> = (0..self.entries.len()).collect();
+        order.sort_by_cached_key(|&at| Key::rank(self.key_at(at)));
+        self.rearrange(&order);
+    }
+
+    /// Keeps the entries at the positions in `order`, in that order.
+    fn rearrange(&mut self, order: &[usize]) {
+        if order.iter().copied().eq(0..self.entries.len()) {
+            return;
+        }
+        let mut moved = vec![None; self.entries.len()];
+        order
+            .iter()
+            .enumerate()
+            .for_each(|(new, &old)| moved[old] = Some(new as u16));
+        let mut old: Vec<_> = self.entries.drain(..).map(Some).collect();
+        self.entries
+            .extend(order.iter().filter_map(|&at| old[at].take()));
+        self.translate_caches(|packed| match cache::unpack(packed) {
+            (cache::OWN | cache::EXTRA, _) => Some(packed),
+            (owner, index) => moved[usize::from(owner)].map(|owner| cache::pack(owner, index)),
+        });
+    }
+
+    /// Renumbers the types of every cache, and returns how many caches became missing.
+    pub(crate) fn translate_caches(
+        &mut self,
+        renumber: impl Fn(cache::Packed) -> Option<cache::Packed>,
+    ) -> usize {
+        let mut lost = 0;
+        for entry in self.entries.values_mut() {
+            entry.sites.retain(|site| {
+                let translated = site.cache.translate(&renumber);
+                lost += usize::from(translated == Cache::MISSING && site.cache != Cache::MISSING);
+                site.cache = translated;
+                true
+            });
+        }
+        lost
+    }
+
+    /// Gives every entry the key that `rename` returns for it, all at once.
+    ///
+    /// # Errors
+    /// Fails, changing nothing, if two entries would share a key or a key is invalid.
+    pub fn rename_dexes(&mut self, mut rename: impl FnMut(Dex<'_>) -> Vec<u8>) -> Result<()> {
+        let mut renamed = Profile {
+            version: self.version,
+            ..Profile::default()
+        };
+        for dex in self.dexes() {
+            let key = rename(dex);
+            if renamed.entries.contains_key(key.as_slice()) {
+                let message = format!("two entries would have the key {}", crate::Escaped(&key));
+                return Err(Error::new(ErrorKind::DexMismatch, message));
+            }
+            renamed.position(&key, dex.fingerprint())?;
+        }
+        let entries = std::mem::take(&mut self.entries).into_values();
+        self.entries = renamed.entries.into_keys().zip(entries).collect();
+        Ok(())
+    }
+}
