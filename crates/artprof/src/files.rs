@@ -1,0 +1,221 @@
+//! Reading and writing the files that several commands share.
+
+use std::fs::File;
+use std::io::{self, BufReader, Read, Seek};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use compilation_profile::{Metadata, Position, Profile, ProfileFile};
+use dex_index::{App, Archive, Mapping};
+use pgokit_cli::{input_error, is_standard_stream, open_input, usage_error, warn, write_output};
+
+/// The most that is taken from a pipe, which must be copied before a zip in it can be read.
+const PIPE_LIMIT: u64 = 4 << 30;
+
+/// An error of the profile library, blamed on `path`.
+pub(crate) fn blame(path: &Path) -> impl Fn(compilation_profile::Error) -> anyhow::Error {
+    move |error| input_error(path, error.position(), error.message())
+}
+
+pub(crate) fn blame_app(path: &Path) -> impl Fn(dex_index::Error) -> anyhow::Error {
+    move |error| match error {
+        dex_index::Error::Mapping { line, problem } => {
+            input_error(path, Some(Position::Line(line)), problem)
+        }
+        other => input_error(path, None, other),
+    }
+}
+
+/// An input that can be read more than once.
+pub(crate) struct Input<'a> {
+    pub(crate) path: &'a Path,
+    file: File,
+}
+
+impl<'a> Input<'a> {
+    pub(crate) fn open(path: &'a Path) -> Result<Self> {
+        let attempt = |source: &mut dyn Read| {
+            let mut copy = tempfile::tempfile()?;
+            if io::copy(&mut source.take(PIPE_LIMIT), &mut copy)? == PIPE_LIMIT {
+                return Err(io::Error::other(format!(
+                    "more than the limit of {PIPE_LIMIT} bytes from a pipe"
+                )));
+            }
+            Ok(copy)
+        };
+        let file = if path.is_file() && !is_standard_stream(path) {
+            File::open(path)
+        } else {
+            attempt(&mut open_input(path)?)
+        };
+        Ok(Self {
+            path,
+            file: file.map_err(|error| input_error(path, None, error))?,
+        })
+    }
+
+    /// A reader from the start. It shares its position with any earlier one.
+    pub(crate) fn reader(&self) -> Result<BufReader<&File>> {
+        (&self.file)
+            .rewind()
+            .map_err(|error| input_error(self.path, None, error))?;
+        Ok(BufReader::new(&self.file))
+    }
+
+    pub(crate) fn is_zip(&self) -> Result<bool> {
+        let mut magic = [0; 4];
+        Ok(self.reader()?.read_exact(&mut magic).is_ok()
+            && matches!(magic, [b'P', b'K', 3 | 5, 4 | 6]))
+    }
+
+    pub(crate) fn profile(&self) -> Result<ProfileFile> {
+        ProfileFile::read(self.reader()?).map_err(blame(self.path))
+    }
+
+    /// The code in the file, which may be none.
+    pub(crate) fn code(&self) -> Result<App> {
+        App::read(self.reader()?).map_err(blame_app(self.path))
+    }
+
+    /// The code in an APK, bundle or dex, with the mapping at `map` or else a bundle's own.
+    pub(crate) fn app(&self, map: Option<&Path>) -> Result<App> {
+        self.named(self.code()?.require_code(self.path)?, map)
+    }
+
+    /// The code that a profile came with, if it came in an APK or bundle.
+    pub(crate) fn own_app(&self) -> Result<Option<App>> {
+        Ok(self
+            .is_zip()?
+            .then(|| self.code())
+            .transpose()?
+            .filter(|app| !app.dexes().is_empty()))
+    }
+
+    pub(crate) fn named(&self, mut app: App, map: Option<&Path>) -> Result<App> {
+        if let Some(map) = map {
+            app.set_mapping(Mapping::read(open_input(map)?).map_err(blame_app(map))?);
+        } else if app.kind() == dex_index::AppKind::Bundle {
+            let archive = Archive::new(self.reader()?);
+            archive
+                .and_then(|mut archive| app.load_bundled_mapping(&mut archive))
+                .map_err(blame_app(self.path))?;
+        }
+        Ok(app)
+    }
+}
+
+pub(crate) trait RequireCode: Sized {
+    fn require_code(self, path: &Path) -> Result<Self>;
+}
+
+impl RequireCode for App {
+    fn require_code(self, path: &Path) -> Result<Self> {
+        if self.dexes().is_empty() {
+            return Err(input_error(path, None, "there is no classes.dex in it"));
+        }
+        Ok(self)
+    }
+}
+
+/// Where names come from.
+#[derive(clap::Args)]
+#[command(about = None, long_about = None)]
+pub(crate) struct NameArgs {
+    /// An APK, app bundle or dex file to take names from; may be repeated
+    #[arg(long, value_name = "APP")]
+    apk: Vec<PathBuf>,
+    /// An R8 or ProGuard mapping to the original names: one for all apps, or one for each in order
+    #[arg(long, value_name = "FILE")]
+    map: Vec<PathBuf>,
+}
+
+impl NameArgs {
+    pub(crate) fn is_given(&self) -> bool {
+        !(self.apk.is_empty() && self.map.is_empty())
+    }
+
+    /// The apps among `inputs`, then those of `--apk`.
+    pub(crate) fn load(&self, inputs: &[&Input<'_>]) -> Result<Vec<App>> {
+        let given = self
+            .apk
+            .iter()
+            .map(|path| Input::open(path))
+            .collect::<Result<Vec<_>>>()?;
+        let mut found = Vec::new();
+        for &input in inputs
+            .iter()
+            .filter(|input| !self.apk.iter().any(|path| path == input.path))
+        {
+            found.extend(input.own_app()?.map(|app| (input, app)));
+        }
+        for input in &given {
+            found.push((input, input.code()?.require_code(input.path)?));
+        }
+        match (self.map.len(), found.len()) {
+            (1.., 0) => return Err(usage_error("--map needs an app to translate: add --apk")),
+            (maps @ 2.., apps) if maps != apps => {
+                return Err(usage_error(format!(
+                    "{maps} mappings for {apps} apps: give one, or one for each"
+                )));
+            }
+            _ => {}
+        }
+        let map = |at: usize| self.map.get(at).or(self.map.first()).map(PathBuf::as_path);
+        found
+            .into_iter()
+            .enumerate()
+            .map(|(at, (input, app))| input.named(app, map(at)))
+            .collect()
+    }
+}
+
+pub(crate) fn is_dm(path: &Path) -> bool {
+    path.extension()
+        .is_some_and(|extension| extension.eq_ignore_ascii_case("dm"))
+}
+
+/// Writes a profile, as a zip with its metadata if the name ends in `.dm`, and the metadata also to
+/// `metadata_path`. Nothing is replaced until both are ready.
+pub(crate) fn write_profile(
+    path: &Path,
+    profile: &Profile,
+    metadata: Option<&Metadata>,
+    metadata_path: Option<&Path>,
+) -> Result<()> {
+    let cannot_write = |path: &Path| format!("cannot write {}", path.display());
+    let bytes = if is_dm(path) {
+        profile.to_dm(metadata)
+    } else {
+        profile.to_bytes()
+    };
+    let bytes = bytes.with_context(|| cannot_write(path))?;
+    if metadata_path == Some(path) {
+        return Err(usage_error(
+            "the profile and its metadata cannot go to the same file",
+        ));
+    }
+    write_output(path, |out| {
+        out.write_all(&bytes)?;
+        out.flush()?;
+        let Some(path) = metadata_path else {
+            return Ok(());
+        };
+        let bytes = metadata
+            .context("there is no metadata")
+            .and_then(|metadata| Ok(metadata.to_bytes()?));
+        let bytes = bytes.with_context(|| cannot_write(path))?;
+        write_output(path, |out| Ok(out.write_all(&bytes)?))
+    })
+}
+
+/// Warns that `key`'s names are unknown.
+pub(crate) fn warn_unnamed(path: &Path, dex: compilation_profile::Dex<'_>) {
+    let (key, checksum) = (
+        compilation_profile::Escaped(dex.key()),
+        dex.fingerprint().checksum,
+    );
+    warn(format_args!(
+        "{}: no dex of the app has the checksum {checksum:08x} of {key}, so it has no names: is it from another build?",
+        path.display()
+    ));
+}

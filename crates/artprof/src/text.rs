@@ -1,0 +1,60 @@
+//! Spelling things in reports.
+
+use std::borrow::Cow;
+
+use serde::{Serialize, Serializer};
+
+/// `1 rule`, `2 rules`, `3 classes`.
+pub(crate) fn count(number: impl TryInto<u64>, noun: &str) -> String {
+    match number.try_into().unwrap_or(u64::MAX) {
+        1 => format!("1 {noun}"),
+        number => format!(
+            "{number} {noun}{}",
+            if noun.ends_with('s') { "es" } else { "s" }
+        ),
+    }
+}
+
+/// `part` as a percentage of `whole`. Nothing of nothing is all of it.
+pub(crate) fn percent(part: usize, whole: usize) -> f64 {
+    if whole == 0 {
+        100.0
+    } else {
+        100.0 * part as f64 / whole as f64
+    }
+}
+
+/// A name from an input, made safe for one line of a terminal.
+pub(crate) fn printable(name: &str) -> Cow<'_, str> {
+    if !name.contains(char::is_control) {
+        return name.into();
+    }
+    name.chars()
+        .map(|c| {
+            if c.is_control() {
+                c.escape_default().to_string()
+            } else {
+                c.to_string()
+            }
+        })
+        .collect()
+}
+
+/// A JSON array that is made while it is written, so that it is never all in memory.
+pub(crate) struct Lazy<'a, T>(Box<dyn Fn() -> Box<dyn Iterator<Item = T> + 'a> + 'a>);
+
+impl<'a, T: 'a> Lazy<'a, T> {
+    pub(crate) fn new<I: Iterator<Item = T> + 'a>(items: impl Fn() -> I + 'a) -> Self {
+        Self(Box::new(move || Box::new(items())))
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = T> + 'a {
+        self.0()
+    }
+}
+
+impl<'a, T: Serialize + 'a> Serialize for Lazy<'a, T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.iter())
+    }
+}
