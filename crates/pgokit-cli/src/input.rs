@@ -1,6 +1,5 @@
 //! Opening inputs, where `-` is standard input.
 
-use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
@@ -17,7 +16,7 @@ pub fn open_input(path: &Path) -> anyhow::Result<Box<dyn Read + Send>> {
         return Ok(Box::new(io::stdin()));
     }
     Ok(Box::new(
-        File::open(path).map_err(|error| input_error(path, None, error))?,
+        pgokit_fs::open(path).map_err(|error| input_error(path, None, error))?,
     ))
 }
 

@@ -22,6 +22,11 @@ impl Progress {
         Self::new(label, total, "{msg} {wide_bar} {pos}/{len} {eta}")
     }
 
+    /// A count of bytes whose total is not known.
+    pub fn stream(label: &'static str) -> Self {
+        Self::new(label, u64::MAX, "{spinner} {msg} {bytes} ({bytes_per_sec})")
+    }
+
     fn new(label: &'static str, total: u64, template: &str) -> Self {
         if QUIET.load(Ordering::Relaxed) || !std::io::stderr().is_terminal() {
             return Self(ProgressBar::hidden());

@@ -6,4 +6,4 @@ mod read;
 
 pub use atomic::{AtomicFile, write_atomic};
 pub use lock::lock;
-pub use read::{Contents, files_below, map, read_into};
+pub use read::{Contents, InputFile, files_below, map, open, read_into};

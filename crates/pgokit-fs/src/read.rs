@@ -4,10 +4,48 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
+/// A file being read from its start, from [`open`].
+#[derive(Debug)]
+pub struct InputFile {
+    file: File,
+    /// How much is still to come of what it held when it was opened.
+    expected: u64,
+}
+
+/// Opens a file to stream it. If it is cut short meanwhile, reading fails rather than ending early.
+pub fn open(path: &Path) -> io::Result<InputFile> {
+    let file = File::open(path)?;
+    let metadata = file.metadata()?;
+    Ok(InputFile {
+        file,
+        expected: if metadata.is_file() {
+            metadata.len()
+        } else {
+            0
+        },
+    })
+}
+
+impl Read for InputFile {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let read = self.file.read(buffer)?;
+        if read == 0 && !buffer.is_empty() && self.expected > 0 {
+            return Err(io::Error::new(
+                io::ErrorKind::UnexpectedEof,
+                "the file was cut short while it was being read",
+            ));
+        }
+        self.expected = self.expected.saturating_sub(read as u64);
+        Ok(read)
+    }
+}
+
 /// Replaces `buffer` with the contents of the file at `path`.
 pub fn read_into(path: &Path, buffer: &mut Vec<u8>) -> io::Result<()> {
     buffer.clear();
-    File::open(path)?.read_to_end(buffer).map(drop)
+    let mut file = open(path)?;
+    buffer.try_reserve(usize::try_from(file.expected).unwrap_or(usize::MAX))?;
+    file.read_to_end(buffer).map(drop)
 }
 
 /// The bytes of a file, from [`map`].
@@ -64,6 +102,20 @@ pub fn files_below(folder: &Path) -> impl Iterator<Item = io::Result<PathBuf>> +
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_file_that_shrinks_is_an_error() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, "one\ntwo\n").unwrap();
+        let input = open(file.path()).unwrap();
+        file.as_file().set_len(4).unwrap();
+        assert!(
+            io::read_to_string(input)
+                .unwrap_err()
+                .to_string()
+                .contains("cut short")
+        );
+    }
 
     #[test]
     fn files_are_listed_in_order_and_read() {
