@@ -1,0 +1,36 @@
+// Building elements and showing numbers. Data only ever becomes text nodes, never markup.
+
+/** Sets attributes (functions become listeners) and appends children. */
+function fill(element, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (typeof value === "function") element.addEventListener(name, value);
+    else if (value != null) element.setAttribute(name, value);
+  }
+  for (const child of children.flat()) if (child != null) element.append(child);
+  return element;
+}
+
+const html = (tag, attributes = {}, ...children) => fill(document.createElement(tag), attributes, children);
+const svg = (tag, attributes = {}, ...children) =>
+  fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+
+/** A cell's value: integers past 53 bits arrive as {big: digits}. */
+const exact = (cell) => (cell?.big ? BigInt(cell.big) : cell);
+const numbers = new Intl.NumberFormat("en-US", { maximumFractionDigits: 2 });
+const show = (cell) => (cell == null ? "" : typeof cell === "string" ? cell : numbers.format(exact(cell)));
+const percent = (fraction) => `${(100 * fraction).toFixed(2)}%`;
+
+const searchBox = (title, changed) =>
+  html("input", {
+    type: "search",
+    placeholder: "Search",
+    "aria-label": `Search ${title}`,
+    input: (event) => changed(event.target.value.toLowerCase()),
+  });
+
+const legend = (names) =>
+  names.length < 2
+    ? null
+    : html("p", { class: "legend" }, names.map((name, kind) => html("span", {}, html("i", { class: `kind-${kind % 3}` }), name)));
+
+const statusLine = (text) => html("p", { class: "status", "aria-live": "polite" }, text);
