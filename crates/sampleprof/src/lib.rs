@@ -1,45 +1,90 @@
-//! The `sampleprof` command.
+//! The `sampleprof` command: flags in, calls to the sample-profile libraries out.
 
 mod generate;
+mod merge;
+mod overlap;
+mod profile_io;
+mod refused;
+mod report;
+mod show;
+mod thresholds;
 
 use std::ffi::OsString;
+use std::path::Path;
 use std::process::ExitCode;
 
-use clap::{CommandFactory, FromArgMatches, Parser};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use pgokit_cli::{CommonArgs, Tool, llvm_style};
+
+/// LLVM's tools exit with 1 on bad usage too.
+const TOOL: Tool = Tool::new("sampleprof").with_exit_codes(1, 1);
+/// `gen` reads other kinds of file than the rest, so it gives other hints.
+const GEN_TOOL: Tool = Tool::new("sampleprof gen").with_exit_codes(1, 1);
 
 /// Record, convert, merge and compare LLVM and GCC sample profiles
 #[derive(Parser)]
-#[command(name = "sampleprof", version, arg_required_else_help = true)]
+#[command(
+    name = "sampleprof",
+    version,
+    propagate_version = true,
+    arg_required_else_help = true,
+    after_help = "\
+Flags take one dash or two, as in LLVM, and @FILE reads more of them from a file.
+
+Examples:
+  sampleprof record -o app.prof -- ./app ARGS
+  sampleprof merge profiles/ -o all.prof
+  sampleprof show all.prof --html all.html"
+)]
 struct Cli {
     #[command(subcommand)]
-    job: Job,
+    command: Command,
     #[command(flatten)]
-    common: pgokit_cli::CommonArgs,
+    common: CommonArgs,
 }
 
-#[derive(clap::Subcommand)]
-enum Job {
-    Gen(generate::Args),
+#[derive(Subcommand)]
+enum Command {
+    Gen(Box<generate::Args>),
+    Merge(Box<merge::Args>),
+    Show(show::Args),
+    Overlap(overlap::Args),
 }
 
 /// The command's definition, for help, completions and man pages.
 pub fn command() -> clap::Command {
-    pgokit_cli::llvm_style::relax(Cli::command())
+    llvm_style::relax(Cli::command())
 }
 
-/// Runs the command. The first of `args` is the program's name.
-pub fn run(args: Vec<OsString>) -> ExitCode {
-    let tool = pgokit_cli::Tool::new("sampleprof").with_exit_codes(1, 1);
-    let args = match pgokit_cli::llvm_style::rewrite(&command(), args) {
+/// Runs the command. The first of `args` is the program's name; if that is `llvm-profgen`, with
+/// or without a version, the rest are the arguments of `gen`.
+pub fn run(mut args: Vec<OsString>) -> ExitCode {
+    let program = args
+        .first()
+        .and_then(|program| Path::new(program).file_name());
+    if program.is_some_and(|name| name.as_encoded_bytes().starts_with(b"llvm-profgen")) {
+        args.insert(1, "gen".into());
+    }
+    let command = command();
+    let args = match llvm_style::rewrite(&command, args) {
         Ok(args) => args,
-        Err(error) => return tool.finish(Err(error)),
+        Err(error) => return TOOL.finish(Err(error)),
     };
-    let matches = command().try_get_matches_from(args);
-    match matches.and_then(|matches| Cli::from_arg_matches(&matches)) {
-        Ok(Cli {
-            job: Job::Gen(args),
-            common,
-        }) => tool.finish(generate::run(&args, &mut common.apply()).map(|()| 0)),
-        Err(error) => tool.reject(&error),
+    let cli = match command
+        .try_get_matches_from(args)
+        .and_then(|matches| Cli::from_arg_matches(&matches))
+    {
+        Ok(cli) => cli,
+        Err(error) => {
+            return refused::explain(&error)
+                .map_or_else(|| TOOL.reject(&error), |reason| TOOL.finish(Err(reason)));
+        }
+    };
+    let stopwatch = &mut cli.common.apply();
+    match cli.command {
+        Command::Gen(args) => GEN_TOOL.finish(generate::run(&args, stopwatch).map(|()| 0)),
+        Command::Merge(args) => TOOL.finish(merge::run(&args, stopwatch).map(|()| 0)),
+        Command::Show(args) => TOOL.finish(show::run(&args, stopwatch).map(|()| 0)),
+        Command::Overlap(args) => TOOL.finish(overlap::run(&args, stopwatch).map(|()| 0)),
     }
 }

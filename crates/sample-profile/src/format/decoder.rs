@@ -73,15 +73,19 @@ impl<'a> Decoder<'a> {
 
     /// Says what kind of profile this is, before any location is read.
     pub(crate) fn set_traits(&mut self, traits: Traits) {
-        let flow_sensitive = traits.flow_sensitive || self.options.flow_sensitive;
-        if flow_sensitive {
+        if traits.flow_sensitive {
             self.discriminator_mask =
                 u32::MAX.unbounded_shr(self.options.dropped_discriminator_bits);
         }
-        self.piece.traits = Some(Traits {
-            flow_sensitive,
-            ..traits
-        });
+        self.piece.traits = Some(traits);
+    }
+
+    /// The traits of a file whose format cannot state them.
+    pub(crate) fn assumed_traits(&self) -> Traits {
+        Traits {
+            flow_sensitive: self.options.flow_sensitive,
+            ..Traits::default()
+        }
     }
 
     pub(crate) fn traits(&mut self) -> &mut Traits {

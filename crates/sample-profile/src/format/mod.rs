@@ -80,6 +80,12 @@ impl Profile {
         };
         match (options.format, self.traits.contexts, self.traits.probes) {
             (Format::Text, ..) => text::write(self, &mut out, options),
+            // The table of names must not hold those of vtables that are left out.
+            (format, ..)
+                if self.has_vtables && !(format == Format::Extbinary && options.vtables) =>
+            {
+                self.without_vtables().write(out, options)
+            }
             (Format::Extbinary, ..) => binary::write_extensible(self, &mut out, options),
             (Format::Binary, true, _) => refuse("binary", "context-sensitive"),
             (Format::Binary, _, true) => refuse("binary", "probe-based"),

@@ -66,6 +66,7 @@ pub struct Profile {
     /// Its slots are sorted by key.
     pub(crate) store: Store,
     pub(crate) traits: Traits,
+    pub(crate) has_vtables: bool,
     pub(crate) symbols: BTreeSet<Box<[u8]>>,
     pub(crate) stored_summary: Option<Summary>,
 }
@@ -108,6 +109,11 @@ impl Profile {
     /// Whether it carries a pre-inliner's decisions.
     pub fn is_preinlined(&self) -> bool {
         self.traits.preinlined
+    }
+
+    /// Whether any record has vtable counts.
+    pub fn has_vtables(&self) -> bool {
+        self.has_vtables
     }
 
     /// The top-level functions as every format orders them: by total, falling, and then by key.

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::{Profile, Traits};
 use crate::parallel;
-use crate::storage::{Entry, NameId, Normalizer, Store};
+use crate::storage::{Entry, Kind, NameId, Normalizer, Store};
 
 /// Functions in one parallel job.
 const CHUNK: usize = 1024;
@@ -13,7 +13,8 @@ const CHUNK: usize = 1024;
 impl Profile {
     /// A profile of `store`, whose keys are distinct and whose ids index the distinct `names`.
     pub(crate) fn seal(mut store: Store, names: &[Arc<[u8]>], traits: Traits) -> Self {
-        let mut used = used_names(&store, names);
+        let (used, has_vtables) = survey(&store, names.len());
+        let mut used = with_prefixes(names, &used);
         parallel::sort_by(&mut used, |a, b| {
             a.0.cmp(&b.0)
                 .then_with(|| names[a.1 as usize].cmp(&names[b.1 as usize]))
@@ -42,6 +43,7 @@ impl Profile {
             names,
             store,
             traits,
+            has_vtables,
             ..Self::default()
         }
     }
@@ -56,27 +58,36 @@ impl Profile {
     }
 }
 
-/// The ids in use, each with its name's first bytes, which decide most comparisons.
-fn used_names(store: &Store, names: &[Arc<[u8]>]) -> Vec<([u64; 3], NameId)> {
-    let used: Vec<AtomicBool> = names.iter().map(|_| AtomicBool::new(false)).collect();
-    parallel::map(store.slots.chunks(CHUNK).collect(), |slots| {
+/// Which names are in use, and whether there are vtable counts.
+fn survey(store: &Store, names: usize) -> (Vec<AtomicBool>, bool) {
+    let used: Vec<AtomicBool> = (0..names).map(|_| AtomicBool::new(false)).collect();
+    let mark = |id: NameId| {
+        // Looking first keeps the cache line shared between the cores.
+        if !used[id as usize].load(Ordering::Relaxed) {
+            used[id as usize].store(true, Ordering::Relaxed);
+        }
+    };
+    let vtables = parallel::map(store.slots.chunks(CHUNK).collect(), |slots| {
+        let mut has_vtables = false;
         for function in slots.iter().map(|slot| store.view(slot)) {
-            let in_body = function
-                .body
-                .iter()
-                .filter(|entry| entry.has_name())
-                .map(|entry| entry.name);
-            for flag in in_body
-                .chain(function.key.iter().map(|frame| frame.name))
-                .map(|id| &used[id as usize])
-            {
-                // Looking first keeps the cache line shared between the cores.
-                if !flag.load(Ordering::Relaxed) {
-                    flag.store(true, Ordering::Relaxed);
-                }
+            function.key.iter().for_each(|frame| mark(frame.name));
+            for entry in function.body {
+                // Marking the function's own name again is cheaper than a branch.
+                mark(if entry.has_name() {
+                    entry.name
+                } else {
+                    function.leaf()
+                });
+                has_vtables |= entry.is(Kind::Vtable);
             }
         }
+        has_vtables
     });
+    (used, vtables.contains(&true))
+}
+
+/// The ids in use, each with its name's first bytes, which decide most comparisons.
+fn with_prefixes(names: &[Arc<[u8]>], used: &[AtomicBool]) -> Vec<([u64; 3], NameId)> {
     let prefix = |name: &[u8]| {
         let mut words = [[0; 8]; 3];
         let len = name.len().min(24);

@@ -7,7 +7,7 @@ mod trim;
 
 pub use trim::TrimOptions;
 
-use crate::storage::Store;
+use crate::storage::{Kind, Store, View};
 use crate::{Function, Profile};
 
 impl Profile {
@@ -24,9 +24,30 @@ impl Profile {
         self.replace_store(store);
     }
 
+    /// A copy without vtable counts.
+    pub(crate) fn without_vtables(&self) -> Self {
+        let mut store = Store::default();
+        for function in self.store.iter() {
+            let body: Vec<_> = function
+                .body
+                .iter()
+                .copied()
+                .filter(|entry| !entry.is(Kind::Vtable))
+                .collect();
+            store.push(View {
+                body: &body,
+                ..function
+            });
+        }
+        self.with_store(store)
+    }
+
     /// A copy with only the functions in these slots.
     pub(crate) fn subset(&self, slots: &[usize]) -> Self {
-        let store = slots.iter().map(|&index| self.store.get(index)).collect();
+        self.with_store(slots.iter().map(|&index| self.store.get(index)).collect())
+    }
+
+    fn with_store(&self, store: Store) -> Self {
         Self {
             symbols: self.symbols.clone(),
             ..Self::seal(store, &self.names, self.traits)

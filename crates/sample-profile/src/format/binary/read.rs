@@ -5,13 +5,12 @@ use pgokit_parse::Cursor;
 use super::{PLAIN_MAGIC, VERSION};
 use crate::error::{Error, Result};
 use crate::format::Decoder;
-use crate::model::Traits;
 use crate::storage::{Entry, Kind, NameId};
 use crate::{Cutoff, Location, Summary};
 
 pub(crate) fn read_plain(file: &[u8], decoder: &mut Decoder<'_>) -> Result<()> {
     let mut cursor = after_version(file)?;
-    decoder.set_traits(Traits::default());
+    decoder.set_traits(decoder.assumed_traits());
     let summary = summary(&mut cursor)?;
     let names = names(&mut cursor, decoder)?;
     while !cursor.is_empty() {

@@ -6,7 +6,6 @@ use pgokit_parse::Cursor;
 use super::{CALL_TARGETS, FUNCTIONS_TAG, MAGIC, NAMES_TAG};
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::{Decoder, lookup};
-use crate::model::Traits;
 use crate::storage::{Entry, Kind, NameId};
 use crate::{GccVersion, Location, Name};
 
@@ -15,7 +14,7 @@ pub(crate) fn read(file: &[u8], decoder: &mut Decoder<'_>) -> Result<()> {
     cursor.bytes(MAGIC.len())?;
     let version = version(cursor.u32()?)?;
     cursor.u32()?;
-    decoder.set_traits(Traits::default());
+    decoder.set_traits(decoder.assumed_traits());
 
     let mut names = Vec::new();
     for _ in 0..section(&mut cursor, NAMES_TAG, "names")? {

@@ -94,7 +94,7 @@ impl Parser<'_, '_> {
             None => {
                 decoder.set_traits(Traits {
                     contexts,
-                    ..Traits::default()
+                    ..decoder.assumed_traits()
                 });
                 decoder.piece.first_header = self.line;
             }

@@ -1,0 +1,53 @@
+//! The flags of llvm-profdata that we do not have, each refused by name and with the reason.
+
+use clap::error::{ContextKind, ContextValue};
+
+const INSTRUMENTATION: &[&str] = &[
+    "instr",
+    "memory",
+    "order",
+    "binary-file",
+    "binary-ids",
+    "correlate",
+    "covered",
+    "cs",
+    "debug-file-directory",
+    "debug-info",
+    "debuginfod",
+    "detailed-summary-cutoffs",
+    "ic-targets",
+    "instr-prof-cold-threshold",
+    "keep-vtable-symbols",
+    "list-below-cutoff",
+    "max-debug-info-correlation-warnings",
+    "memop-sizes",
+    "memprof-full-schema",
+    "memprof-random-hotness",
+    "memprof-random-hotness-seed",
+    "memprof-version",
+    "profile-version",
+    "profiled-binary",
+    "show-vtables",
+    "showcs",
+    "suppl-min-size-threshold",
+    "supplement-instr-with-sample",
+    "temporal-profile-max-trace-length",
+    "temporal-profile-trace-reservoir-size",
+    "temporal-profile-traces",
+    "write-prev-version",
+    "zero-counter-threshold",
+];
+
+/// A better message than clap's, if what it did not know is one of these flags or commands.
+pub(crate) fn explain(error: &clap::Error) -> Option<anyhow::Error> {
+    let ContextValue::String(word) = error
+        .get(ContextKind::InvalidArg)
+        .or(error.get(ContextKind::InvalidSubcommand))?
+    else {
+        return None;
+    };
+    let name = word.trim_start_matches('-').split('=').next()?;
+    INSTRUMENTATION.contains(&name).then(|| {
+        pgokit_cli::usage_error(format!("{word} is not supported: it is for instrumentation and memory profiles, which LLVM's own llvm-profdata handles"))
+    })
+}
