@@ -3,6 +3,8 @@
 pub mod data;
 mod error;
 mod event;
+#[cfg(all(feature = "record", target_os = "linux"))]
+pub mod record;
 pub mod script;
 
 pub use error::{Error, ErrorKind};

@@ -147,6 +147,11 @@ pub struct Counts<'a> {
 }
 
 impl Counts<'_> {
+    /// Whether the counts are by calling context.
+    pub fn has_contexts(&self) -> bool {
+        !matches!(self.contexts, Contexts::Flat(_))
+    }
+
     /// What became of the recording's samples.
     pub fn usage(&self) -> &Usage {
         &self.usage

@@ -4,6 +4,7 @@ mod generate;
 mod merge;
 mod overlap;
 mod profile_io;
+mod record;
 mod refused;
 mod report;
 mod show;
@@ -45,6 +46,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Record(Box<record::Args>),
     Gen(Box<generate::Args>),
     Merge(Box<merge::Args>),
     Show(show::Args),
@@ -82,6 +84,7 @@ pub fn run(mut args: Vec<OsString>) -> ExitCode {
     };
     let stopwatch = &mut cli.common.apply();
     match cli.command {
+        Command::Record(args) => GEN_TOOL.finish(record::run(&args, stopwatch)),
         Command::Gen(args) => GEN_TOOL.finish(generate::run(&args, stopwatch).map(|()| 0)),
         Command::Merge(args) => TOOL.finish(merge::run(&args, stopwatch).map(|()| 0)),
         Command::Show(args) => TOOL.finish(show::run(&args, stopwatch).map(|()| 0)),

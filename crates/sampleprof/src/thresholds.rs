@@ -1,5 +1,6 @@
 //! LLVM's flags for what counts as hot and cold.
 
+use sample_profgen::Threshold;
 use sample_profile::{Profile, Summary};
 
 #[derive(clap::Args)]
@@ -29,6 +30,22 @@ fn share() -> clap::builder::RangedI64ValueParser<u32> {
 impl ThresholdArgs {
     pub(crate) fn by_context(&self) -> bool {
         !self.profile_summary_contextless
+    }
+
+    /// The hot and the cold threshold, for a profile that is yet to be made.
+    pub(crate) fn rules(&self) -> (Threshold, Threshold) {
+        let rule =
+            |count: Option<u64>, share| count.map_or(Threshold::Share(share), Threshold::Count);
+        (
+            rule(
+                self.profile_summary_hot_count,
+                self.profile_summary_cutoff_hot,
+            ),
+            rule(
+                self.profile_summary_cold_count,
+                self.profile_summary_cutoff_cold,
+            ),
+        )
     }
 
     pub(crate) fn summary(&self, profile: &Profile) -> Summary {

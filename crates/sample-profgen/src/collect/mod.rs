@@ -7,14 +7,14 @@ mod unwind;
 
 use foldhash::HashMap;
 use pgokit_binary::{Binary, Flow};
-use pgokit_perf::{Event, Sample};
+use pgokit_perf::{Branch, Event, Sample};
 
 use crate::counts::{Accumulate, EXTERNAL};
 use crate::symbolizer::Symbolizer;
 use crate::{Counts, Error, Options, Source, Usage, timer};
 use space::Spaces;
 use stacks::{Stack, Stacks};
-use unwind::{EdgeId, Edges, Unwinder};
+use unwind::{Edges, Tables, Unwinder};
 
 /// Takes the events of a recording, and keeps counts for one binary. Its memory follows the
 /// number of distinct branches, addresses and call stacks.
@@ -24,7 +24,7 @@ pub struct Collector<'a> {
     spaces: Spaces,
     stacks: Stacks,
     edges: Edges,
-    path: Vec<EdgeId>,
+    path: Vec<Branch>,
     /// For each innermost frame: the address itself or [`EXTERNAL`], and whether the frame
     /// pointer can be trusted there.
     leaves: HashMap<u64, (u64, bool)>,
@@ -75,7 +75,7 @@ impl<'a> Collector<'a> {
     }
 
     /// How many samples have hit the binary so far.
-    pub fn hits(&self) -> u64 {
+    fn hits(&self) -> u64 {
         let with_branches = self
             .with_stacks
             .samples
@@ -113,9 +113,15 @@ impl<'a> Collector<'a> {
                 self.spaces.translate(branch.from),
                 self.spaces.translate(branch.to),
             );
-            self.path.extend(self.edges.id(&self.binary, from, to));
+            if (from, to) != (EXTERNAL, EXTERNAL) {
+                self.path.push(Branch { from, to });
+            }
         }
-        if self.path.is_empty() {
+        if !self
+            .path
+            .iter()
+            .any(|&branch| self.edges.id(&self.binary, branch).is_some())
+        {
             return self.usage.outside.accumulate(sample.count);
         }
         let mut stack = None;
@@ -135,13 +141,12 @@ impl<'a> Collector<'a> {
         } else {
             &mut self.without_stacks
         };
-        unwinder.add(
-            &self.path,
-            stack,
-            sample.count,
-            &self.edges,
-            &mut self.stacks,
-        );
+        let tables = Tables {
+            binary: &self.binary,
+            edges: &mut self.edges,
+            stacks: &mut self.stacks,
+        };
+        unwinder.add(&self.path, stack, sample.count, tables);
     }
 
     /// Ends the recording. Branch records are used if it has any, and timer samples otherwise.
@@ -173,8 +178,7 @@ impl<'a> Collector<'a> {
             };
             (usage.source, usage.used) = (Source::Branches, unwinder.samples);
             usage.other_kind = hits - usage.used;
-            usage.impossible_ranges = unwinder.impossible_ranges;
-            by_stack = unwinder.finish(&self.edges);
+            (by_stack, usage.impossible_ranges) = unwinder.finish(&self.edges);
         }
         let mut symbols = Symbolizer::new(self.binary, &self.options, usage.source);
         let contexts = group::by_context(

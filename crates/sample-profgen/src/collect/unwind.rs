@@ -3,6 +3,7 @@
 
 use foldhash::HashMap;
 use pgokit_binary::{Binary, Flow};
+use pgokit_perf::Branch;
 
 use super::stacks::{Stack, Stacks, call_before};
 use crate::counts::{Accumulate, ByStack, EXTERNAL};
@@ -33,14 +34,14 @@ pub(super) struct EdgeId(u32);
 pub(super) struct Edges {
     all: Vec<Edge>,
     /// Nothing for a branch with neither end in the binary.
-    ids: HashMap<(u64, u64), Option<EdgeId>>,
+    ids: HashMap<Branch, Option<EdgeId>>,
 }
 
 impl Edges {
     #[inline]
-    pub(super) fn id(&mut self, binary: &Binary<'_>, from: u64, to: u64) -> Option<EdgeId> {
-        *self.ids.entry((from, to)).or_insert_with(|| {
-            self.all.push(Edge::new(binary, from, to)?);
+    pub(super) fn id(&mut self, binary: &Binary<'_>, branch: Branch) -> Option<EdgeId> {
+        *self.ids.entry(branch).or_insert_with(|| {
+            self.all.push(Edge::new(binary, branch.from, branch.to)?);
             Some(EdgeId(self.all.len() as u32 - 1))
         })
     }
@@ -81,73 +82,145 @@ impl Edge {
     fn runs_to(&self, end: u64) -> bool {
         (self.to..=self.reach).contains(&end)
     }
+
+    /// Whether a branch must be missing from the records, if the next one is at `end`.
+    fn leaves_gap(&self, end: u64) -> bool {
+        !self.runs_to(end) && (self.to, end) != (EXTERNAL, EXTERNAL)
+    }
+}
+
+/// A branch as met in unwinding: under one stack, and before one newer branch.
+struct Step {
+    edge: EdgeId,
+    newer: Option<EdgeId>,
+    /// The stack after the branch, which the range that follows it ran under; `None` once a gap
+    /// in the records has made it unknown.
+    after: Option<Stack>,
+    before: Option<Stack>,
+}
+
+/// The part of a [`Step`] that every sample touches.
+struct Counter {
+    branch: Branch,
+    count: u64,
+    /// The steps that were last seen to come next in unwinding. Programs repeat themselves, so
+    /// one of them is nearly always right, and no hashing is needed.
+    guesses: [u32; 2],
 }
 
 /// Counts of one kind of sample: those with call stacks, or those without.
 #[derive(Default)]
 pub(super) struct Unwinder {
-    /// By stack, the branch that starts the range and the one that ends it.
-    ranges: HashMap<(Stack, EdgeId, EdgeId), u64>,
-    branches: HashMap<(Stack, EdgeId), u64>,
+    steps: Vec<Step>,
+    counters: Vec<Counter>,
+    ids: HashMap<(Option<Stack>, Option<EdgeId>, EdgeId), u32>,
     pub(super) samples: u64,
-    pub(super) impossible_ranges: u64,
 }
+
+/// What all samples share.
+pub(super) struct Tables<'t, 'a> {
+    pub(super) binary: &'t Binary<'a>,
+    pub(super) edges: &'t mut Edges,
+    pub(super) stacks: &'t mut Stacks,
+}
+
+const NO_STEP: u32 = u32::MAX;
 
 impl Unwinder {
     /// Counts `path`, newest branch first. `stack` is the call stack after that branch.
     pub(super) fn add(
         &mut self,
-        path: &[EdgeId],
-        mut stack: Option<Stack>,
+        path: &[Branch],
+        stack: Option<Stack>,
         count: u64,
-        edges: &Edges,
-        stacks: &mut Stacks,
+        mut tables: Tables<'_, '_>,
     ) {
         self.samples.accumulate(count);
-        let mut newer: Option<EdgeId> = None;
-        for &id in path {
-            let edge = edges.get(id);
-            if let Some(newer) = newer.replace(id) {
-                let end = edges.get(newer).from;
-                if edge.runs_to(end) {
-                    let key = (stack.unwrap_or_default(), id, newer);
-                    self.ranges.entry(key).or_default().accumulate(count);
-                } else if (edge.to, end) != (EXTERNAL, EXTERNAL) {
-                    // Something is missing from the record, so the stack is unknown from here on.
-                    self.impossible_ranges.accumulate(count);
-                    stack = None;
-                }
-            }
-            stack = stack.map(|stack| match (edge.undo, stacks.pop(stack)) {
-                (Undo::Call, Some((rest, call))) if call == edge.from => rest,
-                (Undo::Return(call), _) => stacks.push(stack, call),
-                _ => stack,
-            });
-            if edge.to != EXTERNAL {
-                let stack = stack.filter(|_| edge.from != EXTERNAL).unwrap_or_default();
-                self.branches
-                    .entry((stack, id))
-                    .or_default()
-                    .accumulate(count);
-            }
+        let (mut last, mut guesses) = (NO_STEP, [NO_STEP; 2]);
+        for &branch in path {
+            let fits = |&id: &u32| {
+                self.counters
+                    .get(id as usize)
+                    .is_some_and(|c| c.branch == branch)
+            };
+            let guess = guesses.into_iter().find(fits);
+            let Some(id) = guess.or_else(|| self.find(last, stack, branch, &mut tables)) else {
+                continue;
+            };
+            let counter = &mut self.counters[id as usize];
+            counter.count.accumulate(count);
+            (last, guesses) = (id, counter.guesses);
         }
     }
 
-    pub(super) fn finish(self, edges: &Edges) -> ByStack {
-        let mut all = ByStack::new();
-        for ((stack, first, last), count) in self.ranges {
-            all.entry(stack).or_default().add_range(
-                edges.get(first).to,
-                edges.get(last).from,
-                count,
-            );
+    /// The step that `branch` makes after step `last` or, if it is the first, under `stack`.
+    #[inline(never)]
+    fn find(
+        &mut self,
+        last: u32,
+        stack: Option<Stack>,
+        branch: Branch,
+        tables: &mut Tables<'_, '_>,
+    ) -> Option<u32> {
+        let edge = tables.edges.id(tables.binary, branch)?;
+        let (after, newer) = self
+            .steps
+            .get(last as usize)
+            .map_or((stack, None), |s| (s.before, Some(s.edge)));
+        let id = *self.ids.entry((after, newer, edge)).or_insert_with(|| {
+            let known = tables.edges.get(edge);
+            let has_gap = newer.is_some_and(|newer| known.leaves_gap(tables.edges.get(newer).from));
+            let before = after.filter(|_| !has_gap).map(|stack| {
+                match (known.undo, tables.stacks.pop(stack)) {
+                    (Undo::Call, Some((rest, call))) if call == known.from => rest,
+                    (Undo::Return(call), _) => tables.stacks.push(stack, call),
+                    _ => stack,
+                }
+            });
+            self.steps.push(Step {
+                edge,
+                newer,
+                after,
+                before,
+            });
+            self.counters.push(Counter {
+                branch,
+                count: 0,
+                guesses: [NO_STEP; 2],
+            });
+            self.steps.len() as u32 - 1
+        });
+        if let Some(counter) = self.counters.get_mut(last as usize) {
+            counter.guesses = [id, counter.guesses[0]];
         }
-        for ((stack, id), count) in self.branches {
-            let edge = edges.get(id);
-            all.entry(stack)
-                .or_default()
-                .add_branch(edge.from, edge.to, count);
+        Some(id)
+    }
+
+    /// The counts, and how many ranges were impossible.
+    pub(super) fn finish(self, edges: &Edges) -> (ByStack, u64) {
+        drop(self.ids);
+        let (mut all, mut impossible) = (ByStack::new(), 0);
+        for (step, Counter { count, .. }) in self.steps.into_iter().zip(self.counters) {
+            let edge = edges.get(step.edge);
+            match step.newer.map(|newer| edges.get(newer).from) {
+                Some(end) if edge.runs_to(end) => {
+                    all.entry(step.after.unwrap_or_default())
+                        .or_default()
+                        .add_range(edge.to, end, count);
+                }
+                Some(end) if edge.leaves_gap(end) => impossible.accumulate(count),
+                _ => {}
+            }
+            if edge.to != EXTERNAL {
+                let stack = step
+                    .before
+                    .filter(|_| edge.from != EXTERNAL)
+                    .unwrap_or_default();
+                all.entry(stack)
+                    .or_default()
+                    .add_branch(edge.from, edge.to, count);
+            }
         }
-        all
+        (all, impossible)
     }
 }

@@ -7,8 +7,10 @@ use anyhow::Result;
 use clap::builder::BoolishValueParser;
 use pgokit_binary::{Binary, Image};
 use pgokit_cli::{input_error, warn};
-use sample_profgen::{Discriminators, Options, PreInliner, Threshold};
-use sample_profile::{Format, Summary, WriteOptions};
+use sample_profgen::{Discriminators, Options, PreInliner};
+use sample_profile::{Format, WriteOptions};
+
+use crate::thresholds::ThresholdArgs;
 
 const CONTEXTS: &str = "Context-sensitive profiles";
 const INLINER: &str = "Pre-inliner";
@@ -65,21 +67,6 @@ pub(crate) struct ProfileFlags {
     /// Drop cold functions and contexts
     #[arg(long, alias = "csprof-trim-cold-context")]
     trim_cold_profile: bool,
-    /// Contexts below this count are cold
-    #[arg(long, value_name = "COUNT")]
-    profile_summary_hot_count: Option<u64>,
-    /// Functions and calls below this count are cold
-    #[arg(long, value_name = "COUNT")]
-    profile_summary_cold_count: Option<u64>,
-    /// The share of all counts, per million, that sets the hot count
-    #[arg(long, value_name = "N", default_value_t = Summary::HOT_SHARE, value_parser = share())]
-    profile_summary_cutoff_hot: u32,
-    /// The share of all counts, per million, that sets the cold count
-    #[arg(long, value_name = "N", default_value_t = Summary::COLD_SHARE, value_parser = share())]
-    profile_summary_cutoff_cold: u32,
-    /// Add contexts up by function for the summary that is stored
-    #[arg(long, default_value = "true", help_heading = CONTEXTS)]
-    profile_summary_contextless: bool,
 
     /// Make a flat profile even if samples have call stacks
     #[arg(long, help_heading = CONTEXTS)]
@@ -138,19 +125,14 @@ pub(crate) struct ProfileFlags {
     /// Allow N times the size where the profiled binary had inlined
     #[arg(long, value_name = "N", default_value_t = PreInliner::default().inlined_before_factor, help_heading = INLINER)]
     csspgo_preinliner_multiplier_for_previous_inlining: u64,
-}
-
-/// The summary's last cutoff is the highest share that has a count.
-fn share() -> clap::builder::RangedI64ValueParser<u32> {
-    clap::value_parser!(u32).range(..=i64::from(Summary::COLD_SHARE))
+    #[command(flatten)]
+    pub(crate) thresholds: ThresholdArgs,
 }
 
 impl ProfileFlags {
     /// `usual` is the rule for discriminators unless a flag or the format calls for another.
     pub(crate) fn options(&self, usual: Discriminators) -> Options {
         let limit = |value: i64| usize::try_from(value).ok();
-        let threshold =
-            |count: Option<u64>, share| count.map_or(Threshold::Share(share), Threshold::Count);
         let is_gcc = self.format == OutputFormat::Gcc;
         let mut inliner = PreInliner::default();
         inliner.replay = self.csspgo_replay_preinline;
@@ -182,14 +164,7 @@ impl ProfileFlags {
         options.cold_context_depth = self.csprof_max_cold_context_depth;
         options.trim_cold = self.trim_cold_profile;
         options.nest = self.gen_cs_nested_profile;
-        options.hot = threshold(
-            self.profile_summary_hot_count,
-            self.profile_summary_cutoff_hot,
-        );
-        options.cold = threshold(
-            self.profile_summary_cold_count,
-            self.profile_summary_cutoff_cold,
-        );
+        (options.hot, options.cold) = self.thresholds.rules();
         options
     }
 
@@ -217,7 +192,13 @@ impl ProfileFlags {
         };
         WriteOptions::new(format)
             .md5_names(self.use_md5)
-            .summary_by_context(!self.profile_summary_contextless)
+            .summary_by_context(self.thresholds.by_context())
+    }
+
+    /// Whether files are named that belong to one particular binary.
+    #[cfg(target_os = "linux")]
+    pub(crate) fn names_companions(&self) -> bool {
+        self.debug_binary.is_some() || self.dwp.is_some()
     }
 
     pub(crate) fn open(&self, path: &Path) -> Result<Image> {

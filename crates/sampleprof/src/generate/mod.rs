@@ -14,7 +14,7 @@ use pgokit_cli::{
     usage_error, warn, write_output,
 };
 use sample_profgen::{AddressBase, Collector, Counts, Discriminators, Options, Source};
-use sample_profile::Profile;
+use sample_profile::ReadOptions;
 
 use flags::ProfileFlags;
 use outcome::{blame, deliver, tell_usage};
@@ -117,8 +117,7 @@ pub(crate) fn run(args: &Args, clock: &mut Stopwatch) -> Result<()> {
     clock.lap("read symbols");
 
     let generated = if args.llvm_sample_profile.is_some() {
-        let profile =
-            Profile::read(open_input(input)?).map_err(|e| input_error(input, e.position(), e))?;
+        let profile = crate::profile_io::read_profile(input, ReadOptions::new())?;
         sample_profgen::refine(binary, profile, &options).map_err(blame)?
     } else {
         let counts = match args.unsymbolized_profile {
@@ -140,7 +139,7 @@ pub(crate) fn run(args: &Args, clock: &mut Stopwatch) -> Result<()> {
         && density > 0.0
         && density < args.profile_density_threshold
     {
-        let factor = args.profile_density_threshold / density;
+        let factor = (10.0 * args.profile_density_threshold / density).ceil() / 10.0;
         warn(format_args!(
             "the samples are few; run the program about {factor:.1} times as long"
         ));

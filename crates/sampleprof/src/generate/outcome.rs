@@ -5,17 +5,16 @@ use std::path::{Path, absolute};
 
 use anyhow::Result;
 use pgokit_binary::Compiler;
-use pgokit_cli::{
-    ReportArgs, input_error, is_standard_stream, note, shell_word, warn, write_output,
-};
+use pgokit_cli::{ReportArgs, input_error, is_standard_stream, note, shell_word, warn};
 use sample_profgen::{Error, Generated, Source, Usage, Warning};
 use sample_profile::Position;
 
 use super::flags::{OutputFormat, ProfileFlags};
+use crate::profile_io::write_profile;
+use crate::report::{ProfileReport, TrimCurve};
 
 /// With fewer timer samples than this, most of the gain is lost; docs/record.md has the figures.
 const ENOUGH_TICKS: u64 = 10_000;
-const HOTTEST_SHOWN: usize = 5;
 
 /// Puts the name of the file at fault in front of an error.
 pub(crate) fn blame(error: Error, binary: &Path, input: &Path) -> anyhow::Error {
@@ -109,23 +108,18 @@ pub(crate) fn deliver(
     if profile.is_empty() {
         anyhow::bail!("every function is below the cold threshold, so the profile would be empty");
     }
-    let options = flags.write_options();
-    write_output(output, |out| Ok(profile.write(out, &options)?))?;
-    let _ = report;
-
-    let total: f64 = profile
-        .functions()
-        .map(|function| function.record().total() as f64)
-        .sum();
-    let mut text = String::from("hottest functions:");
-    for function in profile.functions().take(HOTTEST_SHOWN) {
-        let share = 100.0 * function.record().total() as f64 / total.max(1.0);
-        _ = write!(text, "\n  {share:5.1}%  {}", function.record().name());
-    }
+    write_profile(output, profile, &flags.write_options())?;
+    let curve = TrimCurve::if_wanted(report, profile, || {
+        flags.thresholds.cold(|| profile.summary())
+    });
+    let summary = ProfileReport::new(profile, output).with_curve(curve);
+    summary.write(report)?;
+    let mut text = Vec::new();
+    summary.write_overview(&mut text)?;
+    note(String::from_utf8_lossy(text.trim_ascii_end()));
     if !is_standard_stream(output) {
-        _ = write!(text, "\n{}", next_build(generated, flags.format, output)?);
+        note(next_build(generated, flags.format, output)?);
     }
-    note(text);
     Ok(())
 }
 

@@ -1,5 +1,6 @@
 //! `sampleprof show`.
 
+mod coverage;
 mod json;
 mod listing;
 mod tables;
@@ -21,6 +22,7 @@ use crate::thresholds::ThresholdArgs;
 Examples:
   sampleprof show app.prof --brief
   sampleprof show app.prof --function=main
+  sampleprof show app.prof --binary new/app
   sampleprof show app.prof --html app.html")]
 pub(crate) struct Args {
     /// The profile, or `-` for standard input
@@ -32,6 +34,10 @@ pub(crate) struct Args {
     /// Print only an overview and the hottest functions, demangled
     #[arg(long, conflicts_with_all = ["function", "all_functions", "json", "show_format"])]
     brief: bool,
+    /// Print only the share of samples whose functions exist in this build
+    #[arg(long, value_name = "FILE")]
+    #[arg(conflicts_with_all = ["function", "all_functions", "json", "show_format", "show_sec_info_only"])]
+    binary: Option<PathBuf>,
     /// List only the function or context with exactly this name
     #[arg(long, value_name = "NAME")]
     function: Option<String>,
@@ -97,6 +103,10 @@ pub(crate) fn run(args: &Args, stopwatch: &mut Stopwatch) -> Result<()> {
     let profile = read_profile(&args.input, args.read.options())?;
     stopwatch.lap("read");
 
+    let coverage = match &args.binary {
+        Some(path) => Some((coverage::measure(&profile, path)?, path)),
+        None => None,
+    };
     let reports = ReportArgs {
         json: args.report_json.clone(),
         html: args.html.clone(),
@@ -115,12 +125,16 @@ pub(crate) fn run(args: &Args, stopwatch: &mut Stopwatch) -> Result<()> {
         match only {
             Some(name) => listing::write_one(out, find(&profile, name))?,
             None if as_json => json::write(out, &profile)?,
+            None if coverage.is_some() && !args.brief => {}
             None if args.brief || has_report && !args.all_functions => {
                 report.write_overview(out)?
             }
             None => profile
                 .functions()
                 .try_for_each(|function| listing::write_one(out, Some(function)))?,
+        }
+        if let Some((coverage, path)) = &coverage {
+            coverage::write(out, coverage, path)?;
         }
         if args.show_prof_sym_list {
             tables::symbols(out, &profile)?;
