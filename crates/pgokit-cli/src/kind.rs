@@ -62,7 +62,8 @@ impl InputKind {
         Self::of(&pgokit_parse::text::read_all(File::open(path).ok()?.take(HEAD)).ok()?)
     }
 
-    fn of(head: &[u8]) -> Option<Self> {
+    /// The kind of a file whose decoded start is `head`.
+    pub fn of(head: &[u8]) -> Option<Self> {
         if let Some(&(_, kind)) = MAGIC.iter().find(|(magic, _)| head.starts_with(magic)) {
             return Some(kind);
         }

@@ -3,6 +3,7 @@
 //!
 //! This crate serves pgokit's own binaries and is not a stable interface.
 
+mod demangle;
 mod diagnostics;
 mod flags;
 mod input;
@@ -11,6 +12,7 @@ pub mod llvm_style;
 mod output;
 mod progress;
 
+pub use demangle::demangle;
 pub use diagnostics::{Tool, input_error, note, usage_error, warn};
 pub use flags::{CommonArgs, ReportArgs, Stopwatch};
 pub use input::{is_standard_stream, open_input, read_text};
