@@ -1,11 +1,23 @@
 //! Tasks for code layout.
 
+mod fixtures;
+mod peers;
+mod program;
+mod relink;
+mod run_time;
+
 use crate::family::Family;
 
 pub(crate) const FAMILY: Family = Family {
     name: "layout",
-    e2e: &[],
-    benches: &[],
-    fixtures: None,
+    e2e: &[
+        ("layout-relink-shop", relink::shop),
+        ("layout-relink-lua", relink::lua),
+    ],
+    benches: &[
+        ("layout-peers", peers::run),
+        ("layout-run-time", run_time::run),
+    ],
+    fixtures: Some(fixtures::make),
     recordings: None,
 };

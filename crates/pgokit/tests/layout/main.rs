@@ -1,10 +1,225 @@
 //! `codelayout`, run as its users run it.
 
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use insta::assert_snapshot;
+use serde_json::Value;
+
+/// A scratch folder with a copy of the fixtures.
+struct Folder(tempfile::TempDir);
+
+impl Folder {
+    fn new() -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        for name in ["shop", "shop.map", "shop-gold.map", "callgrind.out"] {
+            fs::copy(
+                Path::new(env!("CARGO_MANIFEST_DIR"))
+                    .join("../../fixtures/layout")
+                    .join(name),
+                folder.path().join(name),
+            )
+            .unwrap();
+        }
+        Self(folder)
+    }
+
+    fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+        fs::write(self.0.path().join(name), contents).unwrap();
+    }
+
+    fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.0.path().join(name)).unwrap()
+    }
+
+    /// The exit code, standard output and standard error.
+    fn run(&self, line: &str) -> (i32, String, String) {
+        let output = Command::new(env!("CARGO_BIN_EXE_codelayout"))
+            .current_dir(&self.0)
+            .args(line.split(' '))
+            .output()
+            .unwrap();
+        (
+            output.status.code().unwrap(),
+            String::from_utf8(output.stdout).unwrap(),
+            String::from_utf8(output.stderr).unwrap(),
+        )
+    }
+
+    fn on_recording(&self, line: &str) -> (i32, String, String) {
+        self.run(&format!("{line} --calls callgrind.out --page-size 4096"))
+    }
+
+    fn json(&self, line: &str) -> Value {
+        let (_, stdout, stderr) = self.on_recording(&format!("{line} --json -"));
+        serde_json::from_str(&stdout).expect(&stderr)
+    }
+}
+
 #[test]
-fn knows_its_version() {
-    let output = std::process::Command::new(env!("CARGO_BIN_EXE_codelayout"))
-        .arg("--version")
-        .output()
-        .unwrap();
-    assert!(String::from_utf8_lossy(&output.stdout).contains(env!("CARGO_PKG_VERSION")));
+fn help() {
+    let folder = Folder::new();
+    assert_snapshot!(
+        ["--help", "report --help", "order --help"]
+            .map(|line| folder.run(line).1)
+            .concat()
+            .replace(".exe", "")
+    );
+}
+
+#[test]
+fn the_map_and_the_binary_give_one_report() {
+    let folder = Folder::new();
+    let (code, report, notes) = folder.on_recording("report --symbols shop.map");
+    assert_eq!(
+        (code, &*notes),
+        (
+            0,
+            "unmatched: 0.00% of the calls (1 of 22401); most go to (below main)\n"
+        )
+    );
+    assert_eq!(report, folder.on_recording("report --symbols shop").1);
+    assert_snapshot!(report);
+}
+
+#[test]
+fn order_ends_with_the_gain_and_the_flag() {
+    let (code, stdout, stderr) =
+        Folder::new().on_recording("order --symbols shop.map -o shop.order");
+    assert_eq!(code, 0);
+    assert_snapshot!(stderr + &stdout);
+}
+
+#[test]
+fn report_repeats_the_prediction_of_order() {
+    let folder = Folder::new();
+    for format in ["lld", "gold", "bolt"] {
+        let predicted = folder.json(&format!(
+            "order --symbols shop.map --format {format} -o shop.order"
+        ));
+        assert_eq!(
+            (&predicted["schema"], &predicted["version"]),
+            (&"pgokit.layout.order".into(), &1.into())
+        );
+        assert!(
+            predicted["after"]["far"]["calls"].as_u64()
+                < predicted["before"]["far"]["calls"].as_u64()
+        );
+        assert_eq!(
+            predicted["after"],
+            folder.json("report --symbols shop.map --order shop.order")["after"]
+        );
+        assert_eq!(
+            folder.read("shop.order").ends_with("\n.text\n.text.*\n"),
+            format == "gold"
+        );
+    }
+}
+
+#[test]
+fn inputs_without_alignments_are_called_approximate() {
+    let folder = Folder::new();
+    for symbols in ["shop", "shop-gold.map"] {
+        let (code, _, stderr) =
+            folder.on_recording(&format!("order --symbols {symbols} -o shop.order"));
+        assert!(
+            code == 0 && stderr.contains("the prediction is approximate"),
+            "{stderr}"
+        );
+    }
+    let (code, _, stderr) = folder.on_recording("order --symbols shop --format gold -o shop.order");
+    assert!(
+        code == 1 && stderr.contains("only a link map has"),
+        "{stderr}"
+    );
+}
+
+#[test]
+fn sample_profiles_are_read_in_any_encoding() {
+    use sample_profile::{Format, Profile, WriteOptions};
+    let (folder, text) = (
+        Folder::new(),
+        "lookup:90:1\n 1: 30 probe:30\n 2: inlined:20\n  1: 20 hash:20\n",
+    );
+    let report = |contents: &[u8]| {
+        folder.write("calls", contents);
+        folder
+            .run("report --symbols shop.map --calls calls --arch x86")
+            .1
+    };
+    let expected = report(b"lookup probe 30\nlookup hash 20\n");
+    assert_eq!(report(text.as_bytes()), expected);
+    for options in [
+        WriteOptions::new(Format::Binary),
+        WriteOptions::new(Format::Extbinary)
+            .md5_names(true)
+            .compress(true),
+    ] {
+        let mut bytes = Vec::new();
+        Profile::read(text.as_bytes())
+            .unwrap()
+            .write(&mut bytes, &options)
+            .unwrap();
+        assert_eq!(report(&bytes), expected);
+    }
+}
+
+#[test]
+fn written_call_chains_give_the_same_report() {
+    let folder = Folder::new();
+    let report = folder
+        .on_recording("report --symbols shop.map --callchain chains.json")
+        .1;
+    assert_eq!(
+        folder
+            .run("report --symbols shop.map --calls chains.json --page-size 0x1000")
+            .1,
+        report
+    );
+}
+
+#[test]
+fn the_page_shows_both_layouts_and_keeps_names_as_text() {
+    let folder = Folder::new();
+    folder.write("symbols", "</script>\t16\t16\t0\nb\t16\t16\t0x9000\n");
+    folder.write("calls", "</script> b 4\n");
+    assert_eq!(
+        folder
+            .run("order --symbols symbols --calls calls --arch x86 -o order --html page.html")
+            .0,
+        0
+    );
+    let page = folder.read("page.html");
+    assert!(
+        [
+            "Pages by heat before",
+            "Pages by heat after",
+            "Heaviest far calls",
+            "\\u003c/script>"
+        ]
+        .iter()
+        .all(|part| page.contains(part))
+    );
+}
+
+#[test]
+fn bad_input_changes_no_file() {
+    let folder = Folder::new();
+    let map = folder.read("shop.map");
+    assert_eq!(
+        folder
+            .on_recording("order --symbols shop.map -o ./shop.map")
+            .0,
+        2
+    );
+    folder.write("calls", "run serve 1\nrun serve\n");
+    let (code, stdout, stderr) =
+        folder.run("order --symbols shop --calls calls --arch x86 -o shop.map");
+    assert_eq!((code, &*stdout), (1, ""));
+    assert!(
+        stderr.starts_with("error: calls:2: expected caller, callee and count"),
+        "{stderr}"
+    );
+    assert_eq!(folder.read("shop.map"), map);
 }
