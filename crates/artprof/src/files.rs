@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use compilation_profile::{Metadata, Position, Profile, ProfileFile};
-use dex_index::{App, Archive, Mapping};
+use dex_index::{App, AppKind, Archive, Mapping};
 use pgokit_cli::{input_error, is_standard_stream, open_input, usage_error, warn, write_output};
 
 /// The most that is taken from a pipe, which must be copied before a zip in it can be read.
@@ -73,47 +73,48 @@ impl<'a> Input<'a> {
     }
 
     /// The code in the file, which may be none.
-    pub(crate) fn code(&self) -> Result<App> {
+    fn code(&self) -> Result<App> {
         App::read(self.reader()?).map_err(blame_app(self.path))
+    }
+
+    pub(crate) fn required_code(&self) -> Result<App> {
+        Some(self.code()?)
+            .filter(|app| !app.dexes().is_empty())
+            .ok_or_else(|| input_error(self.path, None, "there is no classes.dex in it"))
     }
 
     /// The code in an APK, bundle or dex, with the mapping at `map` or else a bundle's own.
     pub(crate) fn app(&self, map: Option<&Path>) -> Result<App> {
-        self.named(self.code()?.require_code(self.path)?, map)
+        self.named(self.required_code()?, map)
     }
 
-    /// The code that a profile came with, if it came in an APK or bundle.
-    pub(crate) fn own_app(&self) -> Result<Option<App>> {
-        Ok(self
-            .is_zip()?
-            .then(|| self.code())
-            .transpose()?
-            .filter(|app| !app.dexes().is_empty()))
+    /// The code that a profile came with, if it came in an APK or bundle. Names are a bonus here, so
+    /// code that cannot be read is only worth a warning.
+    fn own_app(&self) -> Result<Option<App>> {
+        let code = self.is_zip()?.then(|| self.code()).transpose();
+        let code = code
+            .inspect_err(|error| warn(format_args!("{error}; going on without its names")))
+            .unwrap_or(None);
+        Ok(code.filter(|app| !app.dexes().is_empty()))
     }
 
-    pub(crate) fn named(&self, mut app: App, map: Option<&Path>) -> Result<App> {
+    fn named(&self, mut app: App, map: Option<&Path>) -> Result<App> {
         if let Some(map) = map {
             app.set_mapping(Mapping::read(open_input(map)?).map_err(blame_app(map))?);
-        } else if app.kind() == dex_index::AppKind::Bundle {
-            let archive = Archive::new(self.reader()?);
-            archive
-                .and_then(|mut archive| app.load_bundled_mapping(&mut archive))
-                .map_err(blame_app(self.path))?;
+            if app.mapping().is_some_and(Mapping::is_empty) {
+                warn(format_args!("{} lists no class", map.display()));
+            }
+        } else if app.kind() == AppKind::Bundle {
+            let loaded = Archive::new(self.reader()?)
+                .and_then(|mut archive| app.load_bundled_mapping(&mut archive));
+            loaded.unwrap_or_else(|error| {
+                warn(format_args!(
+                    "{}; going on without that mapping",
+                    blame_app(self.path)(error)
+                ))
+            });
         }
         Ok(app)
-    }
-}
-
-pub(crate) trait RequireCode: Sized {
-    fn require_code(self, path: &Path) -> Result<Self>;
-}
-
-impl RequireCode for App {
-    fn require_code(self, path: &Path) -> Result<Self> {
-        if self.dexes().is_empty() {
-            return Err(input_error(path, None, "there is no classes.dex in it"));
-        }
-        Ok(self)
     }
 }
 
@@ -148,24 +149,31 @@ impl NameArgs {
         {
             found.extend(input.own_app()?.map(|app| (input, app)));
         }
+        let own = found.len();
         for input in &given {
-            found.push((input, input.code()?.require_code(input.path)?));
+            found.push((input, input.required_code()?));
         }
-        match (self.map.len(), found.len()) {
+        // The position of the app that the first mapping is for.
+        let first = match (self.map.len(), found.len()) {
             (1.., 0) => return Err(usage_error("--map needs an app to translate: add --apk")),
+            (maps, _) if maps == given.len() => own,
             (maps @ 2.., apps) if maps != apps => {
                 return Err(usage_error(format!(
                     "{maps} mappings for {apps} apps: give one, or one for each"
                 )));
             }
-            _ => {}
-        }
-        let map = |at: usize| self.map.get(at).or(self.map.first()).map(PathBuf::as_path);
-        found
-            .into_iter()
-            .enumerate()
-            .map(|(at, (input, app))| input.named(app, map(at)))
-            .collect()
+            _ => 0,
+        };
+        let map = |at: usize, app: &App| match (at.checked_sub(first), self.map.as_slice()) {
+            (None, _) if app.kind() == AppKind::Bundle => None,
+            (_, [only]) => Some(only),
+            (at, maps) => maps.get(at?),
+        };
+        let named = |(at, (input, app)): (usize, (&Input<'_>, App))| {
+            let map = map(at, &app);
+            input.named(app, map.map(PathBuf::as_path))
+        };
+        found.into_iter().enumerate().map(named).collect()
     }
 }
 
@@ -208,7 +216,17 @@ pub(crate) fn write_profile(
     })
 }
 
-/// Warns that `key`'s names are unknown.
+/// Writes the page that `--html` asks for, if it does.
+pub(crate) fn write_page(
+    reports: &pgokit_cli::ReportArgs,
+    page: impl FnOnce() -> pgokit_report::Page,
+) -> Result<()> {
+    reports.html.as_ref().map_or(Ok(()), |path| {
+        write_output(path, |out| Ok(page().write(out)?))
+    })
+}
+
+/// Warns that the names in `dex` are unknown.
 pub(crate) fn warn_unnamed(path: &Path, dex: compilation_profile::Dex<'_>) {
     let (key, checksum) = (
         compilation_profile::Escaped(dex.key()),

@@ -40,6 +40,15 @@ pub(crate) fn printable(name: &str) -> Cow<'_, str> {
         .collect()
 }
 
+pub(crate) const NO_PACKAGE: &str = "(no package)";
+
+/// The package and the simple name of a type descriptor, in Java's spelling.
+pub(crate) fn package_and_class(descriptor: &str) -> (String, String) {
+    let name = dex_index::java_type(descriptor);
+    let (package, class) = name.rsplit_once('.').unwrap_or((NO_PACKAGE, &name));
+    (package.to_owned(), class.to_owned())
+}
+
 /// A JSON array that is made while it is written, so that it is never all in memory.
 pub(crate) struct Lazy<'a, T>(Box<dyn Fn() -> Box<dyn Iterator<Item = T> + 'a> + 'a>);
 

@@ -236,7 +236,10 @@ impl Mapping {
             text::LineBlocks::new(text::decode(reader), 1 << 16, limits::MAPPING_LINE_BYTES);
         let (mut reader, mut line) = (Reader::default(), 0);
         while let Some(block) = blocks.next_block()? {
-            for text in String::from_utf8_lossy(block).lines() {
+            for text in String::from_utf8_lossy(block)
+                .lines()
+                .flat_map(|line| line.split('\r'))
+            {
                 line += 1;
                 reader
                     .line(text)
@@ -244,6 +247,11 @@ impl Mapping {
             }
         }
         Ok(reader.finish())
+    }
+
+    /// Whether it lists no class.
+    pub fn is_empty(&self) -> bool {
+        self.classes.is_empty()
     }
 
     /// The original of a type descriptor. One that is not listed is its own.

@@ -1,5 +1,6 @@
 //! `artprof compile`.
 
+mod html;
 mod report;
 
 use std::ffi::OsString;
@@ -7,13 +8,16 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
 use compilation_profile::fleet::Percent;
+use compilation_profile::names::Names;
 use compilation_profile::rules::Rules;
 use compilation_profile::{Transcoder, Version};
 use pgokit_cli::{
-    Progress, ReportArgs, Stopwatch, is_standard_stream, note, warn, write_json, write_stdout,
+    Progress, ReportArgs, Stopwatch, is_standard_stream, note, usage_error, warn, write_json,
+    write_stdout,
 };
 
-use crate::files::{Input, blame, write_profile};
+use crate::dump;
+use crate::files::{Input, blame, write_page, write_profile};
 use crate::text::count;
 use report::{Facts, Report};
 
@@ -68,6 +72,11 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: &Args, stopwatch: &mut Stopwatch) -> Result<u8> {
+    if args.reports.takes_stdout() && is_standard_stream(&args.output) {
+        return Err(usage_error(
+            "the profile and a report cannot both go to standard output",
+        ));
+    }
     let progress = Progress::items("compiling", args.rules.len() as u64 + 2);
     let mut rules = Rules::new();
     for path in &args.rules {
@@ -114,7 +123,16 @@ pub(crate) fn run(args: &Args, stopwatch: &mut Stopwatch) -> Result<u8> {
             args.metadata_out.as_deref(),
         )?;
     }
-    let reported = write_reports(args, &report);
+    let subject = args.apk.display().to_string();
+    let page = || {
+        let mut page = html::page(&report, &subject);
+        dump::html::add_contents(
+            &mut page,
+            &dump::report::dexes(&compiled.profile, &Names::new([&app])),
+        );
+        page
+    };
+    let reported = write_page(&args.reports, page).and_then(|()| write_reports(args, &report));
     // A reader that closed the pipe must not hide a failed check.
     verdict.and(reported).map(|()| 0)
 }

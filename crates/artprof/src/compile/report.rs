@@ -44,10 +44,10 @@ pub(super) struct Unmatched<'a> {
 
 #[derive(Serialize)]
 pub(super) struct Count<'a> {
-    file: &'a str,
-    line: u64,
-    rule: String,
-    matches: u64,
+    pub(super) file: &'a str,
+    pub(super) line: u64,
+    pub(super) rule: String,
+    pub(super) matches: u64,
 }
 
 /// What a report is made from.
@@ -161,6 +161,11 @@ impl<'a> Facts<'a> {
 }
 
 impl Report<'_> {
+    /// Rounded down, since rounding up would call a set with one stale rule a perfect match.
+    pub(super) fn rounded_percent(&self) -> f64 {
+        (self.match_percent * 10.0).floor() / 10.0
+    }
+
     pub(super) fn write_text(&self, shown: usize, out: &mut dyn Write) -> io::Result<()> {
         for Count {
             file,
@@ -195,8 +200,7 @@ impl Report<'_> {
                 count(source.rules, "rule")
             )?;
         }
-        // Rounding up would call a set with one stale rule a perfect match.
-        let rate = (self.match_percent * 10.0).floor() / 10.0;
+        let rate = self.rounded_percent();
         write!(
             out,
             "matched {} of {} ({rate:.1}%): ",

@@ -1,5 +1,6 @@
 //! `artprof diff`.
 
+mod html;
 mod report;
 
 use std::path::PathBuf;
@@ -10,7 +11,7 @@ use compilation_profile::diff::{Diff, MetadataChange};
 use compilation_profile::names::Names;
 use pgokit_cli::{ReportArgs, write_json, write_stdout};
 
-use crate::files::{Input, NameArgs, warn_unnamed};
+use crate::files::{Input, NameArgs, warn_unnamed, write_page};
 use report::{Report, Side};
 
 const EXAMPLES: &str = "\
@@ -71,6 +72,7 @@ pub(crate) fn run(args: &Args) -> Result<u8> {
         .json
         .iter()
         .try_for_each(|path| write_json(path, "art.diff", 1, &report))?;
+    write_page(&args.reports, || html::page(&report))?;
     if !args.reports.takes_stdout() {
         write_stdout(|out| Ok(report.write_text(!args.summary, out)?))?;
     }

@@ -1,6 +1,7 @@
 //! `artprof dump`.
 
-mod report;
+pub(crate) mod html;
+pub(crate) mod report;
 mod text;
 
 use std::path::{Path, PathBuf};
@@ -10,7 +11,7 @@ use compilation_profile::names::Names;
 use compilation_profile::{ProfileFile, canonical, rules};
 use pgokit_cli::{ReportArgs, is_standard_stream, usage_error, warn, write_json, write_output};
 
-use crate::files::{Input, NameArgs, warn_unnamed};
+use crate::files::{Input, NameArgs, warn_unnamed, write_page};
 use crate::text::count;
 use report::Report;
 
@@ -86,6 +87,7 @@ pub(crate) fn run(args: &Args) -> Result<u8> {
         .json
         .iter()
         .try_for_each(|path| write_json(path, "art.dump", 1, &report))?;
+    write_page(&args.reports, || html::page(&report))?;
     if args.reports.takes_stdout() && is_standard_stream(&args.output) {
         return Ok(0);
     }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use compilation_profile::names::Names;
-use compilation_profile::{Dex, Escaped, Flags, InlineCache, ProfileFile, Type};
+use compilation_profile::{Dex, Escaped, Flags, InlineCache, Profile, ProfileFile, Type};
 use serde::Serialize;
 
 use crate::text::Lazy;
@@ -19,7 +19,7 @@ pub(super) struct Report<'a> {
 }
 
 #[derive(Serialize)]
-pub(super) struct DexReport<'a> {
+pub(crate) struct DexReport<'a> {
     pub(super) key: String,
     pub(super) checksum: String,
     pub(super) type_ids: Option<u32>,
@@ -111,13 +111,18 @@ impl<'a> Report<'a> {
             size_limit: version.map(|version| version.size_limit()),
             dexes: file
                 .profile()
-                .into_iter()
-                .flat_map(|profile| profile.dexes())
-                .map(|dex| DexReport::new(dex, names))
-                .collect(),
+                .map(|profile| dexes(profile, names))
+                .unwrap_or_default(),
             metadata,
         }
     }
+}
+
+pub(crate) fn dexes<'a>(profile: &'a Profile, names: &'a Names<'a>) -> Vec<DexReport<'a>> {
+    profile
+        .dexes()
+        .map(|dex| DexReport::new(dex, names))
+        .collect()
 }
 
 impl<'a> DexReport<'a> {

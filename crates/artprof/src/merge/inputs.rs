@@ -4,7 +4,7 @@ use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use bstr::ByteSlice;
 use pgokit_cli::is_standard_stream;
 
@@ -62,6 +62,21 @@ impl<'a> Inputs<'a> {
         )
     }
 
+    /// Writes the paths so that [`listed`] reads back exactly those.
+    pub(super) fn write_list(&self, out: &mut dyn io::Write) -> Result<()> {
+        self.paths().try_for_each(|path| {
+            let path = path?;
+            let bytes = path.as_os_str().as_encoded_bytes();
+            ensure!(
+                !bytes.contains(&b'\n'),
+                "{path:?} has a line break, which a list cannot hold"
+            );
+            let is_plain = bytes == bytes.trim_ascii() && !matches!(bytes, [b'#' | b'"', ..]);
+            let quote: &[u8] = if is_plain { b"" } else { b"\"" };
+            Ok(out.write_all(&[quote, bytes, quote, b"\n"].concat())?)
+        })
+    }
+
     fn wants(&self, found: &io::Result<PathBuf>) -> bool {
         let is_other = |path: &Path| {
             path.file_name()
@@ -107,6 +122,9 @@ fn listed<'a>(list: &'a Input<'_>) -> Paths<'a> {
                     return fail(&format_args!(
                         "the line is over the limit of {LINE_LIMIT} bytes"
                     ));
+                }
+                Ok(_) if line.trim_ascii().contains(&b'\r') => {
+                    return fail(&"lines must end in LF or CRLF, not in CR alone");
                 }
                 Ok(_) => {}
                 Err(error) => return fail(&error),

@@ -9,10 +9,13 @@ use std::sync::atomic::Ordering;
 use anyhow::{Context, Result, anyhow, ensure};
 use compilation_profile::fleet::{InputError, Merger, Percent, Skipped};
 use compilation_profile::{DexId, ErrorKind};
-use pgokit_cli::{Progress, Stopwatch, note, warn, write_json, write_output};
+use pgokit_cli::{
+    Progress, Stopwatch, is_standard_stream, note, usage_error, warn, write_json, write_output,
+    write_stdout,
+};
 use serde::Serialize;
 
-use crate::files::{Input, RequireCode, blame, write_profile};
+use crate::files::{Input, blame, write_profile};
 use crate::text::{count, printable};
 use inputs::Inputs;
 
@@ -33,8 +36,13 @@ pub(crate) struct Args {
     #[arg(short = 'f', long, value_name = "LIST")]
     input_files: Vec<PathBuf>,
     /// The profile to write, which may be an input; a name ending in .dm gives a zip
-    #[arg(short, long, value_name = "FILE")]
-    output: PathBuf,
+    #[arg(
+        short,
+        long,
+        value_name = "FILE",
+        required_unless_present = "dump_input_file_list"
+    )]
+    output: Option<PathBuf>,
     /// Pass over damaged files and other builds, and count them by cause
     #[arg(long)]
     skip_bad: bool,
@@ -47,6 +55,9 @@ pub(crate) struct Args {
     /// Write a partial result for a later merge, with builds kept apart and uses counted
     #[arg(long, conflicts_with_all = ["apk", "min_percent", "json"])]
     write_partial: bool,
+    /// Print the files that would be merged, as a list for -f, and stop
+    #[arg(long)]
+    dump_input_file_list: bool,
     /// Write the counts as JSON; `-` is standard output
     #[arg(long, value_name = "FILE")]
     json: Option<PathBuf>,
@@ -86,14 +97,21 @@ pub(crate) fn run(args: &Args, threads: u16, stopwatch: &mut Stopwatch) -> Resul
     for path in &args.apk {
         merger = merger.apk(
             Input::open(path)?
-                .code()?
-                .require_code(path)?
+                .required_code()?
                 .dexes()
                 .iter()
                 .map(DexId::of),
         );
     }
     let inputs = Inputs::new(&args.inputs, &args.input_files)?;
+    let Some(output) = args.output.as_ref().filter(|_| !args.dump_input_file_list) else {
+        return write_stdout(|out| inputs.write_list(out)).map(|()| 0);
+    };
+    if is_standard_stream(output) && args.json.as_deref().is_some_and(is_standard_stream) {
+        return Err(usage_error(
+            "the profile and the report cannot both go to standard output",
+        ));
+    }
     let shown = std::io::stderr().is_terminal();
     let progress = Progress::items(
         "merging",
@@ -112,8 +130,8 @@ pub(crate) fn run(args: &Args, threads: u16, stopwatch: &mut Stopwatch) -> Resul
         drop(progress);
         let bytes = partial
             .to_bytes()
-            .with_context(|| format!("cannot write {}", args.output.display()))?;
-        write_output(&args.output, |out| Ok(out.write_all(&bytes)?))?;
+            .with_context(|| format!("cannot write {}", output.display()))?;
+        write_output(output, |out| Ok(out.write_all(&bytes)?))?;
         report_left_out(&inputs, partial.skipped(), partial.empty());
         return Ok(0);
     }
@@ -138,13 +156,7 @@ pub(crate) fn run(args: &Args, threads: u16, stopwatch: &mut Stopwatch) -> Resul
         merged.devices > 0 || merged.empty > 0,
         "there are no profiles to merge"
     );
-    write_profile(
-        &args.output,
-        &merged.profile,
-        merged.metadata.as_ref(),
-        None,
-    )
-    .map_err(|error| {
+    write_profile(output, &merged.profile, merged.metadata.as_ref(), None).map_err(|error| {
         let too_large = error
             .downcast_ref::<compilation_profile::Error>()
             .is_some_and(|error| error.kind() == ErrorKind::Limit);

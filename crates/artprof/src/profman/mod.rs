@@ -270,7 +270,7 @@ fn generate_boot_image_profile(args: &Args) -> Result<()> {
         let names = String::from_utf8_lossy(&text);
         options.preload_denylist.extend(
             names
-                .lines()
+                .split(['\n', '\r'])
                 .map(str::trim)
                 .filter(|name| !name.starts_with('#'))
                 .map(str::to_owned),

@@ -163,7 +163,7 @@ fn feed(
             break;
         }
         let mut profile = inbox.lock();
-        for (_, line) in text::lines(block) {
+        for line in text::lines(block).flat_map(|(_, line)| line.split(|&byte| byte == b'\r')) {
             match parser.line(line, &mut profile) {
                 Ok(true) => handle.notify_jit_activity(),
                 Ok(false) => {}

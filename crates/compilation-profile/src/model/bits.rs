@@ -50,7 +50,10 @@ impl Bits {
         if indices.len() <= LISTED {
             return indices.iter().map(|&index| u32::from(index)).collect();
         }
-        let highest = indices.iter().copied().max().unwrap_or(0);
+        let highest = indices.iter().fold(
+            0,
+            |highest, &index| if index > highest { index } else { highest },
+        );
         let mut words = vec![0; usize::from(highest) / 64 + 1];
         for &index in indices {
             let (word, bit) = locate(index.into());

@@ -156,7 +156,7 @@ impl Sites {
         if self.0.is_sorted_by(|a, b| a.place < b.place) {
             return;
         }
-        self.0.sort_by_key(|site| site.place);
+        self.0.sort_unstable_by_key(|site| site.place);
         self.0.dedup_by(|later, earlier| {
             let same = later.place == earlier.place;
             if same {
@@ -186,7 +186,8 @@ impl Sites {
             }
         }
         if self.0.len() > known {
-            self.settle();
+            // The stable sort sees two ascending runs, and merges them in one pass.
+            self.0.sort_by_key(|site| site.place);
         }
     }
 

@@ -32,8 +32,9 @@ fn each_line<T>(
         skipped: 0,
         examples: Vec::new(),
     };
-    for (number, line) in text::lines(rules) {
-        let line = dex_index::decode_name(line.trim_ascii_start());
+    let lines = text::lines(rules).flat_map(|(_, line)| line.split(|&byte| byte == b'\r'));
+    for (number, line) in (1..).zip(lines) {
+        let line = dex_index::decode_name(line.trim_ascii());
         if !line.is_empty()
             && !line.starts_with('#')
             && let Err(error) = add(&mut created.output, &line)

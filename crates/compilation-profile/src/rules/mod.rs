@@ -106,7 +106,10 @@ impl Rules {
                     limits::RULE_FILE_BYTES
                 )));
             }
-            for text in String::from_utf8_lossy(block).lines() {
+            for text in String::from_utf8_lossy(block)
+                .lines()
+                .flat_map(|line| line.split('\r'))
+            {
                 line += 1;
                 if let Some(rule) = parse::rule(text).map_err(|error| error.on_line(line))? {
                     rules.push(Rule {

@@ -1,0 +1,229 @@
+//! The page for `dump`: how much of each dex is covered, and packages and classes by flag.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use pgokit_report::{Cell, Column, Page, Section, Table};
+
+use super::report::{Counts, DexReport, Report};
+use crate::text::{package_and_class, percent};
+
+#[derive(Default)]
+struct ClassUse {
+    /// Whether the profile lists the class itself.
+    listed: bool,
+    /// Each method's flags and name.
+    methods: Vec<(&'static str, String)>,
+}
+
+type Package = BTreeMap<String, ClassUse>;
+
+fn flag_columns(first: &str, last: &str) -> impl Iterator<Item = Column> {
+    [Column::text(first)]
+        .into_iter()
+        .chain(["Methods", "Hot", "Start-up", "Post-start-up", last].map(Column::count))
+}
+
+/// A row for [`flag_columns`] that adds up some classes.
+fn flag_row<'a>(
+    name: &str,
+    classes: impl Iterator<Item = &'a ClassUse> + Clone,
+) -> impl Iterator<Item = Cell> {
+    let methods = |flag: &str| {
+        classes
+            .clone()
+            .flat_map(|class| &class.methods)
+            .filter(|(flags, _)| flags.contains(flag))
+            .count()
+    };
+    let counts = ["", "H", "S", "P"]
+        .map(methods)
+        .into_iter()
+        .chain([classes.clone().filter(|class| class.listed).count()]);
+    [name.into()].into_iter().chain(counts.map(Cell::from))
+}
+
+pub(super) fn page(report: &Report<'_>) -> Page {
+    let mut page = Page::new("ART profile", &report.file);
+    let total = |count: fn(&Counts) -> usize| {
+        report
+            .dexes
+            .iter()
+            .map(|dex| count(&dex.counts))
+            .sum::<usize>()
+    };
+    page.fact("Version", report.profile_version.unwrap_or("none"))
+        .fact("Methods", total(|counts| counts.methods))
+        .fact("Hot", total(|counts| counts.hot))
+        .fact("Start-up", total(|counts| counts.startup))
+        .fact("Classes", total(|counts| counts.classes));
+    if let Some(limit) = report.size_limit {
+        page.fact(
+            "Of ART's size limit",
+            format!("{:.1}%", percent(report.inflated_bytes, limit)),
+        );
+    }
+    add_contents(&mut page, &report.dexes);
+    page
+}
+
+/// Adds the sections on a profile's dex files, packages and classes.
+pub(crate) fn add_contents(page: &mut Page, dexes: &[DexReport<'_>]) {
+    page.add(coverage(dexes));
+    let packages = by_package(dexes);
+    if !packages.is_empty() {
+        page.add(package_table(&packages))
+            .add(class_table(&packages));
+    }
+}
+
+fn coverage(dexes: &[DexReport<'_>]) -> Section {
+    let columns = [
+        Column::text("Dex"),
+        Column::text("Checksum"),
+        Column::share("Methods covered"),
+    ];
+    let counts = [
+        "Methods",
+        "Hot",
+        "Start-up",
+        "Post-start-up",
+        "Inline caches",
+        "Classes",
+    ]
+    .map(Column::count);
+    let mut table = Table::new(
+        "Coverage of each dex",
+        columns
+            .into_iter()
+            .chain(counts)
+            .chain([Column::share("Classes covered")]),
+    );
+    for dex in dexes {
+        let share = |part, whole: Option<usize>| {
+            Cell::from(
+                whole
+                    .filter(|&whole| whole > 0)
+                    .map(|whole| percent(part, whole) / 100.0),
+            )
+        };
+        let ids = |ids: Option<u32>| ids.map(|ids| ids as usize);
+        let methods = share(
+            dex.counts.methods,
+            dex.defined
+                .map(|defined| defined.methods)
+                .or(ids(dex.method_ids)),
+        );
+        let classes = share(
+            dex.counts.classes,
+            dex.defined
+                .map(|defined| defined.classes)
+                .or(ids(dex.type_ids)),
+        );
+        let counts = &dex.counts;
+        let counts = [
+            counts.methods,
+            counts.hot,
+            counts.startup,
+            counts.post_startup,
+            counts.inline_caches,
+            counts.classes,
+        ];
+        table.row(
+            [
+                dex.key.as_str().into(),
+                dex.checksum.as_str().into(),
+                methods,
+            ]
+            .into_iter()
+            .chain(counts.map(Cell::from))
+            .chain([classes]),
+        );
+    }
+    Section::from(table).with_note(match dexes.iter().all(|dex| dex.defined.is_some()) {
+        true => "Shares are of the methods and classes that each dex defines.",
+        false => "A dex whose app is unknown has no names on this page, and its shares are of its ids. Give the app with --apk.",
+    })
+}
+
+fn by_package(dexes: &[DexReport<'_>]) -> BTreeMap<String, Package> {
+    fn class<'p>(
+        packages: &'p mut BTreeMap<String, Package>,
+        descriptor: &str,
+    ) -> &'p mut ClassUse {
+        let (package, class) = package_and_class(descriptor);
+        packages
+            .entry(package)
+            .or_default()
+            .entry(class)
+            .or_default()
+    }
+    let mut packages = BTreeMap::new();
+    for dex in dexes.iter().filter(|dex| dex.defined.is_some()) {
+        for method in dex.methods.iter() {
+            if let Some((descriptor, member)) = method
+                .name
+                .as_deref()
+                .and_then(|name| name.split_once("->"))
+            {
+                class(&mut packages, descriptor)
+                    .methods
+                    .push((method.flags, member.to_owned()));
+            }
+        }
+        dex.classes
+            .iter()
+            .filter_map(|class| class.name)
+            .for_each(|name| class(&mut packages, &name).listed = true);
+    }
+    packages
+}
+
+fn package_table(packages: &BTreeMap<String, Package>) -> Section {
+    let mut ranked: Vec<_> = packages.iter().collect();
+    ranked.sort_by_cached_key(|(_, classes)| {
+        Reverse(
+            classes
+                .values()
+                .map(|class| class.methods.len())
+                .sum::<usize>(),
+        )
+    });
+    let mut table = Table::new("Packages", flag_columns("Package", "Classes listed"));
+    for (name, classes) in ranked {
+        let mut detail = Table::new(name, flag_columns("Class", "Listed"));
+        classes
+            .iter()
+            .for_each(|(name, class)| detail.row(flag_row(name, std::iter::once(class))));
+        table.row_with(flag_row(name, classes.values()), detail);
+    }
+    Section::from(table).with_note(
+        "A listed class is loaded before the app starts. Open a package for its classes.",
+    )
+}
+
+fn class_table(packages: &BTreeMap<String, Package>) -> Section {
+    let mut ranked: Vec<_> = packages
+        .iter()
+        .flat_map(|(package, classes)| classes.iter().map(move |class| (package, class)))
+        .collect();
+    ranked.sort_by_key(|(_, (_, class))| Reverse(class.methods.len()));
+    let mut table = Table::new("Classes", flag_columns("Class", "Listed"));
+    for (package, (name, class)) in ranked {
+        let name = if package == crate::text::NO_PACKAGE {
+            name.clone()
+        } else {
+            format!("{package}.{name}")
+        };
+        let mut detail = Table::new("Methods", [Column::text("Method"), Column::text("Flags")]);
+        class
+            .methods
+            .iter()
+            .for_each(|(flags, member)| detail.row([member.as_str().into(), (*flags).into()]));
+        match flag_row(&name, std::iter::once(class)) {
+            row if class.methods.is_empty() => table.row(row),
+            row => table.row_with(row, detail),
+        }
+    }
+    Section::from(table).with_note("Open a class for its methods.")
+}

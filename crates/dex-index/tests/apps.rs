@@ -1,0 +1,105 @@
+//! Reading apps that smali assembled, whole and damaged.
+
+use std::fs::File;
+
+use dex_index::{App, AppKind, Archive, Dex, Mapping};
+use proptest::prelude::*;
+
+fn fixture(name: &str) -> File {
+    File::open(format!(
+        "{}/../../fixtures/art/{name}",
+        env!("CARGO_MANIFEST_DIR")
+    ))
+    .unwrap()
+}
+
+#[test]
+fn finds_classes_methods_and_calls() {
+    let app = App::read(fixture("app.apk")).unwrap();
+    assert_eq!(
+        app.dexes()
+            .iter()
+            .map(|file| file.name())
+            .collect::<Vec<_>>(),
+        ["classes.dex", "classes2.dex"]
+    );
+    let dex = app.dexes()[0].dex();
+    let car = dex
+        .find_class(dex.find_type("Lorg/tunes/CarPlayer;").unwrap())
+        .unwrap();
+    let player = car.superclass().unwrap();
+    assert!(
+        player.has_mutable_statics() && !car.has_mutable_statics() && player.superclass().is_none()
+    );
+    let native = player.methods().find(|method| method.is_native()).unwrap();
+    assert_eq!(
+        native.name().to_java(),
+        "long org.tunes.Player.mix(float[], short[][])"
+    );
+
+    let play = |class: dex_index::Class<'_>| {
+        dex.find_method(class.type_index(), "play", "(Lorg/tunes/codec/Codec;I)I")
+            .unwrap()
+    };
+    assert!(
+        dex.find_definition(play(car)).is_none(),
+        "inherited, so only referred to"
+    );
+    let calls = dex.find_definition(play(player)).unwrap().virtual_calls();
+    let calls: Vec<_> = calls
+        .iter()
+        .map(|call| {
+            format!(
+                "{} {}",
+                call.pc,
+                dex.method(call.method.into()).unwrap().name()
+            )
+        })
+        .collect();
+    assert_eq!(calls, ["8 decode", "11 pause"]);
+}
+
+#[test]
+fn a_bundle_brings_its_mapping() {
+    let mut archive = Archive::new(fixture("shrunk.aab")).unwrap();
+    let mut app = App::from_archive(&mut archive).unwrap();
+    app.load_bundled_mapping(&mut archive).unwrap();
+    assert_eq!(
+        (app.kind(), &*app.original_type("[La/a;")),
+        (AppKind::Bundle, "[Lorg/tunes/Player;")
+    );
+}
+
+fn damaged(mut bytes: Vec<u8>, edits: &[(usize, u8)]) -> Vec<u8> {
+    let length = bytes.len();
+    edits
+        .iter()
+        .for_each(|&(at, byte)| bytes[at % length] = byte);
+    bytes
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 1500,
+        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn damage_never_panics(edits in prop::collection::vec(any::<(usize, u8)>(), 1..4)) {
+        let bytes = Archive::new(fixture("app.apk")).unwrap().read("classes.dex", usize::MAX).unwrap();
+        let text = std::io::read_to_string(fixture("mapping.txt")).unwrap();
+        let mapping = Mapping::read(damaged(text.into(), &edits).as_slice()).unwrap_or_default();
+        if let Ok(dex) = Dex::parse(damaged(bytes, &edits)) {
+            for class in dex.classes() {
+                class.superclass();
+                for method in class.methods() {
+                    method.virtual_calls();
+                    mapping.original_method(method.name()).to_java();
+                    prop_assert!(dex.find_definition(method.index()).is_some());
+                }
+            }
+        }
+    }
+}
