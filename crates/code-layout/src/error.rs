@@ -13,9 +13,9 @@ pub enum ErrorKind {
     /// The named sum does not fit in 64 bits.
     #[error("{0} is past the limit of 2^64 - 1")]
     Overflow(&'static str),
-    /// The input has more of the named items than [`MAX_ITEMS`](crate::MAX_ITEMS).
-    #[error("there are more {0} than the limit of {limit}", limit = crate::MAX_ITEMS)]
-    TooMany(&'static str),
+    /// The input has more of the named items than this limit.
+    #[error("there are more {0} than the limit of {1}")]
+    TooMany(&'static str, usize),
 }
 
 /// A fault in an input, and where it is.

@@ -42,5 +42,7 @@ pub use symbols::{Symbol, Symbols, SymbolsFormat};
 
 /// The longest line of any text input.
 pub const MAX_LINE_BYTES: usize = 16 << 20;
-/// The most functions, sections, names, pairs or order lines of one input.
-pub const MAX_ITEMS: usize = 1 << 24;
+/// The most functions, sections, names or order lines of one input.
+pub const MAX_ITEMS: usize = 4_000_000;
+/// The most pairs of caller and callee.
+pub const MAX_PAIRS: usize = 7_000_000;

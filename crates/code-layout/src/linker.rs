@@ -67,7 +67,7 @@ impl Order {
         let mut order = Self::default();
         for_each_line(reader, |line| {
             if order.names.len() == MAX_ITEMS {
-                return Err(ErrorKind::TooMany("lines").into());
+                return Err(ErrorKind::TooMany("lines", MAX_ITEMS).into());
             }
             order.names.push(line.trim_ascii().into());
             Ok(())

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use code_layout::{CallGraph, Calls, Symbols};
-use pgokit_cli::{InputKind, input_error, is_standard_stream, note, open_input};
+use pgokit_cli::{InputKind, input_error, is_standard_stream, note, open_input, warn};
 use sample_profile::{Name, Profile};
 
 use crate::flags::{CallsFormat, Shared, SymbolsFormat};
@@ -34,6 +34,12 @@ fn peek(path: &Path) -> Result<(Vec<u8>, impl Read + Send + use<>)> {
 pub(crate) fn read(flags: &Shared) -> Result<(Symbols, Calls)> {
     let symbols = read_symbols(&flags.symbols, flags.symbols_format)?;
     let calls = read_calls(&flags.calls, flags.calls_format, &symbols)?;
+    if symbols.list().is_empty() {
+        warn(format_args!("{} has no functions", flags.symbols.display()));
+    }
+    if calls.total() == 0 {
+        warn(format_args!("{} has no calls", flags.calls.display()));
+    }
     Ok((symbols, calls))
 }
 
@@ -130,7 +136,7 @@ pub(crate) fn note_unmatched(graph: &CallGraph<'_>) {
         total.calls
     );
     if lost.calls > total.calls / 2 {
-        pgokit_cli::warn(message)
+        warn(message)
     } else {
         note(message)
     }

@@ -197,9 +197,6 @@ fn warn_of_obstacles(graph: &CallGraph<'_>, linker: Linker) {
             "are demangled in the map and cannot be ordered; link with -Wl,--no-demangle",
         );
     }
-    if graph.resolved().calls == 0 {
-        warn("the profile has no calls, so the order is the input's");
-    }
     if linker == Linker::Bolt {
         warn("the prediction is approximate: BOLT emits the code anew, with other sizes");
     } else {

@@ -30,7 +30,7 @@ pub(super) fn run(context: &Context) -> Result<()> {
         .chain([
             "-lstdc++",
             "-lm",
-            "-Wl,--gc-sections,--unresolved-symbols=ignore-all,--no-warn-symbol-ordering",
+            "-Wl,--gc-sections,--strip-debug,--unresolved-symbols=ignore-all,--no-warn-symbol-ordering",
         ])
         .collect();
     let include = format!("-I{}", config("--includedir")?.trim());

@@ -13,7 +13,7 @@ use indexmap::{IndexMap, IndexSet};
 pub use callchain::CallchainNotes;
 
 use crate::text::{content_lines, for_each_line};
-use crate::{Error, ErrorKind, MAX_ITEMS};
+use crate::{Error, ErrorKind, MAX_ITEMS, MAX_PAIRS};
 
 /// A file format that holds weighted calls.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -110,14 +110,16 @@ impl Calls {
     fn intern(&mut self, name: &[u8]) -> Result<u32, Error> {
         match self.names.get_index_of(name) {
             Some(id) => Ok(id as u32),
-            None if self.names.len() == MAX_ITEMS => Err(ErrorKind::TooMany("names").into()),
+            None if self.names.len() == MAX_ITEMS => {
+                Err(ErrorKind::TooMany("names", MAX_ITEMS).into())
+            }
             None => Ok(self.names.insert_full(name.into()).0 as u32),
         }
     }
 
     fn add_pair(&mut self, caller: u32, callee: u32, count: u64) -> Result<(), Error> {
-        if self.counts.len() == MAX_ITEMS && !self.counts.contains_key(&(caller, callee)) {
-            return Err(ErrorKind::TooMany("pairs of caller and callee").into());
+        if self.counts.len() == MAX_PAIRS && !self.counts.contains_key(&(caller, callee)) {
+            return Err(ErrorKind::TooMany("pairs of caller and callee", MAX_PAIRS).into());
         }
         // No part of a total that fits can overflow.
         self.total = self

@@ -28,40 +28,50 @@ fn push(symbols: &mut Symbols, name: &[u8], rva: &[u8], length: &[u8]) -> Result
     )
 }
 
+/// The separator of a header line, and how many columns follow the name.
+fn csv_header(line: &[u8]) -> Option<(u8, usize)> {
+    let line = line.replace("\"", "").replace(" ", "").to_ascii_lowercase();
+    let (&separator, rest) = line.strip_prefix(b"rva")?.split_first()?;
+    let columns = line.split(|&byte| byte == separator).count();
+    (rest.starts_with(b"length") && columns > 5).then(|| (separator, columns - 5))
+}
+
 pub(super) fn is_csv_header(line: &[u8]) -> bool {
-    let line = line.replace("\"", "").to_ascii_lowercase();
-    line.starts_with(b"rva") && line.get(4..10) == Some(b"length")
+    csv_header(line).is_some()
 }
 
 pub(super) fn read_csv(reader: impl Read) -> Result<Symbols, Error> {
-    let (mut symbols, mut separator) = (empty(), None);
+    let (mut symbols, mut header) = (empty(), None);
     for_each_line(reader, |line| {
-        // A spreadsheet may have saved it with quotes or another separator. Names hold no quotes.
-        let line = line.replace("\"", "");
-        let Some(separator) = separator else {
-            separator = line.get(3).copied().filter(|_| is_csv_header(&line));
+        let Some((separator, after_name)) = header else {
+            header = csv_header(line);
             return Ok(());
         };
+        // A spreadsheet may have saved it with quotes. Names hold none.
+        let line = line.replace("\"", "");
         if line.iter().all(|&byte| byte == separator) {
             return Ok(());
         }
-        // A name may hold commas, so the type is cut from the right.
-        let cells = exactly(line.splitn(5, |&byte| byte == separator));
-        let cells = cells.and_then(|[rva, length, _, _, rest]| {
-            Some((rva, length, rest.rsplit_once_str(&[separator])?))
-        });
+        // A name may hold commas, so the columns after it are cut from the right.
+        let cells = exactly(line.splitn(5, |&byte| byte == separator)).and_then(
+            |[rva, length, _, _, rest]| {
+                let mut last = rest.rsplitn(after_name + 1, |&byte| byte == separator);
+                Some((rva, length, last.nth(after_name - 1)?, last.next()?))
+            },
+        );
         match cells {
-            Some((rva, length, (name, kind))) if kind.trim_ascii() == METHOD => {
+            Some((rva, length, kind, name)) if kind.trim_ascii() == METHOD => {
                 push(&mut symbols, name, rva, length)
             }
             Some((rva, ..)) => number(rva, "RVA").map(drop),
             None => Err(Error::malformed(format!(
-                "expected six columns, found {}",
+                "expected {} columns, found {}",
+                after_name + 5,
                 quoted(&line)
             ))),
         }
     })?;
-    separator.map(|_| symbols).ok_or_else(|| {
+    header.map(|_| symbols).ok_or_else(|| {
         Error::malformed("the header Rva,Length,Relocs,Section,Symbol,Node Type is missing")
     })
 }

@@ -188,7 +188,7 @@ impl Symbols {
         }
         check_end(section.address, section.size)?;
         if self.sections.len() == MAX_ITEMS {
-            return Err(ErrorKind::TooMany("sections").into());
+            return Err(ErrorKind::TooMany("sections", MAX_ITEMS).into());
         }
         self.sections.push(section);
         Ok(())
@@ -203,7 +203,7 @@ impl Symbols {
             ));
         }
         if self.list.len() == MAX_ITEMS {
-            return Err(ErrorKind::TooMany("functions").into());
+            return Err(ErrorKind::TooMany("functions", MAX_ITEMS).into());
         }
         let Some(section) = self
             .sections

@@ -5,6 +5,13 @@ use std::io::Read;
 use crate::text::{exactly, for_each_line, is_comment, number, quoted};
 use crate::{Error, Symbols};
 
+/// A cell without the blanks and quotes that a spreadsheet puts around it.
+fn unquoted(cell: &[u8]) -> &[u8] {
+    match cell.trim_ascii() {
+        [b'"', inner @ .., b'"'] | inner => inner,
+    }
+}
+
 pub(super) fn read(reader: impl Read) -> Result<Symbols, Error> {
     let mut symbols = Symbols::default();
     let mut seen = foldhash::HashSet::<Box<[u8]>>::default();
@@ -13,7 +20,7 @@ pub(super) fn read(reader: impl Read) -> Result<Symbols, Error> {
             return Ok(());
         }
         let Some([name, size, align, address]) =
-            exactly(line.split(|&byte| byte == b'\t').map(<[u8]>::trim_ascii))
+            exactly(line.split(|&byte| byte == b'\t').map(unquoted))
         else {
             return Err(Error::malformed(format!(
                 "expected name, size, alignment and address with tabs between, found {}",

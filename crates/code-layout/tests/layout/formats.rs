@@ -110,6 +110,21 @@ fn link_maps_give_functions_and_the_base() {
 }
 
 #[test]
+fn tables_are_read_as_spreadsheets_save_them() {
+    let plain = "Rva,Length,Relocs,Section,Symbol,Node Type\n0x10,8,0,.text,f,MethodWithGCInfo\n";
+    let quoted_tsv = "\"f\"\t\"8\"\t1\t16\t\r\n".to_owned();
+    for table in [
+        plain.replace(',', ";"),
+        plain.replace(',', ", "),
+        plain.replace('\n', ",\n"),
+        format!("Title\n{plain},,,,,\n"),
+        quoted_tsv,
+    ] {
+        assert_eq!(functions(&symbols(&table)), [("f", 16, 8)], "{table}");
+    }
+}
+
+#[test]
 fn suffixes_are_dropped_only_where_one_function_fits() {
     let names = [
         "f.llvm.1",
