@@ -1,6 +1,6 @@
 //! The distribution of a profile's counts, from which compilers take what is hot and cold.
 
-use crate::storage::{Kind, Store, View};
+use crate::storage::{Kind, View};
 use crate::{Attributes, Profile, parallel};
 
 const CUTOFFS: [u32; 16] = [
@@ -52,11 +52,12 @@ impl Summary {
             .map(|cutoff| cutoff.min_count)
     }
 
-    fn of(store: &Store) -> Self {
-        let parts = parallel::map(store.slots.chunks(8192).collect(), |slots| {
-            histogram(slots.iter().map(|slot| store.view(slot)))
-        });
-        let mut counts = parts.concat();
+    fn of(parts: Vec<Histogram>) -> Self {
+        let mut counts: Vec<(u64, u64)> = parts
+            .iter()
+            .flat_map(|part| &part.counts)
+            .copied()
+            .collect();
         parallel::sort_by(&mut counts, |a, b| b.0.cmp(&a.0));
         let weight = |&(count, lines): &(u64, u64)| u128::from(count) * u128::from(lines);
         let total: u128 = counts.iter().map(weight).sum();
@@ -79,18 +80,28 @@ impl Summary {
         Self {
             total: total.try_into().unwrap_or(u64::MAX),
             max_count: counts.first().map_or(0, |&(count, _)| count),
-            max_head: store.slots.iter().map(|slot| slot.head).max().unwrap_or(0),
+            max_head: parts.iter().map(|part| part.max_head).max().unwrap_or(0),
             lines: counts.iter().map(|&(_, lines)| lines).sum(),
-            functions: store.slots.len() as u64,
+            functions: parts.iter().map(|part| part.functions).sum(),
             cutoffs: cutoffs.into(),
         }
     }
 }
 
-/// Counts with how many lines have them. Inlinees that repeat a top-level record are left out.
-fn histogram<'a>(functions: impl Iterator<Item = View<'a>>) -> Vec<(u64, u64)> {
+/// The counts of some of a profile's functions.
+struct Histogram {
+    /// Counts, with how many lines have them.
+    counts: Vec<(u64, u64)>,
+    functions: u64,
+    max_head: u64,
+}
+
+/// Inlinees that repeat a top-level record are left out.
+fn histogram<'a>(functions: impl Iterator<Item = View<'a>>) -> Histogram {
+    let (mut seen, mut max_head) = (0, 0);
     let (mut small, mut large) = (vec![0; 4096], Vec::new());
     for function in functions {
+        (seen, max_head) = (seen + 1, function.head.max(max_head));
         let mut skip_from = u32::MAX;
         for entry in function.body {
             if entry.depth() >= skip_from {
@@ -115,22 +126,29 @@ fn histogram<'a>(functions: impl Iterator<Item = View<'a>>) -> Vec<(u64, u64)> {
         }
     }
     let small = (0..).zip(small).filter(|&(_, lines)| lines > 0);
-    large.into_iter().chain(small).collect()
+    Histogram {
+        counts: large.into_iter().chain(small).collect(),
+        functions: seen,
+        max_head,
+    }
 }
 
 impl Profile {
     /// The summary as LLVM makes it: contexts are first added up by their leaf function.
     pub fn summary(&self) -> Summary {
         if self.traits.contexts {
-            Summary::of(&self.by_leaf())
+            Summary::of(self.by_leaf(|part| histogram(part.iter())))
         } else {
-            Summary::of(&self.store)
+            self.summary_by_context()
         }
     }
 
     /// The summary with every context counted as a function of its own.
     pub fn summary_by_context(&self) -> Summary {
-        Summary::of(&self.store)
+        let slots: Vec<usize> = (0..self.len()).collect();
+        Summary::of(parallel::map(slots.chunks(8192).collect(), |slots| {
+            histogram(self.store.gather(slots))
+        }))
     }
 
     /// The summary that came in the file, if this is one binary file as it was read.

@@ -2,7 +2,7 @@
 
 use crate::error::{ErrorKind, Result};
 use crate::model::Traits;
-use crate::storage::{Entry, Frame, NameId, Normalizer, Session, Slot, Store};
+use crate::storage::{Entry, Frame, NameId, Normalizer, Session, Store};
 use crate::{Limits, Location, ReadOptions, Summary};
 
 /// A decoded file, or a block of a text file.
@@ -104,12 +104,6 @@ impl<'a> Decoder<'a> {
     }
 
     #[inline]
-    pub(crate) fn function_name(&mut self, name: &[u8]) -> NameId {
-        let id = self.names.intern(name);
-        self.renamed(id)
-    }
-
-    #[inline]
     pub(crate) fn push(&mut self, entry: Entry) {
         self.piece.store.entries.push(entry);
     }
@@ -135,21 +129,15 @@ impl<'a> Decoder<'a> {
 
     /// Makes a function of all that was pushed since the last one.
     pub(crate) fn end_function(&mut self, head: u64) {
-        let Store {
-            slots,
-            frames,
-            entries,
-        } = &mut self.piece.store;
-        let (key, body) = slots
-            .last()
-            .map_or((0, 0), |last| (last.key.end, last.body.end));
-        if self.normalizer.normalize(entries, body).overflow {
-            self.piece.overflowed.push(slots.len());
+        let store = &mut self.piece.store;
+        let start = store.slots.last().map_or(0, |last| last.body.end);
+        if self
+            .normalizer
+            .normalize(&mut store.entries, start)
+            .overflow
+        {
+            self.piece.overflowed.push(store.slots.len());
         }
-        slots.push(Slot {
-            key: key..frames.len(),
-            body: body..entries.len(),
-            head,
-        });
+        store.end_function(head);
     }
 }

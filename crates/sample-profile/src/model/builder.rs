@@ -6,7 +6,7 @@ use foldhash::fast::RandomState;
 use indexmap::{IndexMap, IndexSet};
 
 use super::Traits;
-use crate::storage::{Entry, Forest, Frame, Kind, NameId, Slot, Store};
+use crate::storage::{Entry, Forest, Frame, Kind, NameId, Store};
 use crate::{Attributes, Location, Name, Profile};
 
 /// A record within the [`ProfileBuilder`] that gave it out. Using it with another is a bug, and
@@ -159,16 +159,10 @@ impl ProfileBuilder {
         self.forest.sort();
         let mut store = Store::default();
         for (key, &root) in &self.roots {
-            let (key_start, body_start) = (store.frames.len(), store.entries.len());
             store.frames.extend(key);
             self.forest
                 .emit(root, key[key.len() - 1].name, &mut store.entries);
-            let head = self.heads.get(&root).copied().unwrap_or(0);
-            store.slots.push(Slot {
-                key: key_start..store.frames.len(),
-                body: body_start..store.entries.len(),
-                head,
-            });
+            store.end_function(self.heads.get(&root).copied().unwrap_or(0));
         }
         Profile::seal(store, &Vec::from_iter(self.names), self.traits)
     }

@@ -3,7 +3,6 @@
 use std::fmt;
 use std::str::FromStr;
 
-use bstr::ByteSlice;
 use nom::Parser;
 use nom::branch::alt;
 use nom::character::complete::{char, i32, u32};
@@ -116,9 +115,9 @@ fn push_key<'a>(
 
 /// Hands each frame of `text`, which has no brackets, to `visit`.
 #[inline]
-pub(crate) fn parse_frames(
-    text: &[u8],
-    mut visit: impl FnMut(&[u8], Location) -> Result<()>,
+pub(crate) fn parse_frames<'t>(
+    text: &'t [u8],
+    mut visit: impl FnMut(&'t [u8], Location) -> Result<()>,
 ) -> Result<()> {
     let mut start = 0;
     for at in memchr::memchr_iter(b'@', text) {
@@ -148,7 +147,11 @@ pub(crate) fn parse_frames(
 /// Splits off the location that follows the last single colon, if there is one.
 #[inline]
 fn split_frame(frame: &[u8]) -> (&[u8], Option<Location>) {
-    let name = frame.trim_end_with(|c| matches!(c, '0'..='9' | '.' | '-'));
+    let suffix = frame
+        .iter()
+        .rev()
+        .take_while(|byte| matches!(byte, b'0'..=b'9' | b'.' | b'-'));
+    let name = &frame[..frame.len() - suffix.count()];
     match (name.strip_suffix(b":"), location(&frame[name.len()..])) {
         (Some(name), Some(location)) if !name.ends_with(b":") => (name, Some(location)),
         _ => (frame, None),

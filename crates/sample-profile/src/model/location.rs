@@ -4,30 +4,36 @@ use std::fmt;
 
 /// A line offset from the start of the function, or a probe's index, and a discriminator.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Location(u64);
+pub struct Location {
+    line: u32,
+    discriminator: u32,
+}
 
 impl Location {
     /// The location `line.discriminator`.
     #[inline]
     pub const fn new(line: u32, discriminator: u32) -> Self {
-        Self((line as u64) << 32 | discriminator as u64)
+        Self {
+            line,
+            discriminator,
+        }
     }
 
     /// The line offset or probe index.
     #[inline]
     pub const fn line(self) -> u32 {
-        (self.0 >> 32) as u32
+        self.line
     }
 
     /// Tells apart the blocks of one line.
     #[inline]
     pub const fn discriminator(self) -> u32 {
-        self.0 as u32
+        self.discriminator
     }
 
     #[inline]
     pub(crate) fn packed(self) -> u64 {
-        self.0
+        u64::from(self.line) << 32 | u64::from(self.discriminator)
     }
 
     /// Appends the text form.

@@ -26,9 +26,10 @@ impl<'a> Name<'a> {
 
     #[inline]
     fn stored_guid(self) -> Option<u64> {
-        Some(u64::from_be_bytes(
-            self.0.strip_prefix(&[0])?.try_into().ok()?,
-        ))
+        match *self.0 {
+            [0, a, b, c, d, e, f, g, h] => Some(u64::from_be_bytes([a, b, c, d, e, f, g, h])),
+            _ => None,
+        }
     }
 
     /// The name, or `None` if only the GUID is known.

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::{Profile, Traits};
 use crate::parallel;
-use crate::storage::{Entry, Kind, NameId, Normalizer, Store};
+use crate::storage::{Entry, Frame, Kind, NameId, Normalizer, Store};
 
 /// Functions in one parallel job.
 const CHUNK: usize = 1024;
@@ -31,10 +31,7 @@ impl Profile {
                 renumber(bodies, &new_ids)
             });
         }
-        let Store { slots, frames, .. } = &mut store;
-        parallel::sort_by(slots, |a, b| {
-            frames[a.key.clone()].cmp(&frames[b.key.clone()])
-        });
+        sort_by_key(&mut store);
         let names = used
             .iter()
             .map(|&(_, old)| names[old as usize].clone())
@@ -115,4 +112,39 @@ fn renumber(bodies: &mut [&mut [Entry]], new_ids: &[NameId]) {
             body.copy_from_slice(&sorted);
         }
     }
+}
+
+fn sort_by_key(store: &mut Store) {
+    let mut order: Vec<_> = store
+        .iter()
+        .map(|function| key_prefix(function.key))
+        .zip(0_usize..)
+        .collect();
+    parallel::sort_by(&mut order, |a, b| {
+        a.0.cmp(&b.0)
+            .then_with(|| store.get(a.1).key.cmp(store.get(b.1).key))
+    });
+    store.slots = order
+        .into_iter()
+        .map(|(_, slot)| store.slots[slot].clone())
+        .collect();
+}
+
+/// The first frames of a key, packed so that prefixes that differ compare as their keys do.
+fn key_prefix(key: &[Frame]) -> [u64; 5] {
+    let mut prefix = [0; 5];
+    for (packed, frame) in prefix.iter_mut().zip(key) {
+        let line = frame.location.line().min(0xffff);
+        let discriminator = if line == 0xffff {
+            line
+        } else {
+            frame.location.discriminator().min(0xffff)
+        };
+        *packed = u64::from(frame.name) << 32 | u64::from(line << 16 | discriminator);
+        // After a location that does not fit, later frames must not decide.
+        if discriminator == 0xffff {
+            break;
+        }
+    }
+    prefix
 }

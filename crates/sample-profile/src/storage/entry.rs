@@ -6,10 +6,17 @@ use crate::Location;
 pub(crate) type NameId = u32;
 
 /// One frame of a function's key. A plain name is a key of one frame; a leaf is at location 0.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Frame {
     pub(crate) name: NameId,
     pub(crate) location: Location,
+}
+
+impl std::hash::Hash for Frame {
+    #[inline]
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        state.write_u128(u128::from(self.name) << 64 | u128::from(self.location.packed()));
+    }
 }
 
 impl Frame {

@@ -8,7 +8,7 @@ use std::hash::BuildHasher;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock, RwLockReadGuard};
 
-use super::NameId;
+use super::{NameId, touch_name, warm};
 use crate::parallel::lock;
 
 /// Far more than there are threads, so that racing insertions cannot fill the table.
@@ -78,8 +78,9 @@ impl Interner {
     #[cold]
     fn new_slot(&self, hash: u32, name: &[u8]) -> Slot {
         let name: Arc<[u8]> = name.into();
+        let copy = name.clone();
         let mut names = lock(&self.names);
-        names.push(name.clone());
+        names.push(copy);
         self.len.store(names.len(), Ordering::Relaxed);
         Slot {
             hash,
@@ -112,8 +113,52 @@ impl Session<'_> {
     }
 
     #[inline]
+    fn hash(&self, name: &[u8]) -> u32 {
+        (self.interner.hasher.hash_one(name) >> 32) as u32
+    }
+
     pub(crate) fn intern(&mut self, name: &[u8]) -> NameId {
-        let hash = (self.interner.hasher.hash_one(name) >> 32) as u32;
+        self.intern_hashed(self.hash(name), name)
+    }
+
+    /// The ids of `names`. This is several times quicker than asking for each.
+    pub(crate) fn intern_all(&mut self, names: &[&[u8]]) -> Vec<NameId> {
+        const BATCH: usize = 128;
+        let (mut ids, mut hashes) = (Vec::with_capacity(names.len()), Vec::with_capacity(BATCH));
+        for batch in names.chunks(BATCH) {
+            hashes.clear();
+            hashes.extend(batch.iter().map(|name| self.hash(name)));
+            if let Some(slots) = self.slots.as_ref().filter(|slots| !slots.is_empty()) {
+                let slot = |hash: u32, step: usize| {
+                    slots[(hash as usize + step) & (slots.len() - 1)].get()
+                };
+                warm(hashes.iter().map(|&hash| {
+                    u32::from(slot(hash, 0).is_some()) + u32::from(slot(hash, 1).is_some())
+                }));
+                let likely = |&hash: &u32| {
+                    (0..)
+                        .map_while(|step| slot(hash, step))
+                        .find(|slot| slot.hash == hash)
+                };
+                let found: smallvec::SmallVec<[&[u8]; BATCH]> = hashes
+                    .iter()
+                    .filter_map(likely)
+                    .map(|slot| &*slot.name)
+                    .collect();
+                warm(found.iter().map(|name| touch_name(name)));
+            }
+            ids.extend(
+                hashes
+                    .iter()
+                    .zip(batch)
+                    .map(|(&hash, name)| self.intern_hashed(hash, name)),
+            );
+        }
+        ids
+    }
+
+    #[inline]
+    fn intern_hashed(&mut self, hash: u32, name: &[u8]) -> NameId {
         loop {
             if let Some(id) = self
                 .slots

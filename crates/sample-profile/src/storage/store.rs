@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Entry, Frame, Kind, NameId, Normalizer};
+use super::{Entry, Frame, Kind, NameId, Normalizer, warm};
 
 /// Where one function is in a [`Store`].
 #[derive(Clone, Debug)]
@@ -27,7 +27,7 @@ impl View<'_> {
 
     /// The name of the function itself, whatever its context.
     pub(crate) fn leaf(&self) -> NameId {
-        self.body[0].name
+        self.key[self.key.len() - 1].name
     }
 }
 
@@ -67,6 +67,41 @@ impl Store {
             body: body..self.entries.len(),
             head: function.head,
         });
+    }
+
+    /// Makes a function of the frames and entries that follow those of the last slot.
+    pub(crate) fn end_function(&mut self, head: u64) {
+        let (key, body) = self
+            .slots
+            .last()
+            .map_or((0, 0), |last| (last.key.end, last.body.end));
+        self.slots.push(Slot {
+            key: key..self.frames.len(),
+            body: body..self.entries.len(),
+            head,
+        });
+    }
+
+    /// The functions in these slots, which may lie anywhere in memory.
+    pub(crate) fn gather<'a>(
+        &'a self,
+        slots: &'a [usize],
+    ) -> impl Iterator<Item = View<'a>> + Clone {
+        slots.chunks(32).flat_map(|batch| {
+            warm(batch.iter().map(|&slot| self.slots[slot].head as u32));
+            let functions = batch.iter().map(|&slot| self.get(slot));
+            let starts = |function: View<'_>| {
+                let entry = |index: usize| function.body[index.min(function.body.len() - 1)].name;
+                function.key[function.key.len() - 1].name
+                    ^ entry(0)
+                    ^ entry(3)
+                    ^ entry(5)
+                    ^ entry(8)
+                    ^ entry(11)
+            };
+            warm(functions.clone().map(starts));
+            functions
+        })
     }
 
     pub(crate) fn clear(&mut self) {

@@ -11,7 +11,10 @@ impl Profile {
     /// function of its name and becomes a call in its caller, and heads are estimated anew.
     pub fn flatten(&mut self) {
         let store = if self.traits.contexts {
-            self.by_leaf()
+            self.by_leaf(|part| part)
+                .iter()
+                .flat_map(Store::iter)
+                .collect()
         } else {
             self.without_inlinees()
         };

@@ -2,8 +2,8 @@
 
 use std::num::NonZeroUsize;
 
-use crate::Profile;
 use crate::storage::{Entry, Frame, Kind, Meta, Rule, Store, Table, View};
+use crate::{Profile, parallel};
 
 /// What [`Profile::trim_cold_contexts`] does.
 #[derive(Clone, Copy, Debug)]
@@ -46,26 +46,45 @@ impl Profile {
             return;
         }
         let is_cold = |function: &View<'_>| function.total() < options.threshold;
-        let mut kept = Table::adopt(
-            self.store
-                .iter()
-                .filter(|function| !is_cold(function))
-                .collect(),
-            |_| {},
-        );
-        if let Some(frames) = options.keep {
-            for function in by_last_frames(self.store.iter().filter(is_cold), frames.get()).iter() {
+        let parts = parallel::map(self.groups_by_leaf(), |slots| {
+            let mut kept = Table::default();
+            let cold = self.store.gather(&slots).filter(|function| {
+                if !is_cold(function) {
+                    kept.add(*function, Rule::FirstWins);
+                }
+                is_cold(function) && options.keep.is_some()
+            });
+            for function in by_last_frames(cold, options.keep.map_or(1, NonZeroUsize::get)).iter() {
                 if !(options.drop_cold && is_cold(&function) && kept.find(function.key).is_none()) {
                     kept.add(function, Rule::FirstWins);
                 }
             }
-        }
-        self.replace_store(kept.into_store());
+            kept.into_store()
+        });
+        self.replace_store(parts.iter().flat_map(Store::iter).collect());
     }
 
-    /// The contexts added up by their leaf function.
-    pub(crate) fn by_leaf(&self) -> Store {
-        by_last_frames(self.store.iter(), 1)
+    /// Adds the contexts up by their leaf function, and gives what `digest` makes of each part
+    /// of the result.
+    pub(crate) fn by_leaf<T: Send>(&self, digest: impl Fn(Store) -> T + Send + Sync) -> Vec<T> {
+        parallel::map(self.groups_by_leaf(), |slots| {
+            digest(by_last_frames(self.store.gather(&slots), 1))
+        })
+    }
+
+    /// The slots in order, in groups that share no leaf and are small enough for the cache.
+    fn groups_by_leaf(&self) -> Vec<Vec<usize>> {
+        let mut groups = vec![Vec::new(); self.len().div_ceil(2048).next_power_of_two()];
+        let leaves: Vec<usize> = self
+            .store
+            .iter()
+            .map(|function| function.leaf() as usize & (groups.len() - 1))
+            .collect();
+        leaves
+            .into_iter()
+            .enumerate()
+            .for_each(|(slot, group)| groups[group].push(slot));
+        groups
     }
 }
 

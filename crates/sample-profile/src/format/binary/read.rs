@@ -45,13 +45,13 @@ pub(crate) fn count(cursor: &mut Cursor<'_>, item_size: usize) -> Result<usize> 
 }
 
 /// Reads an index into `table`.
-#[inline]
+#[inline(always)]
 pub(crate) fn pick<'a, T>(cursor: &mut Cursor<'_>, table: &'a [T]) -> Result<&'a T> {
     let (offset, index) = (cursor.offset(), cursor.uleb()?);
     crate::format::lookup(table, index, offset)
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn location(cursor: &mut Cursor<'_>, decoder: &Decoder<'_>) -> Result<Location> {
     Ok(decoder.location(cursor.uleb32()?, cursor.uleb32()?))
 }
@@ -86,9 +86,15 @@ pub(super) fn names(cursor: &mut Cursor<'_>, decoder: &mut Decoder<'_>) -> Resul
     let count = count(cursor, 1)?;
     // A forged count must not buy a table larger than the file.
     decoder.names.reserve(count.min(cursor.rest().len() / 64));
-    (0..count)
-        .map(|_| Ok(decoder.names.intern(cursor.c_str()?)))
-        .collect()
+    let (mut ids, mut batch) = (Vec::new(), Vec::new());
+    while ids.len() < count {
+        batch.clear();
+        for _ in 0..(count - ids.len()).min(1024) {
+            batch.push(cursor.c_str()?);
+        }
+        ids.extend(decoder.names.intern_all(&batch));
+    }
+    Ok(ids)
 }
 
 /// Reads the contents of a top-level record, whose name and total have been read.

@@ -7,7 +7,7 @@ use pgokit_parse::leb128::push;
 use super::{PLAIN_MAGIC, VERSION};
 use crate::error::Result;
 use crate::model::{Own, by_count};
-use crate::storage::{Entry, Kind, records};
+use crate::storage::{Entry, Kind, records, touch_name, warm};
 use crate::{Location, Profile, Summary, parallel};
 
 pub(crate) fn write_plain(profile: &Profile, out: &mut dyn Write) -> Result<()> {
@@ -51,9 +51,12 @@ pub(super) fn numbers(numbers: impl IntoIterator<Item = u64>) -> Vec<u8> {
 pub(super) fn names(profile: &Profile) -> Vec<Vec<u8>> {
     let mut parts = parallel::map(profile.names.chunks(8192).collect(), |names| {
         let mut out = Vec::with_capacity(names.iter().map(|name| name.len() + 1).sum());
-        for name in names {
-            crate::Name(name).push_to(&mut out);
-            out.push(0);
+        for batch in names.chunks(64) {
+            warm(batch.iter().map(|name| touch_name(name)));
+            for name in batch {
+                crate::Name(name).push_to(&mut out);
+                out.push(0);
+            }
         }
         out
     });
@@ -88,8 +91,7 @@ pub(super) fn functions(
                 Vec::with_capacity(slots.len()),
                 InlineeCounts::default(),
             );
-            for &slot in slots {
-                let function = profile.store.get(slot);
+            for (&slot, function) in slots.iter().zip(profile.store.gather(slots)) {
                 starts.push(out.len() as u64);
                 push(&mut out, function.head);
                 push(&mut out, key_index(profile, slot));

@@ -7,13 +7,15 @@ use pgokit_parse::Position;
 use crate::error::{Error, Result};
 use crate::format::{Decoder, excerpt};
 use crate::model::{Traits, parse_frames};
-use crate::storage::{Entry, Frame, Kind, Meta};
+use crate::storage::{Entry, Frame, Kind, Meta, NameId, Store};
 use crate::{Attributes, Location};
 
 /// Parses whole functions. Lines in errors count from the start of `text`.
 pub(crate) fn read(text: &[u8], decoder: &mut Decoder<'_>) -> Result<()> {
     let mut parser = Parser {
         decoder,
+        parsed: Store::default(),
+        names: Vec::new(),
         open: Vec::new(),
         head: 0,
         closed_indent: 0,
@@ -37,12 +39,16 @@ pub(crate) fn read(text: &[u8], decoder: &mut Decoder<'_>) -> Result<()> {
         start = end + 1;
     }
     parser.end_function();
+    parser.hand_over();
     parser.decoder.piece.lines = parser.line;
     Ok(())
 }
 
-struct Parser<'a, 'b> {
+struct Parser<'a, 'b, 't> {
     decoder: &'a mut Decoder<'b>,
+    /// The functions parsed so far. Their ids index `names`, which are looked up all at once.
+    parsed: Store,
+    names: Vec<&'t [u8]>,
     /// Where the entries of the records that are open start, outermost first.
     open: Vec<usize>,
     head: u64,
@@ -51,9 +57,9 @@ struct Parser<'a, 'b> {
     line: u64,
 }
 
-impl Parser<'_, '_> {
+impl<'t> Parser<'_, '_, 't> {
     #[inline]
-    fn parse_line(&mut self, line: &[u8]) -> Result<()> {
+    fn parse_line(&mut self, line: &'t [u8]) -> Result<()> {
         let indent = line.iter().take_while(|&&byte| byte == b' ').count();
         match line.get(indent) {
             None | Some(b'#') => Ok(()),
@@ -79,13 +85,52 @@ impl Parser<'_, '_> {
 
     fn end_function(&mut self) {
         if !self.open.is_empty() {
-            self.decoder.end_function(self.head);
+            self.parsed.end_function(self.head);
             self.open.clear();
         }
     }
 
-    fn parse_header(&mut self, line: &[u8]) -> Result<()> {
+    #[inline]
+    fn name(&mut self, name: &'t [u8]) -> NameId {
+        self.names.push(name);
+        (self.names.len() - 1) as NameId
+    }
+
+    /// Gives the decoder the functions parsed so far, with their real ids.
+    fn hand_over(&mut self) {
+        let decoder = &mut *self.decoder;
+        let ids = decoder.names.intern_all(&self.names);
+        let renamed: Vec<NameId> = ids.iter().map(|&id| decoder.renamed(id)).collect();
+        for function in self.parsed.iter() {
+            let Store {
+                frames, entries, ..
+            } = &mut decoder.piece.store;
+            frames.extend(function.key.iter().map(|frame| Frame {
+                name: renamed[frame.name as usize],
+                ..*frame
+            }));
+            entries.extend(function.body.iter().map(|&(mut entry)| {
+                let table = if entry.is(Kind::Vtable) {
+                    &ids
+                } else {
+                    &renamed
+                };
+                entry.name = table[entry.name as usize] * NameId::from(entry.has_name());
+                entry
+            }));
+            decoder.end_function(function.head);
+        }
+        self.parsed.clear();
+        self.names.clear();
+    }
+
+    fn parse_header(&mut self, line: &'t [u8]) -> Result<()> {
+        /// Few enough that their text is still in the nearest caches.
+        const NAMES_AT_A_TIME: usize = 256;
         self.end_function();
+        if self.names.len() >= NAMES_AT_A_TIME {
+            self.hand_over();
+        }
         let (key, total, head) = header(line)
             .filter(|_| line[0] != b' ')
             .ok_or_else(|| expected("a function's header, `NAME:TOTAL:HEAD`", line))?;
@@ -101,33 +146,32 @@ impl Parser<'_, '_> {
             Some(traits) if traits.contexts != contexts => return Err(mixed_keys()),
             Some(_) => {}
         }
-        self.open.push(decoder.piece.store.entries.len());
+        self.open.push(self.parsed.entries.len());
         (self.head, self.closed_indent) = (head, 0);
-        if !contexts {
-            let name = decoder.function_name(key);
-            decoder.start_function(name, total);
-            return Ok(());
-        }
-        let frames = key[1..]
-            .strip_suffix(b"]")
-            .ok_or_else(|| Error::malformed("the context has no closing `]`"))?;
         let (mut depth, mut name) = (0, 0);
-        parse_frames(frames, |text, location| {
-            (depth, name) = (depth + 1, decoder.function_name(text));
-            decoder.piece.store.frames.push(Frame { name, location });
-            decoder.check_depth(depth)
-        })?;
-        decoder.push(Entry::root(name, total));
+        let mut add_frame = |text, location| {
+            (depth, name) = (depth + 1, self.name(text));
+            self.parsed.frames.push(Frame { name, location });
+            self.decoder.check_depth(depth)
+        };
+        match key {
+            [b'[', frames @ .., b']'] => parse_frames(frames, add_frame)?,
+            [b'[', ..] => return Err(Error::malformed("the context has no closing `]`")),
+            _ => add_frame(key, Location::default())?,
+        }
+        self.parsed.entries.push(Entry::root(name, total));
         Ok(())
     }
 
     #[inline]
-    fn parse_samples(&mut self, text: &[u8]) -> Result<()> {
+    fn parse_samples(&mut self, text: &'t [u8]) -> Result<()> {
         let depth = self.open.len() as u32;
         let (location, rest) = self.location(text)?;
         match number(rest) {
             Some((count, calls @ ([] | [b' ', ..]))) => {
-                self.decoder.push(Entry::line(depth, location, count));
+                self.parsed
+                    .entries
+                    .push(Entry::line(depth, location, count));
                 return self.parse_targets(Kind::Target, location, calls);
             }
             // An inlinee that is known only by its GUID.
@@ -143,17 +187,18 @@ impl Parser<'_, '_> {
         let (name, total) = last_number(rest)
             .ok_or_else(|| expected("a count, or an inlinee's `NAME:TOTAL`", rest))?;
         self.decoder.check_depth(self.open.len())?;
-        self.open.push(self.decoder.piece.store.entries.len());
+        self.open.push(self.parsed.entries.len());
         self.closed_indent = 0;
-        let name = self.decoder.function_name(name);
-        self.decoder
+        let name = self.name(name);
+        self.parsed
+            .entries
             .push(Entry::new(Kind::Record, depth, location, name, total));
         Ok(())
     }
 
     /// Parses `LINE[.DISCRIMINATOR]: `. What follows is never empty.
     #[inline]
-    fn location<'t>(&self, text: &'t [u8]) -> Result<(Location, &'t [u8])> {
+    fn location(&self, text: &'t [u8]) -> Result<(Location, &'t [u8])> {
         let parts = number(text).and_then(|(line, rest)| match rest {
             [b'.', rest @ ..] => {
                 number(rest).map(|(discriminator, rest)| (line, Some(discriminator), rest))
@@ -187,7 +232,7 @@ impl Parser<'_, '_> {
     /// Parses ` NAME:COUNT` pairs. Names may hold spaces and colons, so a name ends only at a
     /// colon that a whole number follows.
     #[inline]
-    fn parse_targets(&mut self, kind: Kind, location: Location, mut text: &[u8]) -> Result<()> {
+    fn parse_targets(&mut self, kind: Kind, location: Location, mut text: &'t [u8]) -> Result<()> {
         while !text.is_empty() {
             text = text.trim_ascii_start();
             let split = |colon: usize| match number(&text[colon + 1..])? {
@@ -197,12 +242,8 @@ impl Parser<'_, '_> {
             let (name, count, rest) = memchr::memchr_iter(b':', text)
                 .find_map(split)
                 .ok_or_else(|| expected("a call target, `NAME:COUNT`", text))?;
-            let name = if kind == Kind::Target {
-                self.decoder.function_name(name)
-            } else {
-                self.decoder.names.intern(name)
-            };
-            self.decoder.push(Entry::new(
+            let name = self.name(name);
+            self.parsed.entries.push(Entry::new(
                 kind,
                 self.open.len() as u32,
                 location,
@@ -246,10 +287,7 @@ impl Parser<'_, '_> {
         };
         // Metadata belongs right after its record. From far away, sorting takes it there instead.
         const NEAR: usize = 1024;
-        let (entries, record) = (
-            &mut self.decoder.piece.store.entries,
-            self.open[self.open.len() - 1],
-        );
+        let (entries, record) = (&mut self.parsed.entries, self.open[self.open.len() - 1]);
         let old = Meta::of(&entries[record..]);
         match old.updated(meta).entry(depth) {
             Some(entry) if old != Meta::default() => entries[record + 1] = entry,

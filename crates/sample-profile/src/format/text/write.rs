@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::format::push_decimal;
 use crate::model::{Own, by_count};
 use crate::parallel::{Pool, pipeline};
-use crate::storage::{Entry, Meta, View, records};
+use crate::storage::{Entry, Meta, View, records, touch_name, warm};
 use crate::{Location, Profile, WriteOptions};
 
 /// The most text that one job holds in memory. Deep nesting and long names can make the text of
@@ -29,8 +29,10 @@ pub(crate) fn write(
             open: Vec::new(),
         };
         printer.text.clear();
-        job.iter()
-            .try_for_each(|&index| printer.function(profile.store.get(index)))
+        profile
+            .store
+            .gather(job)
+            .try_for_each(|function| printer.function(function))
             .map(|()| printer.text)
     };
     pipeline(
@@ -63,7 +65,15 @@ struct Printer<'a, 'w> {
 
 impl<'a> Printer<'a, '_> {
     fn function(&mut self, function: View<'a>) -> io::Result<()> {
-        let contexts = self.profile.traits.contexts;
+        let (names, contexts) = (&self.profile.names, self.profile.traits.contexts);
+        // Entries without a name hold id 0, which is as good to touch as any.
+        let ids = function
+            .key
+            .iter()
+            .map(|frame| frame.name)
+            .chain(function.body.iter().map(|entry| entry.name));
+        warm(ids.clone().map(|id| names[id as usize].len() as u32));
+        warm(ids.map(|id| touch_name(&names[id as usize])));
         self.text.extend(contexts.then_some(b'['));
         for frame in &function.key[..function.key.len() - 1] {
             self.profile.name(frame.name).push_to(&mut self.text);
