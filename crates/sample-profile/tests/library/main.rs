@@ -1,0 +1,38 @@
+//! The library, through its public interface.
+
+mod bad_input;
+mod cases;
+mod properties;
+
+use sample_profile::{Format, Merger, Profile, ReadOptions, WriteOptions};
+
+fn read(text: &str) -> Profile {
+    Profile::read(text.as_bytes()).unwrap()
+}
+
+fn encode(profile: &Profile, options: &WriteOptions) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    profile.write(&mut bytes, options).unwrap();
+    bytes
+}
+
+fn text(profile: &Profile) -> String {
+    String::from_utf8(encode(profile, &WriteOptions::new(Format::Text))).unwrap()
+}
+
+fn merged(inputs: &[impl AsRef<[u8]>]) -> Profile {
+    let mut merger = Merger::new(ReadOptions::new());
+    for input in inputs {
+        merger.add(input.as_ref(), 1).unwrap();
+    }
+    merger.finish()
+}
+
+fn partial(inputs: &[impl AsRef<[u8]>]) -> Vec<u8> {
+    let (mut merger, mut bytes) = (Merger::for_part(ReadOptions::new()), Vec::new());
+    for input in inputs {
+        merger.add(input.as_ref(), 1).unwrap();
+    }
+    merger.write_partial(&mut bytes).unwrap();
+    bytes
+}
