@@ -1,5 +1,7 @@
 //! `sampleprof`, run as its users run it.
 
+mod profiles;
+
 #[test]
 fn knows_its_version() {
     let output = std::process::Command::new(env!("CARGO_BIN_EXE_sampleprof"))
