@@ -8,8 +8,8 @@ use anyhow::{Result, ensure};
 use jit_diff::{AsmDiff, Comparison, Deletion, MethodRef, Summary, render};
 
 use crate::flags::Flags;
-use crate::gate;
 use crate::io::{is_closed_pipe, protect, show_warnings, with_progress, write_file, write_text};
+use crate::{gate, page};
 
 /// Everything that the outputs show.
 struct Report<'c> {
@@ -38,7 +38,10 @@ pub(crate) fn run(flags: &Flags, base: &Path, diff: &Path) -> Result<u8> {
     protect(flags, paired.chain(one_sided))?;
     let report = Report::new(flags, &comparison)?;
     clock.lap("rank");
-    let written = match report.write(flags) {
+    let written = match report.write(
+        flags,
+        &format!("base {}, diff {}", base.display(), diff.display()),
+    ) {
         // The exit code is still wanted, but a report that nobody saw must delete nothing.
         Err(error) if is_closed_pipe(&error) => false,
         outcome => outcome.map(|()| true)?,
@@ -134,7 +137,7 @@ impl<'c> Report<'c> {
         Ok(deletion)
     }
 
-    fn write(&self, flags: &Flags) -> Result<()> {
+    fn write(&self, flags: &Flags, subject: &str) -> Result<()> {
         let style = flags.style();
         write_file(flags.md.as_deref(), |out| {
             self.summaries
@@ -153,6 +156,11 @@ impl<'c> Report<'c> {
         write_file(flags.json.as_deref(), |out| {
             render::json(out, self.comparison)
         })?;
+        if let Some(path) = &flags.html {
+            let page =
+                page::comparison(subject, self.comparison, &self.summaries, &self.asm_diffs)?;
+            write_file(Some(path), |out| page.write(out))?;
+        }
         write_text(flags, |out| self.text(out, flags))
     }
 

@@ -14,7 +14,7 @@ Exit code: 0 if no total changed, else 256 minus the number of metrics that did;
 With --fail-above: 0 within every threshold, 2 past one.
 
 Examples:
-  jit-analyze -b base -d diff -r --md summary.md
+  jit-analyze -b base -d diff -r --md summary.md --html summary.html
   jit-analyze -b base -d diff --smallest 5 --asm-diffs
   jit-analyze -b base -d diff -c 0 --method 'Parser:Parse('
   jit-analyze -b base -d diff --fail-above CodeSize=0.5%
@@ -169,6 +169,9 @@ pub(crate) struct Flags {
     /// Write every changed file and method as JSON; `-` is standard output
     #[arg(long, value_name = "FILE", help_heading = "Outputs")]
     pub(crate) json: Option<PathBuf>,
+    /// Write the report as one self-contained web page, with assembly diffs
+    #[arg(long, value_name = "FILE", help_heading = "Outputs")]
+    pub(crate) html: Option<PathBuf>,
     /// Exit 2 if a total grows by more than this, else 0: 100, 0.5% or PerfScore=1%; repeatable
     #[arg(long, value_name = "[METRIC=]N[%]", help_heading = "Outputs")]
     pub(crate) fail_above: Vec<Threshold>,
@@ -235,6 +238,8 @@ impl Flags {
 
     /// The output files that were asked for.
     pub(crate) fn outputs(&self) -> impl Iterator<Item = &PathBuf> {
-        [&self.md, &self.tsv, &self.json].into_iter().flatten()
+        [&self.md, &self.tsv, &self.json, &self.html]
+            .into_iter()
+            .flatten()
     }
 }

@@ -4,6 +4,7 @@ mod compare;
 mod flags;
 mod gate;
 mod io;
+mod page;
 mod single_tree;
 mod syntax;
 

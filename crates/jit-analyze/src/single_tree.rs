@@ -28,6 +28,9 @@ pub(crate) fn run(flags: &Flags, root: &Path) -> Result<u8> {
     write_file(flags.json.as_deref(), |out| {
         render::inventory_json(out, &inventory)
     })?;
+    write_file(flags.html.as_deref(), |out| {
+        crate::page::inventory(&root.to_string_lossy(), &inventory, &flags.metrics).write(out)
+    })?;
     write_text(flags, |out| render::inventory_text(out, &inventory))?;
     clock.lap("write");
     Ok(0)
