@@ -1,0 +1,72 @@
+//! Shell completions and man pages, made from the same definitions as `--help`.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use clap::builder::PossibleValuesParser;
+use pgokit_cli::{write_output, write_stdout};
+
+use crate::TOOLS;
+
+/// Print a shell's completion script
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  pgokit completions bash > ~/.local/share/bash-completion/completions/pgokit
+  pgokit completions zsh sampleprof > ~/.zfunc/_sampleprof")]
+pub(crate) struct CompletionsArgs {
+    /// The shell
+    shell: clap_complete::Shell,
+    /// The program to complete
+    #[arg(default_value = "pgokit", value_parser = PossibleValuesParser::new(["pgokit", "sampleprof", "artprof", "codelayout", "jit-analyze"]))]
+    program: String,
+}
+
+/// Write the man pages of all five programs
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  pgokit man ~/.local/share/man/man1")]
+pub(crate) struct ManArgs {
+    /// The folder to write them to; it is created if need be
+    folder: PathBuf,
+}
+
+pub(crate) fn completions(args: &CompletionsArgs) -> Result<()> {
+    let tool = TOOLS
+        .iter()
+        .map(|tool| (tool.command)())
+        .find(|command| command.get_name() == args.program);
+    // The generator panics if it cannot write, as on a closed pipe.
+    let mut script = Vec::new();
+    clap_complete::generate(
+        args.shell,
+        &mut tool.unwrap_or_else(crate::command),
+        &args.program,
+        &mut script,
+    );
+    write_stdout(|out| Ok(out.write_all(&script)?))
+}
+
+pub(crate) fn man_pages(args: &ManArgs) -> Result<()> {
+    std::fs::create_dir_all(&args.folder)
+        .with_context(|| format!("cannot create {}", args.folder.display()))?;
+    for command in TOOLS
+        .iter()
+        .map(|tool| (tool.command)())
+        .chain([crate::command()])
+    {
+        let mut command = command.disable_help_subcommand(true);
+        command.build();
+        write_pages(&command, &args.folder)?;
+    }
+    Ok(())
+}
+
+fn write_pages(command: &clap::Command, folder: &Path) -> Result<()> {
+    let page = clap_mangen::Man::new(command.clone());
+    write_output(&folder.join(page.get_filename()), |out| {
+        Ok(page.render(out)?)
+    })?;
+    command
+        .get_subcommands()
+        .try_for_each(|subcommand| write_pages(subcommand, folder))
+}
