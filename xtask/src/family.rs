@@ -31,6 +31,7 @@ const FAMILIES: &[Family] = &[
     crate::layout::FAMILY,
     crate::jit::FAMILY,
     crate::fleet::FAMILY,
+    crate::product::FAMILY,
 ];
 
 /// Whether `name` starts with one of `names`, or there are none.

@@ -1,16 +1,20 @@
 //! Development tasks: `cargo xtask --help` lists them.
 
 mod art;
+mod ci;
 mod conformance;
 mod context;
 mod family;
 mod fleet;
 mod jit;
+mod layers;
 mod layout;
 mod measure;
+mod product;
 mod profgen;
 mod sample;
 mod shell;
+mod snapshots;
 
 use std::path::PathBuf;
 
@@ -34,6 +38,22 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Task {
+    /// Run all that CI checks
+    Ci {
+        /// Only these steps: format, layers, clippy, test, docs, licences, windows, fixtures, conformance, e2e
+        names: Vec<String>,
+        /// Leave out a step
+        #[arg(long, value_name = "STEP")]
+        skip: Vec<String>,
+    },
+    /// Show how the snapshots of help texts, messages and reports would change
+    Snapshots {
+        /// Change them
+        #[arg(long)]
+        accept: bool,
+    },
+    /// Write a source archive to target/dist/
+    Dist,
     /// Run the kits' checks, whose answers come from the tools we replace
     Conformance {
         /// Only these kits: sample, art, layout, jit
@@ -63,6 +83,9 @@ fn main() -> Result<()> {
     let cli = Cli::parse();
     let context = Context::new(cli.kits, cli.bin_dir)?;
     match cli.task {
+        Task::Ci { names, skip } => ci::run(&context, &names, &skip),
+        Task::Snapshots { accept } => snapshots::run(&context, accept),
+        Task::Dist => product::dist(&context).map(|path| println!("{}", path.display())),
         Task::Conformance { names } => conformance::run(&context, &names),
         Task::E2e { names } => family::e2e(&context, &names),
         Task::Bench { names } => family::bench(&context, &names),

@@ -1,22 +1,23 @@
 //! Running other programs.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
 use anyhow::{Context, Result, ensure};
 
-/// A command for a program that we do not ship. If it is missing, the error says how to get it.
-pub(crate) fn peer(program: &str, install: &str) -> Result<Command> {
+/// The path of a program that we do not ship. If it is missing, the error says how to get it.
+pub(crate) fn locate(program: &str, install: &str) -> Result<PathBuf> {
     let path = std::env::var_os("PATH").unwrap_or_default();
-    let found = std::env::split_paths(&path).any(|folder| {
-        folder
-            .join(program)
-            .with_extension(std::env::consts::EXE_EXTENSION)
-            .is_file()
-            || folder.join(program).is_file()
-    });
-    ensure!(found, "{program} is missing; install it with: {install}");
-    Ok(Command::new(program))
+    let file = format!("{program}{}", std::env::consts::EXE_SUFFIX);
+    let found = std::env::split_paths(&path)
+        .map(|folder| folder.join(&file))
+        .find(|path| path.is_file());
+    found.with_context(|| format!("{program} is missing; install it with: {install}"))
+}
+
+/// A command for a program that [`locate`] finds.
+pub(crate) fn peer(program: &str, install: &str) -> Result<Command> {
+    locate(program, install).map(|_| Command::new(program))
 }
 
 /// [`peer`], for a program in a Debian package.

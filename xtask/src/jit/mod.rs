@@ -27,7 +27,7 @@ pub(crate) const FAMILY: Family = Family {
 };
 
 /// A folder with `base`, `diff` and `truth.json` from the kit's generator.
-fn generated(context: &Context, shape: &str, megabytes: u32) -> Result<PathBuf> {
+pub(crate) fn generated(context: &Context, shape: &str, megabytes: u32) -> Result<PathBuf> {
     let folder = context.cache(&format!("jit-{shape}-{megabytes}"))?;
     if !folder.join("truth.json").exists() {
         fs::remove_dir_all(&folder)?;

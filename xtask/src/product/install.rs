@@ -1,0 +1,92 @@
+//! Installing outside the checkout, as the README says to.
+
+use std::fs::File;
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::{Result, ensure};
+
+use super::dist::{NAME, dist};
+use crate::context::Context;
+use crate::shell::{Run, debian};
+
+/// Each installed program doing its job in `fixtures/`, and a word that it must print.
+const JOBS: [(&str, &str, &str); 5] = [
+    (
+        "pgokit",
+        "sample gen --binary demo/app --perfdata demo/perf.data --format=text",
+        "main:",
+    ),
+    (
+        "sampleprof",
+        "merge --text sample/monday.prof sample/tuesday.prof",
+        "[_start:",
+    ),
+    ("artprof", "dump art/app.apk", "classes.dex"),
+    (
+        "codelayout",
+        "report --symbols layout/shop.map --calls layout/callgrind.out --page-size 4096",
+        "FAR (CROSS-PAGE)",
+    ),
+    (
+        "jit-analyze",
+        "--base jit/base --diff jit/diff --fail-above 100%",
+        "Total bytes of delta",
+    ),
+];
+
+pub(super) fn from_git(context: &Context) -> Result<()> {
+    let clone = tempfile::tempdir()?;
+    debian("git", "git")?
+        .args(["clone", "--quiet", "--bare"])
+        .arg(&context.root)
+        .arg(clone.path())
+        .run()?;
+    install(
+        context,
+        clone.path(),
+        &[
+            "--git",
+            &format!("file://{}", clone.path().display()),
+            "pgokit",
+        ],
+    )
+}
+
+pub(super) fn from_archive(context: &Context) -> Result<()> {
+    let outside = tempfile::tempdir()?;
+    tar::Archive::new(flate2::read::GzDecoder::new(File::open(dist(context)?)?))
+        .unpack(&outside)?;
+    install(
+        context,
+        &outside.path().join(NAME),
+        &["--path", "crates/pgokit"],
+    )
+}
+
+fn install(context: &Context, folder: &Path, source: &[&str]) -> Result<()> {
+    let prefix = tempfile::tempdir()?;
+    let mut cargo = context.cargo();
+    cargo
+        .current_dir(folder)
+        .args(["install", "--quiet", "--locked"])
+        .args(source)
+        .arg("--root")
+        .arg(prefix.path());
+    // Both ways to install share one build of the dependencies.
+    cargo
+        .arg("--target-dir")
+        .arg(context.cache("install")?)
+        .run()?;
+    for (program, args, word) in JOBS {
+        let output = Command::new(prefix.path().join("bin").join(program))
+            .current_dir(context.root.join("fixtures"))
+            .args(args.split(' '))
+            .read()?;
+        ensure!(
+            output.contains(word),
+            "`{program} {args}` did not print {word:?}:\n{output}"
+        );
+    }
+    Ok(())
+}
