@@ -2,7 +2,7 @@
 
 use crate::error::{ErrorKind, Result};
 use crate::model::Traits;
-use crate::storage::{Entry, Frame, NameId, Normalizer, Session, Store};
+use crate::storage::{Entry, Frame, Interner, NameId, Normalizer, Session, Store};
 use crate::{Limits, Location, ReadOptions, Summary};
 
 /// A decoded file, or a block of a text file.
@@ -34,6 +34,15 @@ impl Piece {
     }
 }
 
+/// What all the decoders of a merge share.
+#[derive(Clone, Copy)]
+pub(crate) struct Setup<'a> {
+    pub(crate) names: &'a Interner,
+    pub(crate) options: &'a ReadOptions,
+    /// The new id of each of the first few names.
+    pub(crate) renames: &'a [NameId],
+}
+
 /// Builds a [`Piece`], applying the [`ReadOptions`].
 ///
 /// A reader pushes a function's frames and entries onto the store, in any order of siblings,
@@ -42,30 +51,22 @@ pub(crate) struct Decoder<'a> {
     pub(crate) piece: &'a mut Piece,
     pub(crate) names: Session<'a>,
     pub(crate) limits: Limits,
-    options: &'a ReadOptions,
-    /// The new id of each of the first few names.
-    renames: &'a [NameId],
+    pub(crate) setup: Setup<'a>,
     discriminator_mask: u32,
     normalizer: Normalizer,
 }
 
 impl<'a> Decoder<'a> {
-    pub(crate) fn new(
-        piece: &'a mut Piece,
-        names: Session<'a>,
-        options: &'a ReadOptions,
-        renames: &'a [NameId],
-    ) -> Self {
+    pub(crate) fn new(piece: &'a mut Piece, setup: Setup<'a>) -> Self {
         let limits = Limits {
-            depth: options.limits.depth.min(Entry::MAX_DEPTH),
-            ..options.limits
+            depth: setup.options.limits.depth.min(Entry::MAX_DEPTH),
+            ..setup.options.limits
         };
         Self {
             piece,
-            names,
+            names: setup.names.session(),
             limits,
-            options,
-            renames,
+            setup,
             discriminator_mask: u32::MAX,
             normalizer: Normalizer::default(),
         }
@@ -75,7 +76,7 @@ impl<'a> Decoder<'a> {
     pub(crate) fn set_traits(&mut self, traits: Traits) {
         if traits.flow_sensitive {
             self.discriminator_mask =
-                u32::MAX.unbounded_shr(self.options.dropped_discriminator_bits);
+                u32::MAX.unbounded_shr(self.setup.options.dropped_discriminator_bits);
         }
         self.piece.traits = Some(traits);
     }
@@ -83,7 +84,7 @@ impl<'a> Decoder<'a> {
     /// The traits of a file whose format cannot state them.
     pub(crate) fn assumed_traits(&self) -> Traits {
         Traits {
-            flow_sensitive: self.options.flow_sensitive,
+            flow_sensitive: self.setup.options.flow_sensitive,
             ..Traits::default()
         }
     }
@@ -100,7 +101,7 @@ impl<'a> Decoder<'a> {
     /// The id that the function with this id goes by.
     #[inline]
     pub(crate) fn renamed(&self, id: NameId) -> NameId {
-        self.renames.get(id as usize).copied().unwrap_or(id)
+        self.setup.renames.get(id as usize).copied().unwrap_or(id)
     }
 
     #[inline]

@@ -11,7 +11,7 @@ pub(crate) mod text;
 use std::io::Write;
 
 pub use binary::{Section, sections};
-pub(crate) use decoder::{Decoder, Piece};
+pub(crate) use decoder::{Decoder, Piece, Setup};
 pub use options::{Format, GccVersion, Limits, ReadOptions, WriteOptions};
 
 use crate::Profile;

@@ -17,7 +17,7 @@ use self::stage::Stage;
 use self::sum::Sum;
 use crate::error::Result;
 use crate::format::text::{self, Block};
-use crate::format::{Decoder, Piece, partial};
+use crate::format::{Decoder, Piece, Setup, partial};
 use crate::model::guid_name;
 use crate::parallel::{Pool, pipeline};
 use crate::storage::{Frame, Interner, NameId};
@@ -174,7 +174,14 @@ impl Merger {
                 piece.reset();
                 decode.unwrap_or(text::read)(
                     block.bytes(),
-                    &mut Decoder::new(&mut piece, names.session(), options, renames),
+                    &mut Decoder::new(
+                        &mut piece,
+                        Setup {
+                            names,
+                            options,
+                            renames,
+                        },
+                    ),
                 )?;
                 Ok(piece)
             });

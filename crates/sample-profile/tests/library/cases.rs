@@ -193,3 +193,26 @@ fn version_1_of_the_partial_format_stays_readable() {
     );
     assert_eq!(partial(&inputs), stored);
 }
+
+#[test]
+fn large_extbinary_reads_the_same_whatever_its_offsets_say() {
+    let body: String = (0..40)
+        .map(|line| format!(" {line}: 1000000000000\n"))
+        .collect();
+    let profile = read(
+        &(0..3000)
+            .map(|id| format!("f{id}:{id}:1\n{body}"))
+            .collect::<String>(),
+    );
+    let mut bytes = encode(&profile, &WriteOptions::new(Format::Extbinary));
+    assert!(merged(&[&bytes]) == profile);
+    let offsets = sample_profile::sections(&bytes)
+        .unwrap()
+        .into_iter()
+        .find(|section| section.kind == 4)
+        .unwrap();
+    bytes[offsets.offset as usize..]
+        .iter_mut()
+        .for_each(|byte| *byte ^= 1);
+    assert!(merged(&[&bytes]) == profile);
+}

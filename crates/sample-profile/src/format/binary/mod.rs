@@ -12,6 +12,7 @@
 
 mod read;
 mod read_extensible;
+mod read_functions;
 mod section;
 mod write;
 mod write_extensible;

@@ -1,17 +1,16 @@
 //! Reading extbinary.
 
-use std::cell::Cell;
-
 use foldhash::HashSet;
 use pgokit_parse::Cursor;
 use pgokit_parse::inflate::Inflater;
 
 use super::read::{self, count, location, pick};
+use super::read_functions::{StoredContext, Tables};
 use super::section::{self, Section, kind, sections};
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::Decoder;
 use crate::model::{Traits, guid_name};
-use crate::storage::{Entry, Frame, Kind, Meta, NameId};
+use crate::storage::{Entry, Frame, Kind, Meta};
 use crate::{Location, Position};
 
 /// Sections up to this size may inflate by any ratio.
@@ -21,9 +20,7 @@ pub(crate) fn read_extensible(file: &[u8], decoder: &mut Decoder<'_>) -> Result<
     decoder.set_traits(Traits::default());
     let mut reader = Reader {
         decoder,
-        names: Vec::new(),
-        contexts: Vec::new(),
-        has_vtables: false,
+        tables: Tables::default(),
         inflated: 0,
     };
     let mut buffer = Vec::new();
@@ -61,10 +58,7 @@ pub(crate) fn read_extensible(file: &[u8], decoder: &mut Decoder<'_>) -> Result<
 
 struct Reader<'a, 'b> {
     decoder: &'a mut Decoder<'b>,
-    names: Vec<NameId>,
-    /// Each context, and how often it has been used.
-    contexts: Vec<(Vec<Frame>, Cell<u8>)>,
-    has_vtables: bool,
+    tables: Tables,
     inflated: usize,
 }
 
@@ -101,15 +95,17 @@ impl Reader<'_, '_> {
             kind::SUMMARY => self.summary(section, cursor)?,
             kind::NAMES => self.names(section, cursor)?,
             kind::CONTEXTS => self.contexts(cursor)?,
-            kind::FUNCTIONS => self.functions(cursor)?,
+            kind::FUNCTIONS => self.tables.read_functions(cursor, self.decoder)?,
             kind::METADATA => self.metadata(section, cursor)?,
             kind::SYMBOLS => {
                 while !cursor.is_empty() {
                     self.decoder.piece.symbols.push(cursor.c_str()?.into());
                 }
             }
-            // The offsets serve only readers that skip functions.
-            _ => return Ok(()),
+            _ => {
+                self.tables.note_offsets(cursor);
+                return Ok(());
+            }
         }
         if !cursor.is_empty() {
             return Err(
@@ -126,7 +122,7 @@ impl Reader<'_, '_> {
                 .at_offset(cursor.offset()));
         }
         self.decoder.piece.summary = Some(read::summary(cursor)?);
-        self.has_vtables = section.has(section::SUMMARY_VTABLES);
+        self.tables.has_vtables = section.has(section::SUMMARY_VTABLES);
         let traits = Traits {
             contexts: section.has(section::SUMMARY_CONTEXTS),
             flow_sensitive: section.has(section::SUMMARY_FLOW_SENSITIVE),
@@ -139,7 +135,7 @@ impl Reader<'_, '_> {
 
     fn names(&mut self, section: &Section, cursor: &mut Cursor<'_>) -> Result<()> {
         if !section.has(section::NAMES_MD5 | section::NAMES_FIXED_LENGTH) {
-            self.names = read::names(cursor, self.decoder)?;
+            self.tables.names = read::names(cursor, self.decoder)?;
             return Ok(());
         }
         self.decoder.piece.has_guids = true;
@@ -149,14 +145,14 @@ impl Reader<'_, '_> {
         } else {
             Cursor::uleb
         };
-        self.names = (0..count(cursor, 1)?)
+        self.tables.names = (0..count(cursor, 1)?)
             .map(|_| Ok(self.decoder.names.intern(&guid_name(guid(cursor)?))))
             .collect::<Result<_>>()?;
         Ok(())
     }
 
     fn contexts(&mut self, cursor: &mut Cursor<'_>) -> Result<()> {
-        self.contexts.clear();
+        self.tables.contexts.clear();
         for _ in 0..count(cursor, 4)? {
             let (offset, len) = (cursor.offset(), count(cursor, 3)?);
             self.decoder
@@ -164,7 +160,7 @@ impl Reader<'_, '_> {
                 .map_err(|error| error.at_offset(offset))?;
             let frame = |_| {
                 Ok(Frame {
-                    name: self.decoder.renamed(*pick(cursor, &self.names)?),
+                    name: self.decoder.renamed(*pick(cursor, &self.tables.names)?),
                     location: Location::new(cursor.uleb32()?, cursor.uleb32()?),
                 })
             };
@@ -173,42 +169,7 @@ impl Reader<'_, '_> {
                 .last_mut()
                 .ok_or_else(|| Error::malformed("a context has no frames").at_offset(offset))?
                 .location = Location::default();
-            self.contexts.push((frames, Cell::new(0)));
-        }
-        Ok(())
-    }
-
-    /// Reads a function's key and starts the function.
-    fn start_function(&mut self, cursor: &mut Cursor<'_>) -> Result<()> {
-        /// A context is used once for its counts and once for its metadata. Without a bound, a
-        /// few bytes could copy a long one any number of times.
-        const MAX_USES: u8 = 4;
-        if !self.decoder.traits().contexts {
-            let name = self.decoder.renamed(*pick(cursor, &self.names)?);
-            self.decoder.start_function(name, 0);
-            return Ok(());
-        }
-        let (offset, (frames, uses)) = (cursor.offset(), pick(cursor, &self.contexts)?);
-        if uses.replace(uses.get() + 1) == MAX_USES {
-            return Err(Error::from(ErrorKind::Limit {
-                limit: MAX_USES.into(),
-                unit: "records for one context",
-            })
-            .at_offset(offset));
-        }
-        self.decoder.piece.store.frames.extend(frames);
-        self.decoder
-            .push(Entry::root(frames[frames.len() - 1].name, 0));
-        Ok(())
-    }
-
-    fn functions(&mut self, cursor: &mut Cursor<'_>) -> Result<()> {
-        while !cursor.is_empty() {
-            let (head, root) = (cursor.uleb()?, self.decoder.piece.store.entries.len());
-            self.start_function(cursor)?;
-            self.decoder.piece.store.entries[root].count = cursor.uleb()?;
-            read::record(cursor, self.decoder, &self.names, self.has_vtables)?;
-            self.decoder.end_function(head);
+            self.tables.contexts.push(StoredContext::new(frames));
         }
         Ok(())
     }
@@ -222,7 +183,7 @@ impl Reader<'_, '_> {
         );
         let mut open: Vec<u64> = Vec::new();
         while !cursor.is_empty() {
-            self.start_function(cursor)?;
+            self.tables.start_function(cursor, self.decoder)?;
             loop {
                 let checksum = if section.has(section::METADATA_CHECKSUMS) {
                     cursor.uleb()?
@@ -251,7 +212,7 @@ impl Reader<'_, '_> {
                     .check_depth(open.len())
                     .map_err(|error| error.at_offset(cursor.offset()))?;
                 let location = location(cursor, self.decoder)?;
-                let name = self.decoder.renamed(*pick(cursor, &self.names)?);
+                let name = self.decoder.renamed(*pick(cursor, &self.tables.names)?);
                 self.decoder.push(Entry::new(
                     Kind::Record,
                     open.len() as u32,

@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::format::push_decimal;
 use crate::model::{Own, by_count};
 use crate::parallel::{Pool, pipeline};
-use crate::storage::{Entry, Meta, View, records, touch_name, warm};
+use crate::storage::{Entry, Meta, NameId, View, records, touch_name, warm};
 use crate::{Location, Profile, WriteOptions};
 
 /// The most text that one job holds in memory. Deep nesting and long names can make the text of
@@ -27,12 +27,11 @@ pub(crate) fn write(
             text: buffers.take(),
             spill,
             open: Vec::new(),
+            ids: Vec::new(),
         };
         printer.text.clear();
-        profile
-            .store
-            .gather(job)
-            .try_for_each(|function| printer.function(function))
+        job.chunks(8)
+            .try_for_each(|slots| printer.functions(slots))
             .map(|()| printer.text)
     };
     pipeline(
@@ -61,19 +60,31 @@ struct Printer<'a, 'w> {
     text: Vec<u8>,
     spill: Option<&'w mut dyn Write>,
     open: Vec<Open<'a>>,
+    /// The names that are about to be written.
+    ids: Vec<NameId>,
 }
 
 impl<'a> Printer<'a, '_> {
+    fn functions(&mut self, slots: &'a [usize]) -> io::Result<()> {
+        let (names, mut functions) = (&self.profile.names, self.profile.store.gather(slots));
+        self.ids.clear();
+        for function in functions.clone() {
+            self.ids.extend(function.key.iter().map(|frame| frame.name));
+            let mut len = self.ids.len();
+            self.ids.resize(len + function.body.len(), 0);
+            for entry in function.body {
+                self.ids[len] = entry.name;
+                len += usize::from(entry.has_name());
+            }
+            self.ids.truncate(len);
+        }
+        warm(self.ids.iter().map(|&id| names[id as usize].len() as u32));
+        warm(self.ids.iter().map(|&id| touch_name(&names[id as usize])));
+        functions.try_for_each(|function| self.function(function))
+    }
+
     fn function(&mut self, function: View<'a>) -> io::Result<()> {
-        let (names, contexts) = (&self.profile.names, self.profile.traits.contexts);
-        // Entries without a name hold id 0, which is as good to touch as any.
-        let ids = function
-            .key
-            .iter()
-            .map(|frame| frame.name)
-            .chain(function.body.iter().map(|entry| entry.name));
-        warm(ids.clone().map(|id| names[id as usize].len() as u32));
-        warm(ids.map(|id| touch_name(&names[id as usize])));
+        let contexts = self.profile.traits.contexts;
         self.text.extend(contexts.then_some(b'['));
         for frame in &function.key[..function.key.len() - 1] {
             self.profile.name(frame.name).push_to(&mut self.text);
