@@ -68,7 +68,7 @@ pub(super) fn order(
     let base = options.base % net.page;
     // A small program can afford more steps for each arc; beyond that the work is linear.
     let arcs = program.arcs.len() as f64;
-    let steps = (options.effort * (arcs * 40_000.0).min(4e7 + arcs * 4000.0)) as u64;
+    let steps = (options.effort * (arcs * 100_000.0).min(7e7 + arcs * 2500.0)) as u64;
 
     let groups = partition::partition(
         &net,

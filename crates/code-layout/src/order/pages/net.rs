@@ -12,7 +12,7 @@ const SIBLING_TIE: f64 = 0.7;
 /// The power to which counts are raised where they stand for closeness in time.
 pub(super) const DAMPING: f64 = 0.7;
 /// The prices of all nodes, each alone, where all calls being far costs 1.
-const PRICE_WEIGHT: f64 = 0.2;
+const PRICE_WEIGHT: f64 = 0.15;
 /// The bytes that an overhang keeps on its first page. A function's start runs most.
 const HEAD: u64 = 128;
 /// The same for a function larger than a page.

@@ -112,7 +112,7 @@ impl Windows {
         };
         let (mut walk, mut random) = (Walk::new(program), Random::new());
         // A first-level instruction TLB has dozens of entries for small pages and few for larger ones.
-        let entries = (48.0 * (4096.0 / net.page as f64).powf(0.75)).min(pages as f64 * 0.3);
+        let entries = (40.0 * (4096.0 / net.page as f64).powf(0.75)).min(pages as f64 * 0.25);
         let (mut last_window, mut last_tail) = (vec![WINDOWS; pages + 1], vec![WINDOWS; pages + 1]);
         let mut touches = 0u64;
         for window in 0..WINDOWS {
