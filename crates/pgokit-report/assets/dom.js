@@ -15,7 +15,7 @@ const svg = (tag, attributes = {}, ...children) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
 /** A cell's value: integers past 53 bits arrive as {big: digits}. */
-const exact = (cell) => (cell?.big ? BigInt(cell.big) : cell);
+const exact = (cell) => (typeof cell?.big === "string" ? BigInt(cell.big) : cell);
 const numbers = new Intl.NumberFormat("en-US", { maximumFractionDigits: 2 });
 const show = (cell) => (cell == null ? "" : typeof cell === "string" ? cell : numbers.format(exact(cell)));
 const percent = (fraction) => `${(100 * fraction).toFixed(2)}%`;
