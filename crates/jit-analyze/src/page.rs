@@ -79,9 +79,9 @@ fn distribution(summary: &Summary<'_>) -> Section {
         "removed or added".to_owned(),
     ]);
     let mut bars = Bars::new(
-        &format!("{}: size of changes", summary.metric.title()),
+        &format!("{}: methods by size of change", summary.metric.title()),
         &["regressed", "improved"],
-        "methods",
+        "",
     );
     labels
         .zip(counts)
@@ -178,6 +178,11 @@ fn side_by_side(diff: &AsmDiff) -> Diff {
             line;
         text
     }
+    fn same(view: &mut Diff, line: &DiffLine) {
+        if let DiffLine::Same { base, diff } = line {
+            view.same(base, diff);
+        }
+    }
     for run in diff.lines().chunk_by(|a, b| is_same(a) == is_same(b)) {
         if !is_same(&run[0]) {
             let (removed, added) =
@@ -187,13 +192,13 @@ fn side_by_side(diff: &AsmDiff) -> Diff {
         } else if run.len() > 2 * CONTEXT_LINES + 1 {
             run[..CONTEXT_LINES]
                 .iter()
-                .for_each(|line| view.same(text(line)));
+                .for_each(|line| same(&mut view, line));
             view.gap();
             run[run.len() - CONTEXT_LINES..]
                 .iter()
-                .for_each(|line| view.same(text(line)));
+                .for_each(|line| same(&mut view, line));
         } else {
-            run.iter().for_each(|line| view.same(text(line)));
+            run.iter().for_each(|line| same(&mut view, line));
         }
     }
     view

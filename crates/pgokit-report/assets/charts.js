@@ -9,12 +9,17 @@ function drawBars({ series, unit }, items) {
 }
 
 function drawCurve({ title, axes }, items) {
+  if (items.length === 0) return [];
   const [width, height, left, right, top, bottom] = [720, 300, 70, 40, 24, 46];
   const scale = (index, from, to) => {
     const values = items.map((item) => item[index]);
-    const low = Math.min(...values);
-    const span = Math.max(...values) - low || 1;
-    return { at: (value) => from + ((value - low) / span) * (to - from), ticks: [0, 1, 2, 3, 4].map((tick) => low + (span * tick) / 4) };
+    const [low, high] = [Math.min(...values), Math.max(...values)];
+    const rough = (high - low || 1) / 6;
+    const step = [1, 2, 5, 10].map((digit) => digit * 10 ** Math.floor(Math.log10(rough))).find((step) => step >= rough);
+    const first = Math.floor(low / step);
+    const steps = Math.max(1, Math.ceil(high / step) - first);
+    const ticks = Array.from({ length: steps + 1 }, (_, tick) => (first + tick) * step);
+    return { at: (value) => from + ((value / step - first) / steps) * (to - from), ticks };
   };
   const [x, y] = [scale(1, left, width - right), scale(2, height - bottom, top)];
   const text = (content, atX, atY, anchor, more) => svg("text", { x: atX, y: atY, "text-anchor": anchor, ...more }, content);
@@ -36,7 +41,7 @@ function drawCurve({ title, axes }, items) {
     text(axes[1], -(top + height - bottom) / 2, 12, "middle", { transform: "rotate(-90)" }),
     svg("polyline", { points: items.map(([, atX, atY]) => `${x.at(atX)},${y.at(atY)}`).join(" ") }),
     items.map(point));
-  return items.length ? [chart, status] : [];
+  return [chart, status];
 }
 
 function drawHeat({ title, unit, hottest }, items) {

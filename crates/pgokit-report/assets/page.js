@@ -22,7 +22,7 @@ document.title = `${head.title}: ${head.subject}`;
 document.body.append(
   html("header", {},
     html("div", {}, html("h1", {}, head.title), html("p", { class: "subject" }, head.subject)),
-    html("nav", {}, sections.map((section, index) => html("a", { href: `#section-${index}` }, section.head.title))),
     html("button", { class: "control", id: "theme", click: switchTheme }, "Light / dark")),
+  html("nav", {}, sections.map((section, index) => html("a", { href: `#section-${index}` }, section.head.title))),
   html("dl", { class: "facts" }, head.facts.map(([label, value]) => html("div", {}, html("dt", {}, label), html("dd", {}, show(value))))),
   html("main", {}, sections.map((section, index) => drawSection(section, `section-${index}`))));

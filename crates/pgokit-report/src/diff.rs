@@ -23,9 +23,15 @@ impl Diff {
         }
     }
 
-    /// A line that both sides have.
-    pub fn same(&mut self, line: &str) {
-        self.section.push(|| encode(&clipped(line)));
+    /// A line that counts as unchanged, though the sides may spell it differently.
+    pub fn same(&mut self, left: &str, right: &str) {
+        self.section.push(|| {
+            encode(&if left == right {
+                clipped(left)
+            } else {
+                json!([clipped(left), clipped(right), true])
+            })
+        });
     }
 
     /// A line that was removed, added, or replaced by another.

@@ -16,7 +16,7 @@ const PAGES: [(&str, &str); 11] = [
         "sample-gen",
         "sample gen --binary demo/app --perfdata demo/perf.data -o OUT",
     ),
-    ("sample-show", "sample show sample/lines.prof"),
+    ("sample-show", "sample show sample/monday.prof"),
     (
         "sample-trim",
         "sample merge sample/monday.prof sample/tuesday.prof --sample-merge-cold-context --sample-keep-last-k-frames=2 --profile-summary-cold-count=2000 -o OUT",
@@ -43,7 +43,7 @@ const PAGES: [(&str, &str); 11] = [
     ("jit-tree", "jit --tree jit/base"),
 ];
 
-const HOSTILE_NAME: &str = r#"</script><img/src=x/onerror=alert(1)>"'&amp"#;
+const HOSTILE_NAME: &str = r#"</script><img/src=x/onerror=alert`1`>"'&amp"#;
 
 /// Files in which `NAME` stands for the hostile name, and the pages made of them.
 const HOSTILE_FILES: [(&str, &str); 6] = [
@@ -53,7 +53,7 @@ const HOSTILE_FILES: [(&str, &str); 6] = [
     ),
     ("symbols.tsv", "NAME\t16\t16\t0\nfar\t16\t16\t8192\n"),
     ("calls", "NAME far 5\n"),
-    ("rules.txt", "LNAME;\n"),
+    ("rules.txt", "HLa;->NAME()V\n"),
     (
         "base.dasm",
         "; Assembly listing for method NAME\n  call NAME\n; Total bytes of code 5\n",
