@@ -20,6 +20,9 @@ pub enum Event<'a> {
     },
     /// A sample was taken.
     Sample(Sample<'a>),
+    /// A stretch of execution was traced in software; only its process and branches are set. It
+    /// comes beside timer samples, and says how branches go but not how hot code is.
+    Trace(Sample<'a>),
     /// This many records did not fit the kernel's buffer.
     Lost(u64),
 }

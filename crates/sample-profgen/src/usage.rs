@@ -31,6 +31,8 @@ pub struct Usage {
     pub in_prologue: u64,
     /// Those that lack the branch records or the call stack that the others have, or the reverse.
     pub other_kind: u64,
+    /// Software traces that went with timer samples; they are not among the samples.
+    pub traces: u64,
     /// Records that the kernel had no room for; they are not among the samples.
     pub lost: u64,
     /// Pairs of branches between which the code cannot have run straight on.

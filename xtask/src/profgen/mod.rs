@@ -1,25 +1,38 @@
 //! Tasks for making profiles from recordings.
 
 mod parity;
+mod programs;
+mod quality;
+mod recording;
 mod speed;
 mod walk;
 
+use std::path::Path;
 use std::process::Command;
 
 use anyhow::Result;
 
+use crate::context::Context;
 use crate::family::Family;
 use crate::shell::debian;
 
 pub(crate) const FAMILY: Family = Family {
     name: "profgen",
-    e2e: &[("profgen-llvm", parity::check)],
+    e2e: &[
+        ("profgen-llvm", parity::check),
+        ("profgen-clang", recording::with_clang),
+        ("profgen-gcc", recording::with_gcc),
+        ("profgen-cargo", recording::with_cargo),
+        ("profgen-record", recording::behaviour),
+    ],
     benches: &[
         ("profgen-scripts", speed::scripts),
         ("profgen-large", speed::large),
+        ("profgen-quality", quality::gain),
+        ("profgen-overhead", quality::overhead),
     ],
     fixtures: None,
-    recordings: None,
+    recordings: Some(recording::demo),
 };
 
 /// What the docs tell users to build with, before and after profiling.
@@ -29,4 +42,43 @@ fn clang() -> Result<Command> {
     let mut command = debian("clang-22", "clang-22 lld-22")?;
     command.args(["-fuse-ld=lld", "-Wno-unused-command-line-argument"]);
     Ok(command)
+}
+
+/// What `record` tells users to add for the second build.
+fn clang_use_flags(profile: &Path) -> Vec<String> {
+    let profile = format!("-fprofile-sample-use={}", profile.display());
+    [
+        &profile,
+        "-fsample-profile-use-profi",
+        "-mllvm",
+        "-enable-ext-tsp-block-placement",
+    ]
+    .map(String::from)
+    .into()
+}
+
+/// What `record` tells users to put in `RUSTFLAGS` for the second build.
+fn rustc_use_flags(profile: &Path) -> Vec<String> {
+    let profile = format!("-Zprofile-sample-use={}", profile.display());
+    let tuning = [
+        "-Cllvm-args=-sample-profile-use-profi",
+        "-Cllvm-args=-enable-ext-tsp-block-placement",
+    ];
+    ["-Zdebug-info-for-profiling", &profile]
+        .into_iter()
+        .chain(tuning)
+        .map(String::from)
+        .collect()
+}
+
+fn cargo_build(context: &Context, package: &Path, target: &Path, flags: &[String]) -> Command {
+    let mut command = context.cargo();
+    command
+        .args(["build", "--release", "--manifest-path"])
+        .arg(package.join("Cargo.toml"));
+    command.arg("--target-dir").arg(target);
+    command
+        .env("RUSTC_BOOTSTRAP", "1")
+        .env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
+    command
 }

@@ -5,6 +5,11 @@
 
 mod process;
 mod sys;
+#[cfg_attr(
+    not(all(target_arch = "x86_64", target_env = "gnu")),
+    path = "no_trace.rs"
+)]
+mod trace;
 
 use std::fs::{self, File};
 use std::io;
@@ -16,10 +21,11 @@ use pgokit_parse::Cursor;
 use rustix::event::{PollFd, PollFlags, Timespec};
 use rustix::io::Errno;
 
-use crate::Event;
 use crate::data::order::Rounds;
-use crate::data::records::{BRANCH_ANY, Decoder, Layout, Record, field};
+use crate::data::records::{BRANCH_ANY, Decoder, Layout, MMAP2, Record, SAMPLE, field};
+use crate::{Event, Sample};
 use sys::Ring;
+use trace::Tracer;
 
 /// What to record. Start from the default and change fields.
 #[derive(Clone, Copy, Debug)]
@@ -31,15 +37,20 @@ pub struct Settings {
     pub stacks: bool,
     /// Whether to use the processor's branch records, if it has them.
     pub branches: bool,
+    /// Whether to add [`Event::Trace`]s to timer samples, on x86-64. Each stops a running thread
+    /// with `ptrace` for a fraction of a millisecond, which can cut a system call short just as
+    /// a signal does. No other thread of the caller may wait for children during a poll.
+    pub traces: bool,
 }
 
 impl Default for Settings {
     fn default() -> Self {
         // A prime, so that sampling does not fall into step with periodic work.
         Self {
-            frequency: 1999,
+            frequency: 1499,
             stacks: false,
             branches: true,
+            traces: false,
         }
     }
 }
@@ -90,6 +101,9 @@ pub struct Recorder {
     rounds: Rounds<Box<[u8]>>,
     decoder: Decoder,
     buffer: Vec<u8>,
+    tracer: Option<Tracer>,
+    /// The process and thread of each sample of the last round.
+    busy: Vec<(u32, u32)>,
     /// A process that was running already, with its executable and its mappings, until those
     /// are reported.
     attached: Option<(u32, Vec<u8>, Vec<u8>)>,
@@ -221,6 +235,9 @@ impl Recorder {
             }
             rings.extend(ring);
         }
+        let tracer = (settings.traces && !layout.has_all_branches())
+            .then(Tracer::new)
+            .flatten();
         let (rounds, decoder) = (Rounds::new(), Decoder::default());
         Ok(Self {
             rings,
@@ -229,6 +246,8 @@ impl Recorder {
             rounds,
             decoder,
             buffer: Vec::new(),
+            tracer,
+            busy: Vec::new(),
             attached: None,
         })
     }
@@ -238,9 +257,30 @@ impl Recorder {
         self.layout.has_all_branches()
     }
 
+    /// Whether traces will be tried beside the samples.
+    pub fn has_traces(&self) -> bool {
+        self.tracer.is_some()
+    }
+
     /// Waits until a buffer is half full, a signal arrives or `timeout` has passed, and hands
     /// events to `sink`. The newest are held back until their order is certain.
-    pub fn poll(&mut self, timeout: Duration, sink: impl FnMut(Event<'_>)) -> Result<(), Error> {
+    pub fn poll(
+        &mut self,
+        timeout: Duration,
+        mut sink: impl FnMut(Event<'_>),
+    ) -> Result<(), Error> {
+        if let Some(tracer) = self.tracer.as_mut().filter(|_| !self.busy.is_empty()) {
+            let traces = tracer.trace(&self.busy, timeout);
+            self.drain(false, &mut sink)?;
+            for (pid, branches) in &traces {
+                sink(Event::Trace(Sample {
+                    pid: Some(*pid),
+                    branches,
+                    ..Sample::default()
+                }));
+            }
+            return Ok(());
+        }
         let mut waiting: Vec<_> = self
             .rings
             .iter()
@@ -274,12 +314,21 @@ impl Recorder {
             mappings.into_iter().map(Event::Map).for_each(&mut sink);
         }
         self.buffer.clear();
+        self.busy.clear();
         self.rings
             .iter_mut()
             .for_each(|ring| ring.drain(&mut self.buffer));
         let mut input = Cursor::new(&self.buffer);
         while !input.is_empty() {
             let (bytes, record) = (input.rest(), Record::read(&mut input)?);
+            let mut body = record.body.clone();
+            match (record.kind, &mut self.tracer) {
+                (SAMPLE, Some(_)) => self
+                    .busy
+                    .extend(body.u64().and_then(|_| Ok((body.u32()?, body.u32()?)))),
+                (MMAP2, Some(tracer)) => body.u32().into_iter().for_each(|pid| tracer.forget(pid)),
+                _ => {}
+            }
             if record.is_wanted() {
                 let bytes = &bytes[..bytes.len() - input.rest().len()];
                 self.rounds.push(self.layout.time(&record), bytes.into());

@@ -60,6 +60,10 @@ impl<'a> Collector<'a> {
             Event::Fork { parent, child } => self.spaces.fork(parent, child),
             Event::Exec { pid } => self.spaces.exec(pid),
             Event::Lost(count) => self.usage.lost.accumulate(count),
+            Event::Trace(trace) if self.spaces.select(trace.pid) => {
+                self.translate(trace.branches);
+                self.usage.traces += u64::from(self.ticks.traces.add(&self.path));
+            }
             Event::Sample(sample) if sample.count > 0 => {
                 self.usage.samples.accumulate(sample.count);
                 if !self.spaces.select(sample.pid) {
@@ -106,9 +110,10 @@ impl<'a> Collector<'a> {
         }
     }
 
-    fn add_branches(&mut self, sample: &Sample<'_>) {
+    /// Fills `path` with the branches that have an end in the binary's mappings.
+    fn translate(&mut self, branches: &[Branch]) {
         self.path.clear();
-        for branch in sample.branches {
+        for branch in branches {
             let (from, to) = (
                 self.spaces.translate(branch.from),
                 self.spaces.translate(branch.to),
@@ -117,6 +122,10 @@ impl<'a> Collector<'a> {
                 self.path.push(Branch { from, to });
             }
         }
+    }
+
+    fn add_branches(&mut self, sample: &Sample<'_>) {
+        self.translate(sample.branches);
         if !self
             .path
             .iter()

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use pgokit_binary::{Binary, Flow, FunctionId};
 
-use super::{Program, Ticks, add_block, graph, include};
+use super::{Program, Ticks, graph};
 use crate::collect::is_frameless;
 use crate::collect::stacks::{Stack, Stacks};
 use crate::counts::{ByStack, EXTERNAL};
@@ -44,7 +44,7 @@ pub(super) fn spread(
             }
         }
         let Some(id) = function else { continue };
-        let Some(block) = graph::find(&include(program, binary, id).blocks, address) else {
+        let Some(block) = graph::find(&program.include(binary, id).blocks, address) else {
             continue;
         };
         let (overall, by_stack) = times.entry(id).or_default();
@@ -55,40 +55,31 @@ pub(super) fn spread(
     }
 
     // The time under an indirect call, over the time that one call of the target takes.
-    let mut targets = BTreeMap::<u64, Vec<(u64, f64)>>::new();
     for (call, callees) in indirect {
         let calls = callees.into_iter().filter_map(|(id, time)| {
-            let per_sample = program[&id].estimate.entries / times.get(&id)?.0.total;
+            let per_sample = program.functions[&id].entries() / times.get(&id)?.0.total;
             Some((*binary.function(id).entries.first()?, time * per_sample)).filter(|t| t.1 > 0.0)
         });
-        let mut calls: Vec<(u64, f64)> = calls.collect();
-        let sum: f64 = calls.iter().map(|target| target.1).sum();
-        calls.iter_mut().for_each(|target| target.1 /= sum);
-        targets.insert(call, calls);
+        let calls = calls.collect();
+        program.suggest_targets(call, calls);
     }
-    let targets = |call| targets.get(&call).map_or(&[][..], Vec::as_slice);
 
     let mut all = ByStack::new();
-    for (id, sampled) in program {
-        let blocks = || {
-            sampled
-                .blocks
-                .iter()
-                .zip(&sampled.estimate.blocks)
-                .enumerate()
-        };
+    for (id, model) in &program.functions {
         let Some((overall, by_stack)) = times.get(id) else {
             let tally = all.entry(Stack::EMPTY).or_default();
-            blocks().for_each(|(_, (block, &count))| add_block(tally, block, count, targets));
+            model
+                .counts()
+                .for_each(|(block, count)| program.add_block(tally, block, count));
             continue;
         };
         for (&stack, time) in by_stack {
             let tally = all.entry(stack).or_default();
-            for (index, (block, count)) in blocks() {
+            for (index, (block, count)) in model.counts().enumerate() {
                 let at = |time: &Time| time.by_block.get(&index).copied().unwrap_or(0.0);
                 let share = (at(time) + CONVINCING * time.total / overall.total)
                     / (at(overall) + CONVINCING);
-                add_block(tally, block, count * share, targets);
+                program.add_block(tally, block, count * share);
             }
         }
     }

@@ -4,10 +4,7 @@
 //! likelihood of what was seen, subject to as much leaving each node as enters it. It is a
 //! primal-dual interior-point method; each step solves for node potentials in a resistor network.
 
-use std::cmp::Reverse;
-use std::collections::{BTreeSet, BinaryHeap};
-
-use foldhash::HashMap;
+use super::network::Network;
 
 const STEPS: usize = 36;
 /// The pull away from zero on every arc in the end, in observations. It spreads flow evenly
@@ -26,8 +23,7 @@ pub(super) struct Arc {
 }
 
 /// The flow on each arc. Every node must lie on a cycle through node 0.
-pub(super) fn solve(nodes: usize, arcs: &[Arc]) -> Vec<f64> {
-    let network = Network::new(nodes, arcs);
+pub(super) fn solve(network: &Network, arcs: &[Arc]) -> Vec<f64> {
     let (seen, exposure) = arcs
         .iter()
         .fold((1.0, 1.0), |(s, e), arc| (s + arc.seen, e + arc.exposure));
@@ -82,109 +78,6 @@ fn approach(values: &mut [f64], goals: impl Iterator<Item = f64> + Clone) -> f64
     reach
 }
 
-/// The removal of one node: its neighbours, each with the link to it, and the links between
-/// each pair of them.
-struct Removal {
-    node: usize,
-    neighbours: Vec<(usize, usize)>,
-    bridges: Vec<usize>,
-}
-
-/// A plan for solving the network by removing nodes, those with fewest neighbours first. Flow
-/// graphs are nearly trees, so few new links arise.
-struct Network {
-    nodes: usize,
-    links: HashMap<(usize, usize), usize>,
-    removals: Vec<Removal>,
-}
-
-impl Network {
-    fn new(nodes: usize, arcs: &[Arc]) -> Self {
-        let mut network = Self {
-            nodes,
-            links: HashMap::default(),
-            removals: Vec::new(),
-        };
-        let mut adjacent = vec![BTreeSet::new(); nodes];
-        for arc in arcs.iter().filter(|arc| arc.from != arc.to) {
-            network.link(arc.from, arc.to, &mut adjacent);
-        }
-        let mut queue: BinaryHeap<_> = (1..nodes)
-            .map(|n| Reverse((adjacent[n].len(), n)))
-            .collect();
-        while let Some(Reverse((degree, node))) = queue.pop() {
-            if node == 0 || degree == 0 || degree != adjacent[node].len() {
-                continue;
-            }
-            let around: Vec<usize> = std::mem::take(&mut adjacent[node]).into_iter().collect();
-            let mut removal = Removal {
-                node,
-                neighbours: Vec::new(),
-                bridges: Vec::new(),
-            };
-            for (index, &a) in around.iter().enumerate() {
-                adjacent[a].remove(&node);
-                removal
-                    .neighbours
-                    .push((a, network.links[&(a.min(node), a.max(node))]));
-                removal.bridges.extend(
-                    around[..index]
-                        .iter()
-                        .map(|&b| network.link(a, b, &mut adjacent)),
-                );
-            }
-            queue.extend(around.iter().map(|&a| Reverse((adjacent[a].len(), a))));
-            network.removals.push(removal);
-        }
-        network
-    }
-
-    fn link(&mut self, a: usize, b: usize, adjacent: &mut [BTreeSet<usize>]) -> usize {
-        adjacent[a].insert(b);
-        adjacent[b].insert(a);
-        let next = self.links.len();
-        *self.links.entry((a.min(b), a.max(b))).or_insert(next)
-    }
-
-    /// The potentials, with node 0 at 0, that balance every node, given each arc's conductance
-    /// and its flow at no voltage.
-    fn potentials(&self, arcs: &[Arc], terms: impl Iterator<Item = (f64, f64)>) -> Vec<f64> {
-        let (mut conductances, mut surplus) = (vec![0.0; self.links.len()], vec![0.0; self.nodes]);
-        for (arc, (conductance, rest)) in arcs.iter().zip(terms).filter(|(a, _)| a.from != a.to) {
-            conductances[self.links[&(arc.from.min(arc.to), arc.from.max(arc.to))]] += conductance;
-            surplus[arc.from] += rest;
-            surplus[arc.to] -= rest;
-        }
-        let total = |removal: &Removal, conductances: &[f64]| -> f64 {
-            removal
-                .neighbours
-                .iter()
-                .map(|&(_, link)| conductances[link])
-                .sum()
-        };
-        for removal in &self.removals {
-            let (total, mut bridges) = (total(removal, &conductances), removal.bridges.iter());
-            for (index, &(neighbour, link)) in removal.neighbours.iter().enumerate() {
-                let share = conductances[link] / total;
-                surplus[neighbour] += share * surplus[removal.node];
-                for (&(_, other), &bridge) in removal.neighbours[..index].iter().zip(&mut bridges) {
-                    conductances[bridge] += share * conductances[other];
-                }
-            }
-        }
-        let mut potentials = vec![0.0; self.nodes];
-        for removal in self.removals.iter().rev() {
-            let pulls = removal
-                .neighbours
-                .iter()
-                .map(|&(n, link)| conductances[link] * potentials[n]);
-            potentials[removal.node] =
-                (surplus[removal.node] + pulls.sum::<f64>()) / total(removal, &conductances);
-        }
-        potentials
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -204,7 +97,10 @@ mod tests {
             arc(1, 2, 0.0, 1e-6),
             arc(2, 0, 100.0, 1.0),
         ];
-        let flows: Vec<f64> = solve(3, &arcs).into_iter().map(f64::round).collect();
+        let flows: Vec<f64> = solve(&Network::new(3, &arcs), &arcs)
+            .into_iter()
+            .map(f64::round)
+            .collect();
         assert_eq!(flows, [100.0, 30.0, 70.0, 100.0]);
     }
 }

@@ -13,8 +13,13 @@ use super::flags::{OutputFormat, ProfileFlags};
 use crate::profile_io::write_profile;
 use crate::report::{ProfileReport, TrimCurve};
 
-/// With fewer timer samples than this, most of the gain is lost; docs/record.md has the figures.
+/// With fewer timer samples than this, most blocks of a real program get none.
 const ENOUGH_TICKS: u64 = 10_000;
+
+// These have LLVM fill in the counts that a profile lacks, and lay out blocks by the result.
+const CLANG_TUNING: &str = "-fsample-profile-use-profi -mllvm -enable-ext-tsp-block-placement";
+const RUSTC_TUNING: &str =
+    "-Cllvm-args=-sample-profile-use-profi -Cllvm-args=-enable-ext-tsp-block-placement";
 
 /// Puts the name of the file at fault in front of an error.
 pub(crate) fn blame(error: Error, binary: &Path, input: &Path) -> anyhow::Error {
@@ -39,10 +44,13 @@ pub(crate) fn tell_usage(usage: &Usage, binary: &Path) {
             "with branch records",
             "unlike the rest (no branch records or call stack)",
         ),
-        Source::Timer => ("from the timer, without branch records", "unlike the rest"),
+        Source::Timer => ("from the timer", "unlike the rest"),
         _ => return,
     };
     let mut text = format!("used {} of {} samples, {kind}", usage.used, usage.samples);
+    if usage.traces > 0 {
+        _ = write!(text, ", and {} traces", usage.traces);
+    }
     let dropped = [
         (usage.outside, "outside the binary"),
         (usage.other_process, "of other processes"),
@@ -138,7 +146,7 @@ fn next_build(generated: &Generated, format: OutputFormat, output: &Path) -> Res
         }
         Some(Compiler::Rustc) => {
             let flags = format!(
-                "-Zdebug-info-for-profiling -Zprofile-sample-use={}",
+                "-Zdebug-info-for-profiling -Zprofile-sample-use={} {RUSTC_TUNING}",
                 absolute(output)?.display()
             );
             format!(
@@ -157,7 +165,7 @@ fn next_build(generated: &Generated, format: OutputFormat, output: &Path) -> Res
                 ""
             };
             format!(
-                "clang -O2 -gline-tables-only {anchors}{extra} {}",
+                "clang -O2 -gline-tables-only {anchors}{extra} {} {CLANG_TUNING}",
                 flag("-fprofile-sample-use", output)
             )
         }

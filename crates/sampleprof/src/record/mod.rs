@@ -42,12 +42,16 @@ pub(crate) struct Args {
     /// Take call stacks, for a context-sensitive profile; needs -fno-omit-frame-pointer
     #[arg(long)]
     stacks: bool,
-    /// Samples for each second that a thread runs [default: 1999]
+    /// Samples for each second that a thread runs [default: 1499]
     #[arg(short = 'F', long, value_name = "HZ", value_parser = clap::value_parser!(u32).range(1..))]
     frequency: Option<u32>,
     /// Use the timer even if the processor has branch records
     #[arg(long)]
     timer: bool,
+    /// With the timer, also pause threads briefly to trace their branches [default: unless --pid]
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(value_parser = clap::builder::BoolishValueParser::new(), hide_possible_values = true)]
+    trace: Option<bool>,
     #[command(flatten)]
     report: ReportArgs,
     #[command(flatten)]

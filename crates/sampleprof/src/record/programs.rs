@@ -97,6 +97,7 @@ impl<'a> Programs<'a> {
                     None => self.processes.remove(&child),
                 };
             }
+            Event::Trace(trace) => pid = trace.pid,
             Event::Map(mapping) => {
                 pid = Some(mapping.pid);
                 self.map(&mapping);

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail};
 use pgokit_cli::{Stopwatch, input_error, is_standard_stream, note, usage_error, warn};
 use pgokit_perf::record::{Recorder, Settings};
 use rustix::process::{Pid, Resource, Rlimit, Signal, getrlimit, kill_process, setrlimit};
-use sample_profgen::{Discriminators, Error};
+use sample_profgen::{Discriminators, Error, Source};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 use signal_hook::iterator::SignalsInfo;
 use signal_hook::iterator::exfiltrator::WithRawSiginfo;
@@ -34,6 +34,7 @@ pub(crate) fn run(args: &Args, clock: &mut Stopwatch) -> Result<u8> {
     let mut settings = Settings::default();
     settings.frequency = args.frequency.unwrap_or(settings.frequency);
     (settings.stacks, settings.branches) = (args.stacks, !args.timer);
+    settings.traces = args.traces();
     let code = match args.pid {
         Some(pid) => attach(pid, args.duration, &settings, &mut programs).map(|()| 0)?,
         None => launch(args, &settings, &mut programs)?,
@@ -84,14 +85,31 @@ fn check(args: &Args) -> Result<()> {
     Ok(())
 }
 
+impl Args {
+    /// Pausing a process that is in service takes its owner's word.
+    fn traces(&self) -> bool {
+        self.trace.unwrap_or(self.pid.is_none())
+    }
+}
+
 fn announce(recorder: &Recorder, settings: &Settings) {
-    let method = match (recorder.has_branches(), settings.branches) {
-        (true, _) => "branch records",
-        (false, true) => "the timer (this processor offers no branch records)",
-        (false, false) => "the timer",
+    let method = if recorder.has_branches() {
+        "branch records"
+    } else {
+        "the timer"
+    };
+    let traces = if recorder.has_traces() {
+        " and short traces"
+    } else {
+        ""
+    };
+    let lack = if settings.branches && !recorder.has_branches() {
+        "; this processor offers no branch records"
+    } else {
+        ""
     };
     note(format_args!(
-        "sampling {} times a second with {method}",
+        "sampling {} times a second with {method}{traces}{lack}",
         settings.frequency
     ));
 }
@@ -200,6 +218,15 @@ fn write_profile(args: &Args, programs: Programs<'_>) -> Result<()> {
     };
     let counts = program.collector?.finish().map_err(blame)?;
     tell_usage(counts.usage(), path);
+    if args.traces()
+        && counts.usage().source == Source::Timer
+        && counts.usage().traces == 0
+        && counts.usage().used > 1000
+    {
+        note(
+            "took no traces, which need x86-64 and the right to ptrace; the profile is less exact without",
+        );
+    }
     if args.stacks && !counts.has_contexts() {
         warn(
             "no call stack could be followed, so the profile is flat; build with -fno-omit-frame-pointer",

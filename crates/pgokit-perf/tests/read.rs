@@ -1,0 +1,224 @@
+//! Scripts and `perf.data` files, made up to cover what a machine without branch records cannot make.
+
+use pgokit_perf::{ErrorKind, Event, data, script};
+use proptest::prelude::*;
+
+fn describe(event: Event<'_>) -> String {
+    match event {
+        Event::Map(map) => {
+            let id = map.build_id.map_or(String::new(), |id| format!(" {id:x?}"));
+            format!(
+                "map {} {:x}+{:x}@{:x} {}{id}",
+                map.pid,
+                map.address,
+                map.size,
+                map.offset,
+                map.path.escape_ascii()
+            )
+        }
+        Event::Sample(s) => {
+            let branches: Vec<_> = s
+                .branches
+                .iter()
+                .map(|branch| (branch.from, branch.to))
+                .collect();
+            format!(
+                "{}x {:?} {:x} {:x?} {branches:x?}",
+                s.count,
+                s.pid,
+                s.address.unwrap_or(0),
+                s.stack
+            )
+        }
+        _ => format!("{event:?}"),
+    }
+}
+
+fn from_script(text: &[u8]) -> Vec<String> {
+    let mut events = Vec::new();
+    script::read(text, |event| events.push(describe(event))).unwrap();
+    events
+}
+
+fn from_data(bytes: &[u8]) -> Result<Vec<String>, pgokit_perf::Error> {
+    let mut events = Vec::new();
+    data::read(bytes, |event| events.push(describe(event))).map(|_| events)
+}
+
+const SCRIPT: &str = "\
+# a comment
+my app 7 1.5: PERF_RECORD_MMAP2 7/7: [0x5000(0x1000) @ 0x1000 <ab01>]: r-xp /my app (deleted)
+my app 7 1.5: PERF_RECORD_MMAP2 7/7: [0x9000(0x1000) @ 0 08:01 1 0]: r--p /data
+my app 7 1.5: PERF_RECORD_FORK(8:8):(7:7)
+my app 8 1.5: PERF_RECORD_COMM exec: a:b:8/8
+    5010 0x5020/0x5010/P/-/-/1  0x5004/0x5018/M/-/-/2/COND/-
+3
+\t5010
+\t5104
+ 0x5020/0x5010/P/-/-/1 broken 0x1/0x2
+    5011
+    5012
+my app 7 [001] 1.6: 250 cpu-clock:u: 5013 face+0x3 (/my app)
+my app 7 1.7: 250 cpu-clock:u:
+\t1014 main+0x4 (/my app)
+\t1014 puts (/libc.so)
+
+    8/9 5015
+";
+
+#[test]
+fn script_forms() {
+    let expected = [
+        "map 7 5000+1000@1000 /my app [ab, 1]",
+        "Fork { parent: 7, child: 8 }",
+        "Exec { pid: 8 }",
+        "1x None 5010 [] [(5020, 5010), (5004, 5018)]",
+        "3x None 5010 [5010, 5104] [(5020, 5010)]",
+        "1x None 5011 [] []",
+        "1x None 5012 [] []",
+        "1x Some(7) 5013 [] []",
+        "1x Some(7) 5014 [5014, 1014] []",
+        "1x Some(8) 5015 [] []",
+    ];
+    assert_eq!(from_script(SCRIPT.as_bytes()), expected);
+    let saved = format!("\u{feff}{}", SCRIPT.replace('\n', " \r\n"));
+    assert_eq!(from_script(saved.as_bytes()), expected);
+    assert_eq!(
+        from_script(
+            &saved
+                .encode_utf16()
+                .flat_map(u16::to_le_bytes)
+                .collect::<Vec<_>>()
+        ),
+        expected
+    );
+    assert_eq!(
+        script::read(SCRIPT.as_bytes(), |_| {}).unwrap().first_line,
+        Some(10)
+    );
+}
+
+fn words(values: &[u64]) -> Vec<u8> {
+    values
+        .iter()
+        .flat_map(|value| value.to_le_bytes())
+        .collect()
+}
+
+fn record(kind: u64, misc: u64, body: &[u8]) -> Vec<u8> {
+    [
+        &words(&[kind | misc << 32 | (body.len() as u64 + 8) << 48]),
+        body,
+    ]
+    .concat()
+}
+
+/// A pipe with cycles (id 1) and page faults (id 2), whose mapping arrives late.
+fn recording(branch_filter: u64) -> Vec<u8> {
+    // Identifier, address, process and time; then also call chain and branch stack.
+    let (plain, full, has_trailer) = (0x10007, 0x10827, 1 << 18);
+    let event = |kind: u64, config, fields, filter, id| {
+        record(
+            64,
+            0,
+            &words(&[
+                kind | 80 << 32,
+                config,
+                1000,
+                fields,
+                0,
+                has_trailer,
+                0,
+                0,
+                0,
+                filter,
+                id,
+            ]),
+        )
+    };
+    let index: &[u64] = if branch_filter >> 17 != 0 { &[31] } else { &[] };
+    let chain = [1, 0x5010, 7, 20, 3, -512_i64 as u64, 0x5010, 0x5104, 2];
+    let sample = words(&[&chain[..], index, &[0x5020, 0x5010, 0, 0x5004, 0x5018, 0]].concat());
+    let mapping = [
+        &words(&[7, 0x5000, 0x1000, 0x1000, 2 | 0x01ab << 32, 0, 0, 5]),
+        &b"/app\0\0\0\0"[..],
+        &words(&[7, 10, 1]),
+    ];
+    let parts = [
+        [&b"PERFILE2"[..], &words(&[16])].concat(),
+        event(0, 0, full, branch_filter, 1),
+        event(1, 2, plain, 0, 2),
+        record(9, 2, &sample),
+        record(9, 2, &words(&[2, 0x5555, 7, 21])),
+        record(68, 0, &[]),
+        record(10, 2 | 1 << 14, &mapping.concat()),
+    ];
+    parts.concat()
+}
+
+#[test]
+fn branch_stacks_in_order_of_time() {
+    let (any, calls_only, with_index) = (8, 16, 1 << 17);
+    let expected = [
+        "map 7 5000+1000@1000 /app [ab, 1]",
+        "1x Some(7) 5010 [5010, 5104] [(5020, 5010), (5004, 5018)]",
+    ];
+    assert_eq!(from_data(&recording(any)).unwrap(), expected);
+    assert_eq!(from_data(&recording(any | with_index)).unwrap(), expected);
+    assert_eq!(
+        from_data(&recording(calls_only)).unwrap()[1],
+        "1x Some(7) 5010 [5010, 5104] []"
+    );
+    assert_eq!(
+        data::read(&recording(any), |_| {}).unwrap().other_samples,
+        1
+    );
+}
+
+#[test]
+fn refusals_name_their_cause() {
+    let compressed = [recording(8), record(81, 0, &[0; 8])].concat();
+    assert!(matches!(
+        from_data(&compressed).unwrap_err().kind(),
+        ErrorKind::Compressed
+    ));
+    assert!(matches!(
+        from_data(SCRIPT.as_bytes()).unwrap_err().kind(),
+        ErrorKind::NotPerfData
+    ));
+    assert!(matches!(
+        script::read(&compressed[..], |_| {}).unwrap_err().kind(),
+        ErrorKind::NotScript
+    ));
+    assert!(
+        from_data(&compressed[..compressed.len() - 20])
+            .unwrap_err()
+            .position()
+            .is_some()
+    );
+    let endless = "\t1\n".repeat(70_000);
+    assert!(matches!(
+        script::read(endless.as_bytes(), |_| {}).unwrap_err().kind(),
+        ErrorKind::StackLimit(_)
+    ));
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+    #[test]
+    fn damage_causes_no_panic(edits in prop::collection::vec(any::<(prop::sample::Index, u8)>(), 1..8)) {
+        for mut bytes in [recording(8), SCRIPT.into()] {
+            edits.iter().for_each(|(place, byte)| *place.get_mut(&mut bytes) = *byte);
+            _ = data::read(&bytes, |_| {});
+            _ = script::read(&bytes[..], |_| {});
+        }
+    }
+
+    #[test]
+    fn branches_survive_printing(pairs in prop::collection::vec(any::<(u64, u64, u8)>(), 1..40)) {
+        let pairs: Vec<_> = pairs.into_iter().map(|(from, to, shift)| (from >> (shift % 64), to)).collect();
+        let line: String = pairs.iter().map(|(from, to)| format!(" {from:#x}/{to:#X}/P/-/-/0 ")).collect();
+        prop_assert_eq!(from_script(line.as_bytes()), [format!("1x None 0 [] {pairs:x?}")]);
+    }
+}

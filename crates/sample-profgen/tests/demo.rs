@@ -1,0 +1,200 @@
+//! Profiles of the demo program, from its real recording and from made-up samples.
+
+use pgokit_binary::{Binary, Flow, Image};
+use pgokit_perf::{Branch, Event, Sample};
+use proptest::prelude::*;
+use sample_profgen::{Collector, Counts, Coverage, Error, Options, Source};
+use sample_profile::{Context, Function, Profile};
+
+const DEMO: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../fixtures/demo");
+
+fn image() -> Image {
+    Image::open(format!("{DEMO}/app").as_ref()).unwrap()
+}
+
+fn collector<'a>(image: &'a Image, options: &Options) -> Collector<'a> {
+    Collector::new(Binary::parse(image).unwrap(), &[b"app"], options)
+}
+
+fn recorded(image: &Image) -> Result<Counts<'_>, Error> {
+    let mut collector = collector(image, &Options::default());
+    pgokit_perf::data::read(&std::fs::read(format!("{DEMO}/perf.data")).unwrap(), |e| {
+        collector.add(e)
+    })
+    .unwrap();
+    collector.finish()
+}
+
+fn function<'a>(profile: &'a Profile, context: &str) -> Function<'a> {
+    profile
+        .function(&context.parse::<Context>().unwrap())
+        .unwrap()
+}
+
+#[test]
+fn timer_samples_become_consistent_counts() {
+    let image = image();
+    let generated = recorded(&image).unwrap().into_profile().unwrap();
+    assert_eq!(
+        (generated.usage.source, generated.warnings.len()),
+        (Source::Timer, 0)
+    );
+    // The program looks each word up once, as it writes it once.
+    let looked_up = function(&generated.profile, "find_word");
+    let writer = function(&generated.profile, "write_text").record();
+    let written = writer
+        .lines()
+        .find(|line| line.location().line() == 7)
+        .unwrap()
+        .count();
+    for count in [looked_up.head(), looked_up.record().head_estimate()] {
+        assert!(
+            (written / 3..written * 3).contains(&count),
+            "{count} against {written}"
+        );
+    }
+    let coverage = Coverage::of(&generated.profile, &mut Binary::parse(&image).unwrap()).unwrap();
+    assert_eq!(coverage.matched_samples, coverage.samples);
+}
+
+#[test]
+fn another_build_is_refused() {
+    let mut bytes = std::fs::read(format!("{DEMO}/app")).unwrap();
+    let id = Binary::parse(&image())
+        .unwrap()
+        .build_id()
+        .unwrap()
+        .to_vec();
+    let place = bytes
+        .windows(id.len())
+        .position(|window| window == id)
+        .unwrap();
+    bytes[place] ^= 1;
+    assert!(matches!(
+        recorded(&Image::from_bytes(bytes)),
+        Err(Error::OtherBuild { .. })
+    ));
+}
+
+/// The indirect call in `sort_words`, the instruction after it, and the body of `by_spelling`.
+fn comparison(image: &Image) -> (u64, u64, Vec<u64>) {
+    let mut binary = Binary::parse(image).unwrap();
+    let [caller, callee] =
+        [&b"sort_words"[..], b"by_spelling"].map(|name| binary.function_named(name).unwrap());
+    let code = |id| binary.instructions(binary.function(id).ranges[0].clone());
+    let call = code(caller)
+        .find(|instruction| instruction.flow == Flow::Call(None))
+        .unwrap();
+    (
+        call.address,
+        call.end(),
+        code(callee)
+            .map(|instruction| instruction.address)
+            .collect(),
+    )
+}
+
+#[test]
+fn traces_give_the_targets_of_indirect_calls() {
+    let image = image();
+    let ((call, _, callee), mut collector) =
+        (comparison(&image), collector(&image, &Options::default()));
+    let branches = [
+        Branch {
+            from: call,
+            to: callee[0],
+        },
+        Branch {
+            from: callee[1],
+            to: call,
+        },
+    ];
+    let mut sample = Sample::default();
+    (sample.address, sample.count) = (Some(call), 100);
+    collector.add(Event::Sample(sample));
+    sample.branches = &branches;
+    collector.add(Event::Trace(sample));
+    let profile = collector.finish().unwrap().into_profile().unwrap().profile;
+    let calls = function(&profile, "sort_words")
+        .record()
+        .walk()
+        .flat_map(|r| r.lines())
+        .flat_map(|l| l.calls());
+    assert!(
+        calls
+            .map(|call| call.0.to_string())
+            .any(|name| name == "by_spelling")
+    );
+}
+
+#[test]
+fn branch_records_unwind_into_contexts() {
+    let (image, mut options) = (image(), Options::default());
+    (
+        options.preinliner,
+        options.nest,
+        options.merge_cold_contexts,
+    ) = (None, false, Some(false));
+    let ((call, after, callee), mut collector) = (comparison(&image), collector(&image, &options));
+    let (stack, branches) = (
+        [callee[3], after],
+        [
+            Branch {
+                from: callee[2],
+                to: callee[3],
+            },
+            Branch {
+                from: call,
+                to: callee[0],
+            },
+        ],
+    );
+    let mut sample = Sample::default();
+    (sample.stack, sample.branches, sample.count) = (&stack, &branches, 5);
+    collector.add(Event::Sample(sample));
+    let counts = collector.finish().unwrap();
+    let mut text = Vec::new();
+    counts.write_unsymbolized(&mut text).unwrap();
+    let profile = counts.into_profile().unwrap().profile;
+    assert_eq!(
+        function(&profile, "sort_words:5 @ merge:3.2 @ by_spelling")
+            .record()
+            .head_estimate(),
+        5
+    );
+
+    let mut again = Vec::new();
+    let read = Counts::read_unsymbolized(Binary::parse(&image).unwrap(), &text, &options).unwrap();
+    read.write_unsymbolized(&mut again).unwrap();
+    assert_eq!(text, again);
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 64, rng_seed: prop::test_runner::RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+    #[test]
+    fn any_samples_in_any_order_give_one_profile(
+        mut samples in prop::collection::vec(any::<([prop::sample::Index; 12], u64)>(), 1..20),
+        (has_branches, has_stacks) in any::<(bool, bool)>(),
+    ) {
+        let image = image();
+        let binary = Binary::parse(&image).unwrap();
+        let code: Vec<u64> = binary.instructions(binary.code_span()).map(|i| i.address).chain([0, u64::MAX]).collect();
+        let mut profiles = Vec::new();
+        for _ in 0..2 {
+            let mut collector = collector(&image, &Options::default());
+            for (places, count) in &samples {
+                let addresses = places.map(|place| *place.get(&code));
+                let branches: Vec<_> = addresses[4..].chunks(2).map(|pair| Branch { from: pair[0], to: pair[1] }).collect();
+                let mut sample = Sample::default();
+                (sample.address, sample.count) = (Some(addresses[0]), *count >> (count % 64));
+                sample.stack = if has_stacks { &addresses[..4] } else { &[] };
+                sample.branches = if has_branches { &branches } else { &[] };
+                collector.add(Event::Sample(sample));
+            }
+            profiles.push(collector.finish().and_then(Counts::into_profile).map(|made| made.profile).ok());
+            samples.reverse();
+        }
+        prop_assert_eq!(&profiles[0], &profiles[1]);
+    }
+}

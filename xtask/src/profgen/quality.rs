@@ -1,0 +1,226 @@
+//! How much of instrumented PGO's gain `sampleprof record` gives.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Instant;
+
+use anyhow::{Context as _, Result, ensure};
+
+use super::programs::{Build, PROGRAMS, Program, Workshop};
+use crate::context::Context;
+use crate::measure::print_header;
+use crate::shell::{Run, debian};
+
+/// The length of the recorded run, in tenths of a second or so.
+const TRAINING: u32 = 150;
+/// How many times each build runs, in turn with the others.
+const TURNS: usize = 61;
+
+/// The plain build, the one with instrumented PGO, and one for each way of sampling.
+fn builds(context: &Context, shop: &Workshop<'_>, program: &Program) -> Result<Vec<PathBuf>> {
+    let path = |suffix: &str| shop.folder.join(program.name).with_extension(suffix);
+    if !path("plain").exists() {
+        shop.build(program, Build::Plain, &path("plain"))?;
+    }
+    if !path("pgo").exists() {
+        shop.build(program, Build::Instrumented, &path("instrumented"))?;
+        let mut training = Command::new(path("instrumented"));
+        training
+            .args(shop.arguments(program, "train", 1))
+            .env("LLVM_PROFILE_FILE", path("profraw"))
+            .capture()?;
+        debian("llvm-profdata-22", "llvm-22")?
+            .arg("merge")
+            .arg(path("profraw"))
+            .arg("-o")
+            .arg(path("profdata"))
+            .run()?;
+        shop.build(program, Build::WithCounts(&path("profdata")), &path("pgo"))?;
+    }
+    let (sampleprof, mut all) = (context.bin("sampleprof")?, vec![path("plain"), path("pgo")]);
+    let modified = |path: &Path| path.metadata().and_then(|file| file.modified()).ok();
+    for (name, flag) in [("traced", "--trace=1"), ("untraced", "--trace=0")] {
+        if modified(&path(name)) < modified(&sampleprof) {
+            let profile = path(&format!("{name}.prof"));
+            let mut record = Command::new(&sampleprof);
+            record
+                .args(["record", "--timer", flag, "-o"])
+                .arg(&profile)
+                .arg("--")
+                .arg(path("plain"));
+            let said = record
+                .args(shop.arguments(program, "train", TRAINING))
+                .capture()?
+                .stderr;
+            String::from_utf8_lossy(&said)
+                .lines()
+                .filter(|line| line.starts_with("used"))
+                .for_each(|l| eprintln!("{l}"));
+            shop.build(program, Build::WithSamples(&profile), &path(name))?;
+        }
+        all.push(path(name));
+    }
+    Ok(all)
+}
+
+pub(super) fn median(mut values: Vec<f64>) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values[values.len() / 2]
+}
+
+/// For each command, the median of the first one's time over its own in the same turn.
+fn speed_ups(commands: &mut [Command]) -> Result<Vec<f64>> {
+    let (mut ratios, mut printed) = (vec![Vec::new(); commands.len()], None);
+    for turn in 0..TURNS {
+        let mut times = vec![0.0; commands.len()];
+        for index in (0..commands.len())
+            .map(|index| (index + turn) % times.len())
+            .collect::<Vec<_>>()
+        {
+            let start = Instant::now();
+            let output = commands[index].read()?;
+            times[index] = start.elapsed().as_secs_f64();
+            ensure!(
+                *printed.get_or_insert(output.clone()) == output,
+                "{:?} gave another result",
+                commands[index]
+            );
+        }
+        ratios
+            .iter_mut()
+            .zip(&times)
+            .for_each(|(ratios, time)| ratios.push(times[0] / time));
+    }
+    Ok(ratios.into_iter().map(median).collect())
+}
+
+fn instructions(shop: &Workshop<'_>, program: &Program, binary: &Path) -> Result<f64> {
+    // Older versions of valgrind cannot read clang's DWARF 5.
+    let (stripped, counts) = (
+        shop.folder.join("stripped"),
+        shop.folder.join("cachegrind.out"),
+    );
+    debian("llvm-objcopy-22", "llvm-22")?
+        .arg("--strip-debug")
+        .arg(binary)
+        .arg(&stripped)
+        .run()?;
+    let mut valgrind = debian("valgrind", "valgrind")?;
+    valgrind.args([
+        "--tool=cachegrind",
+        "--cache-sim=no",
+        &format!("--cachegrind-out-file={}", counts.display()),
+    ]);
+    valgrind
+        .arg(stripped)
+        .args(shop.arguments(program, "test", 1))
+        .capture()?;
+    let text = std::fs::read_to_string(counts)?;
+    Ok(text
+        .lines()
+        .find_map(|line| line.strip_prefix("summary:"))
+        .context("no summary")?
+        .trim()
+        .parse()?)
+}
+
+pub(super) fn gain(context: &Context) -> Result<()> {
+    let shop = Workshop::new(context)?;
+    let all = PROGRAMS
+        .iter()
+        .map(|program| builds(context, &shop, program))
+        .collect::<Result<Vec<_>>>()?;
+    print_header(&[
+        "speed-up (instructions)",
+        "plain `-O2`",
+        "instrumented PGO",
+        "`record`",
+        "`record --trace=0`",
+    ]);
+    let mut means = [1.0; 4];
+    for (program, binaries) in PROGRAMS.iter().zip(all) {
+        let mut commands: Vec<Command> = binaries.iter().map(Command::new).collect();
+        commands
+            .iter_mut()
+            .for_each(|command| _ = command.args(shop.arguments(program, "test", 1)));
+        let mut row = format!("| {} ({}) |", program.name, program.language);
+        for ((speed_up, binary), mean) in speed_ups(&mut commands)?
+            .into_iter()
+            .zip(&binaries)
+            .zip(&mut means)
+        {
+            row += &format!(
+                " {speed_up:.3}× ({:.0} M) |",
+                instructions(&shop, program, binary)? / 1e6
+            );
+            *mean *= speed_up.powf(1.0 / PROGRAMS.len() as f64);
+        }
+        println!("{row}");
+    }
+    let [_, pgo, traced, untraced] = means;
+    println!("| geometric mean | 1× | {pgo:.3}× | {traced:.3}× | {untraced:.3}× |");
+    let share = |mean: f64| 100.0 * (mean - 1.0) / (pgo - 1.0);
+    println!(
+        "| share of the gain (target 75%) | | 100% | {:.0}% | {:.0}% |",
+        share(traced),
+        share(untraced)
+    );
+    Ok(())
+}
+
+/// How much slower a program runs while it is recorded. A shell between the two takes the time,
+/// which leaves out making the profile.
+pub(super) fn overhead(context: &Context) -> Result<()> {
+    let shop = Workshop::new(context)?;
+    print_header(&["slowed by", "`record`", "`record --trace=0`"]);
+    for program in &PROGRAMS[..2] {
+        let binary = shop.folder.join(program.name).with_extension("plain");
+        if !binary.exists() {
+            shop.build(program, Build::Plain, &binary)?;
+        }
+        let time = |flag: Option<&str>| -> Result<f64> {
+            let mut command = Command::new("env");
+            if let Some(flag) = flag {
+                command.arg(context.bin("sampleprof")?).args([
+                    "record",
+                    "--timer",
+                    flag,
+                    "-o",
+                    "overhead.prof",
+                    "--",
+                ]);
+            }
+            command
+                .args([
+                    "bash",
+                    "-c",
+                    "TIMEFORMAT=%3R; exec 2>&1; time \"$@\" >/dev/null",
+                    "bash",
+                ])
+                .arg(&binary);
+            Ok(command
+                .args(shop.arguments(program, "test", 5))
+                .current_dir(&shop.folder)
+                .read()?
+                .trim()
+                .parse()?)
+        };
+        let (mut traced, mut untraced) = (Vec::new(), Vec::new());
+        for _ in 0..TURNS / 3 {
+            let (first, plain, last) = (
+                time(Some("--trace=1"))?,
+                time(None)?,
+                time(Some("--trace=0"))?,
+            );
+            traced.push(100.0 * (first / plain - 1.0));
+            untraced.push(100.0 * (last / plain - 1.0));
+        }
+        println!(
+            "| {} | {:.1}% | {:.1}% |",
+            program.name,
+            median(traced),
+            median(untraced)
+        );
+    }
+    Ok(())
+}
