@@ -6,6 +6,7 @@ mod conformance;
 mod context;
 mod family;
 mod fleet;
+mod fuzz;
 mod jit;
 mod layers;
 mod layout;
@@ -52,6 +53,17 @@ enum Task {
         #[arg(long)]
         accept: bool,
     },
+    /// Fuzz the parsers with cargo-fuzz, starting from fixtures/
+    Fuzz {
+        /// Only the targets whose names start with one of these
+        names: Vec<String>,
+        /// How long to run each target
+        #[arg(long, default_value_t = 600)]
+        seconds: u32,
+        /// How many targets to run at once
+        #[arg(long, default_value_t = 1)]
+        jobs: usize,
+    },
     /// Write a source archive to target/dist/
     Dist,
     /// Run the kits' checks, whose answers come from the tools we replace
@@ -85,6 +97,11 @@ fn main() -> Result<()> {
     match cli.task {
         Task::Ci { names, skip } => ci::run(&context, &names, &skip),
         Task::Snapshots { accept } => snapshots::run(&context, accept),
+        Task::Fuzz {
+            names,
+            seconds,
+            jobs,
+        } => fuzz::run(&context, &names, seconds, jobs),
         Task::Dist => product::dist(&context).map(|path| println!("{}", path.display())),
         Task::Conformance { names } => conformance::run(&context, &names),
         Task::E2e { names } => family::e2e(&context, &names),

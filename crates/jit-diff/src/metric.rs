@@ -109,6 +109,7 @@ impl FromStr for Metric {
 pub struct Metrics([f64; METRICS]);
 
 impl Metrics {
+    #[cfg(feature = "json")]
     pub(crate) fn from_fn(mut value: impl FnMut(Metric) -> f64) -> Self {
         Self(std::array::from_fn(|i| value(Metric::ALL[i])))
     }

@@ -38,6 +38,9 @@ pub(super) fn make(context: &Context, fixtures: &Path) -> Result<()> {
             .arg(&program)
             .run()?;
         fs::write(&script, Command::new(&tracer).arg(&program).read()?)?;
+        if name == PROFILES[0].0 {
+            keep_as_fuzz_seeds(&program, &script, &fixtures.join("fuzz"))?;
+        }
         let mut profgen = debian("llvm-profgen-22", "llvm-22")?;
         profgen
             .current_dir(&work)
@@ -57,6 +60,20 @@ pub(super) fn make(context: &Context, fixtures: &Path) -> Result<()> {
                 .arg(Path::new("llvm").join(name))
                 .capture()?;
         }
+    }
+    Ok(())
+}
+
+/// Keeps a binary that has pseudo-probes, and its first few samples.
+fn keep_as_fuzz_seeds(program: &Path, script: &Path, seeds: &Path) -> Result<()> {
+    let script = fs::read_to_string(script)?;
+    let samples: String = script.split_inclusive("\n\n").take(8).collect();
+    for (target, bytes) in [
+        ("elf", fs::read(program)?),
+        ("perf-script", samples.into_bytes()),
+    ] {
+        fs::create_dir_all(seeds.join(target))?;
+        fs::write(seeds.join(target).join("calc"), bytes)?;
     }
     Ok(())
 }

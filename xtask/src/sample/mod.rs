@@ -3,6 +3,7 @@
 mod bench;
 mod compilers;
 mod fixtures;
+mod limits;
 mod parity;
 
 use std::process::Command;
@@ -21,6 +22,7 @@ pub(crate) const FAMILY: Family = Family {
         ("sample-clang", compilers::clang_applies_each_format),
         ("sample-gcc", compilers::gcc_sees_the_counts),
         ("sample-llvm", parity::check),
+        ("sample-limits", limits::check),
     ],
     benches: &[
         ("sample-merge", bench::beside_llvm),
@@ -55,6 +57,7 @@ fn clang(context: &Context, seed: u32, probes: bool) -> Result<Command> {
         "-g",
         "-fno-omit-frame-pointer",
         "-fno-pic",
+        "-ffile-compilation-dir=.",
         &format!("-DSEED={seed}"),
     ]);
     clang.arg(if probes {
