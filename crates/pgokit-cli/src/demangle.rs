@@ -33,3 +33,20 @@ pub fn demangle(name: &[u8]) -> String {
     };
     if is_done { out.0 } else { text }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn both_languages_are_demangled() {
+        for (name, readable) in [
+            ("_ZN2io4readEPci", "io::read(char*, int)"),
+            ("_ZL4hashm.__uniq.8812", "hash(unsigned long)"),
+            ("_ZN3app4main17h0123456789abcdefE", "app::main"),
+            ("i", "i"),
+        ] {
+            assert_eq!(demangle(name.as_bytes()), readable);
+        }
+    }
+}
