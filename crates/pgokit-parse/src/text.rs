@@ -17,12 +17,13 @@ pub fn read_all(reader: impl Read) -> io::Result<Vec<u8>> {
     Ok(text)
 }
 
-/// The lines of `text` with their numbers, from 1, and without trailing white space.
+/// The lines of `text` with their numbers, from 1, and without trailing white space. A line ends
+/// in LF, CRLF or CR.
 pub fn lines(text: &[u8]) -> impl Iterator<Item = (u64, &[u8])> {
-    (1..).zip(
-        text.split_inclusive(|&byte| byte == b'\n')
-            .map(<[u8]>::trim_ascii_end),
-    )
+    let lines = text
+        .split_inclusive(|&byte| byte == b'\n')
+        .flat_map(|line| line.trim_ascii_end().split(|&byte| byte == b'\r'));
+    (1..).zip(lines.map(<[u8]>::trim_ascii_end))
 }
 
 /// Cuts a stream into blocks of whole lines, in one reused buffer.
@@ -81,6 +82,12 @@ impl<R: Read> LineBlocks<R> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn lines_end_in_any_way() {
+        let found: Vec<_> = lines(b"a \r\n\nb\rc").collect();
+        assert_eq!(found, [(1, &b"a"[..]), (2, b""), (3, b"b"), (4, b"c")]);
+    }
 
     #[test]
     fn marks_are_dropped_and_other_bytes_kept() {

@@ -33,6 +33,11 @@ fn text_errors_name_the_line_and_the_cause() {
 }
 
 #[test]
+fn bare_carriage_returns_are_named() {
+    assert!(error("f:1:1\rg:2:2\r").contains("bare CR"));
+}
+
+#[test]
 fn a_late_error_has_its_line_and_leaves_the_sum_alone() {
     let good: String = (0..50_000)
         .map(|id| format!("f{id}:1:1\n 1: 1\n"))

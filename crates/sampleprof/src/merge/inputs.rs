@@ -63,13 +63,17 @@ fn expand_folder(input: Result<Weighted>) -> Box<dyn Iterator<Item = Result<Weig
 
 fn read_list(path: &Path) -> Result<impl Iterator<Item = Result<Weighted>> + Send> {
     let lines = BufReader::new(pgokit_parse::text::decode(open_input(path)?)).split(b'\n');
-    Ok((1..).zip(lines).filter_map(move |(number, line)| {
-        let entry = line
-            .map_err(|error| error.to_string())
-            .and_then(|line| list_entry(line.trim_ascii()));
-        entry
-            .map_err(|cause| input_error(path, Some(Position::Line(number)), cause))
-            .transpose()
+    Ok((1..).zip(lines).flat_map(move |(number, line)| {
+        let entries: Vec<_> = match line {
+            Ok(line) => line
+                .split_str("\r")
+                .filter_map(|entry| list_entry(entry.trim_ascii()).transpose())
+                .collect(),
+            Err(error) => vec![Err(error.to_string())],
+        };
+        entries.into_iter().map(move |entry| {
+            entry.map_err(|cause| input_error(path, Some(Position::Line(number)), cause))
+        })
     }))
 }
 

@@ -127,6 +127,11 @@ impl<'t> Parser<'_, '_, 't> {
     fn parse_header(&mut self, line: &'t [u8]) -> Result<()> {
         /// Few enough that their text is still in the nearest caches.
         const NAMES_AT_A_TIME: usize = 256;
+        if self.open.is_empty() && line.contains(&b'\r') {
+            return Err(Error::malformed(
+                "lines end in a bare CR; save the file with LF or CRLF",
+            ));
+        }
         self.end_function();
         if self.names.len() >= NAMES_AT_A_TIME {
             self.hand_over();
