@@ -9,8 +9,19 @@ use compilation_profile::{Metadata, Position, Profile, ProfileFile};
 use dex_index::{App, AppKind, Archive, Mapping};
 use pgokit_cli::{input_error, is_standard_stream, open_input, usage_error, warn, write_output};
 
-/// The most that is taken from a pipe, which must be copied before a zip in it can be read.
-const PIPE_LIMIT: u64 = 4 << 30;
+/// Copies a pipe to a temporary file, since a zip is read from its end.
+fn spool(mut pipe: impl Read) -> io::Result<File> {
+    let mut head = Vec::new();
+    pipe.by_ref().take(2).read_to_end(&mut head)?;
+    let limit: u64 = if head == b"PK" { 4 << 30 } else { 256 << 20 };
+    let mut copy = tempfile::tempfile()?;
+    if io::copy(&mut head.as_slice().chain(pipe).take(limit + 1), &mut copy)? > limit {
+        return Err(io::Error::other(format!(
+            "more than the limit of {limit} bytes from a pipe"
+        )));
+    }
+    Ok(copy)
+}
 
 /// An error of the profile library, blamed on `path`.
 pub(crate) fn blame(path: &Path) -> impl Fn(compilation_profile::Error) -> anyhow::Error {
@@ -34,19 +45,10 @@ pub(crate) struct Input<'a> {
 
 impl<'a> Input<'a> {
     pub(crate) fn open(path: &'a Path) -> Result<Self> {
-        let attempt = |source: &mut dyn Read| {
-            let mut copy = tempfile::tempfile()?;
-            if io::copy(&mut source.take(PIPE_LIMIT), &mut copy)? == PIPE_LIMIT {
-                return Err(io::Error::other(format!(
-                    "more than the limit of {PIPE_LIMIT} bytes from a pipe"
-                )));
-            }
-            Ok(copy)
-        };
         let file = if path.is_file() && !is_standard_stream(path) {
             File::open(path)
         } else {
-            attempt(&mut open_input(path)?)
+            spool(open_input(path)?)
         };
         Ok(Self {
             path,

@@ -12,16 +12,8 @@ use crate::measure::{
 };
 use crate::shell::Run;
 
-fn time_merge(
-    context: &Context,
-    work: &Path,
-    runs: usize,
-    flags: &str,
-    list: &Path,
-) -> Result<Cost> {
-    median(runs, || {
-        measure(artprof(context, work, &format!("merge {flags} -o ours.prof -f"))?.arg(list))
-    })
+fn time_merge(context: &Context, work: &Path, flags: &str, list: &Path) -> Result<Cost> {
+    measure(artprof(context, work, &format!("merge {flags} -o ours.prof -f"))?.arg(list))
 }
 
 pub(super) fn merge(context: &Context) -> Result<()> {
@@ -37,18 +29,25 @@ pub(super) fn merge(context: &Context) -> Result<()> {
         &work.join("art.prof"),
         &fleets[0].join("union.prof"),
     )?;
+    // The versions take turns, so that a drift in the machine's speed touches both alike.
+    let mut runs = [Vec::new(), Vec::new()];
+    for _ in 0..7 {
+        for (costs, devices) in runs.iter_mut().zip(&fleets) {
+            costs.push(time_merge(context, &work, "", &devices.join("good.txt"))?);
+            ensure_same(
+                context,
+                &work.join("ours.prof"),
+                &devices.join("union.prof"),
+            )?;
+        }
+    }
     print_comparison_header("libart 11");
-    for (job, devices) in ["3,000 profiles, 010", "3,000 profiles, 015 (libart on 010)"]
+    for (job, mut costs) in ["3,000 profiles, 010", "3,000 profiles, 015 (libart on 010)"]
         .into_iter()
-        .zip(&fleets)
+        .zip(runs)
     {
-        let ours = time_merge(context, &work, 5, "", &devices.join("good.txt"))?;
-        ensure_same(
-            context,
-            &work.join("ours.prof"),
-            &devices.join("union.prof"),
-        )?;
-        print_comparison(job, peer, ours, 15.0);
+        costs.sort_by(|a, b| a.wall.total_cmp(&b.wall));
+        print_comparison(job, peer, costs[costs.len() / 2], 15.0);
     }
     Ok(())
 }
@@ -80,7 +79,6 @@ pub(super) fn many_inputs(context: &Context) -> Result<()> {
             let cost = time_merge(
                 context,
                 &work,
-                1,
                 flags,
                 &repeated_list(&devices, &work, count)?,
             )?;

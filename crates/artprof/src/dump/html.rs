@@ -197,9 +197,8 @@ fn package_table(packages: &BTreeMap<String, Package>) -> Section {
             .for_each(|(name, class)| detail.row(flag_row(name, std::iter::once(class))));
         table.row_with(flag_row(name, classes.values()), detail);
     }
-    Section::from(table).with_note(
-        "A listed class is loaded before the app starts. Open a package for its classes.",
-    )
+    Section::from(table)
+        .with_note("ART preloads the classes that are listed. Open a package for its classes.")
 }
 
 fn class_table(packages: &BTreeMap<String, Package>) -> Section {

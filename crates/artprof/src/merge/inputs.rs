@@ -53,9 +53,9 @@ impl<'a> Inputs<'a> {
                 .chain(self.lists.iter().flat_map(listed))
                 .flat_map(|path| -> Paths<'_> {
                     match path {
-                        Ok(path) if path.is_dir() => Box::new(
-                            pgokit_fs::files_below(&path).filter(|found| self.wants(found)),
-                        ),
+                        Ok(path) if path.is_dir() => {
+                            Box::new(files_below(&path).filter(|found| self.wants(found)))
+                        }
                         other => Box::new(std::iter::once(other)),
                     }
                 }),
@@ -92,6 +92,35 @@ impl<'a> Inputs<'a> {
             .fetch_add(is_other.into(), Ordering::Relaxed);
         !is_other
     }
+}
+
+/// The files below `folder`, sorted a batch at a time so that memory does not grow with their number.
+/// Their order decides only which file a message names, and a tie between two builds.
+fn files_below(folder: &Path) -> impl Iterator<Item = io::Result<PathBuf>> + use<> {
+    const BATCH: usize = 1 << 15;
+    let entries = walkdir::WalkDir::new(folder).follow_links(true).into_iter();
+    let mut files = entries.filter_map(|entry| match entry {
+        Ok(entry) => entry.file_type().is_file().then(|| Ok(entry.into_path())),
+        // A dangling link is one unreadable input, not the end of the walk.
+        Err(error) => Some(
+            error
+                .path()
+                .filter(|path| !path.exists())
+                .map(Path::to_owned)
+                .ok_or_else(|| error.into()),
+        ),
+    });
+    let batches = std::iter::from_fn(move || {
+        let mut batch: Vec<io::Result<PathBuf>> = files.by_ref().take(BATCH).collect();
+        batch.sort_by(|a, b| {
+            a.as_ref()
+                .ok()
+                .map(|path| path.as_os_str())
+                .cmp(&b.as_ref().ok().map(|path| path.as_os_str()))
+        });
+        (!batch.is_empty()).then_some(batch)
+    });
+    batches.flatten()
 }
 
 /// One path per line. Blank lines, `#` comments, and blanks and quotes around a path are left out.
