@@ -10,8 +10,14 @@ const MAX_ROWS: usize = 5000;
 /// A heat map shows empty pages too as long as it stays within this many cells.
 const MAX_CELLS: u64 = 6000;
 
+/// A function's readable name, cut where template arguments would fill the screen.
 fn name(report: &Report<'_>, symbol: usize) -> String {
-    pgokit_cli::demangle(report.graph().symbols().list()[symbol].name())
+    const MAX_CHARS: usize = 160;
+    let name = pgokit_cli::demangle(report.graph().symbols().list()[symbol].name());
+    match name.char_indices().nth(MAX_CHARS) {
+        Some((end, _)) => format!("{}…", &name[..end]),
+        None => name,
+    }
 }
 
 pub(crate) fn page(summary: &Summary<'_>, subject: &str) -> Page {
@@ -127,7 +133,7 @@ fn heat_map(
         let far = 100.0 * page.far_calls as f64 / page.calls as f64;
         map.cell(
             &format!(
-                "{:#x}, {far:.0}% far, mostly to {:.120}",
+                "{:#x}, {far:.0}% far, mostly to {}",
                 page.address,
                 name(report, page.hottest)
             ),

@@ -11,7 +11,7 @@ use crate::context::Context;
 use crate::measure::print_header;
 use crate::shell::{Run, debian};
 
-const ROUNDS: usize = 21;
+const ROUNDS: usize = 13;
 const TRAINING: [&str; 2] = ["ltable.bc", "lstrlib.bc"];
 const TIMED: [&str; 3] = ["lcode.bc", "lgc.bc", "ldo.bc"];
 
