@@ -20,6 +20,9 @@ pub enum ErrorKind {
     /// A binary recording was given where a script was expected.
     #[error("this is a perf.data file, not the text that `perf script` prints")]
     NotScript,
+    /// Lines end as on the classic Mac OS.
+    #[error("its lines end in carriage returns alone; convert them to line feeds")]
+    CarriageReturns,
     /// The magic number is missing.
     #[error("not a little-endian perf.data file")]
     NotPerfData,

@@ -37,6 +37,9 @@ fn describe(event: Event<'_>) -> String {
 fn from_script(text: &[u8]) -> Vec<String> {
     let mut events = Vec::new();
     script::read(text, |event| events.push(describe(event))).unwrap();
+    let mut from_two_threads = Vec::new();
+    script::read_ahead(text, |event| from_two_threads.push(describe(event))).unwrap();
+    assert_eq!(events, from_two_threads);
     events
 }
 

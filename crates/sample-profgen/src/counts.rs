@@ -17,6 +17,7 @@ pub(crate) trait Accumulate {
 }
 
 impl Accumulate for u64 {
+    #[inline]
     fn accumulate(&mut self, count: u64) {
         *self = self.saturating_add(count);
     }
@@ -120,16 +121,16 @@ impl Contexts {
 
     /// The functions that any range, branch or call touches.
     pub(crate) fn functions(&self, binary: &mut Binary<'_>) -> BTreeSet<FunctionId> {
-        let mut addresses = Vec::new();
+        let mut addresses = foldhash::HashSet::default();
         for tally in self.tallies() {
             addresses.extend(tally.ranges.keys().map(|range| range.0));
             addresses.extend(tally.branches.keys().flat_map(|&(from, to)| [from, to]));
         }
         if let Self::Calls(contexts) = self {
-            addresses.extend(contexts.keys().flatten());
+            addresses.extend(contexts.keys().flatten().copied());
         }
+        let mut addresses = Vec::from_iter(addresses);
         addresses.sort_unstable();
-        addresses.dedup();
         addresses
             .into_iter()
             .filter_map(|address| binary.function_at(address))

@@ -58,6 +58,10 @@ impl<'a> Counts<'a> {
         if binary.code_span().is_empty() {
             return Err(Error::Stripped);
         }
+        if !text.contains(&b'\n') && text.trim_ascii().contains(&b'\r') {
+            let expected = "line feeds, but lines end in carriage returns alone";
+            return Err(Error::Unsymbolized { line: 1, expected });
+        }
         let base = base(&binary, options.address_base);
         let mut symbols = Symbolizer::new(binary, options, Source::Counts);
         let lines = pgokit_parse::text::lines(text).map(|(n, line)| (n, line.trim_ascii_start()));

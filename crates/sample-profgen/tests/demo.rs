@@ -157,9 +157,7 @@ fn branch_records_unwind_into_contexts() {
     counts.write_unsymbolized(&mut text).unwrap();
     let profile = counts.into_profile().unwrap().profile;
     assert_eq!(
-        function(&profile, "sort_words:5 @ merge:3.2 @ by_spelling")
-            .record()
-            .head_estimate(),
+        function(&profile, "sort_words:5 @ merge:3.2 @ by_spelling").head(),
         5
     );
 

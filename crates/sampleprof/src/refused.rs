@@ -1,4 +1,4 @@
-//! The flags of llvm-profdata that we do not have, each refused by name and with the reason.
+//! The flags of llvm-profdata and llvm-profgen that we do not have, each refused by name and with the reason.
 
 use clap::error::{ContextKind, ContextValue};
 
@@ -47,6 +47,11 @@ pub(crate) fn explain(error: &clap::Error) -> Option<anyhow::Error> {
         return None;
     };
     let name = word.trim_start_matches('-').split('=').next()?;
+    if let Some(reason) = crate::generate::unsupported::reason(name) {
+        return Some(pgokit_cli::usage_error(format!(
+            "--{name} is not supported: {reason}"
+        )));
+    }
     INSTRUMENTATION.contains(&name).then(|| {
         pgokit_cli::usage_error(format!("{word} is not supported: it is for instrumentation and memory profiles, which LLVM's own llvm-profdata handles"))
     })

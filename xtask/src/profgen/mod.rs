@@ -28,7 +28,8 @@ pub(crate) const FAMILY: Family = Family {
     benches: &[
         ("profgen-scripts", speed::scripts),
         ("profgen-large", speed::large),
-        ("profgen-quality", quality::gain),
+        ("profgen-quality", |context| quality::gain(context, true)),
+        ("profgen-untraced", |context| quality::gain(context, false)),
         ("profgen-overhead", quality::overhead),
     ],
     fixtures: None,

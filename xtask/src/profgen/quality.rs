@@ -16,8 +16,13 @@ const TRAINING: u32 = 150;
 /// How many times each build runs, in turn with the others.
 const TURNS: usize = 61;
 
-/// The plain build, the one with instrumented PGO, and one for each way of sampling.
-fn builds(context: &Context, shop: &Workshop<'_>, program: &Program) -> Result<Vec<PathBuf>> {
+/// The plain build, the one with instrumented PGO, and the one with our profile.
+fn builds(
+    context: &Context,
+    shop: &Workshop<'_>,
+    program: &Program,
+    traced: bool,
+) -> Result<Vec<PathBuf>> {
     let path = |suffix: &str| shop.folder.join(program.name).with_extension(suffix);
     if !path("plain").exists() {
         shop.build(program, Build::Plain, &path("plain"))?;
@@ -37,33 +42,35 @@ fn builds(context: &Context, shop: &Workshop<'_>, program: &Program) -> Result<V
             .run()?;
         shop.build(program, Build::WithCounts(&path("profdata")), &path("pgo"))?;
     }
-    let (sampleprof, mut all) = (context.bin("sampleprof")?, vec![path("plain"), path("pgo")]);
+    let sampleprof = context.bin("sampleprof")?;
     let modified = |path: &Path| path.metadata().and_then(|file| file.modified()).ok();
-    for (name, flag) in [("traced", "--trace=1"), ("untraced", "--trace=0")] {
-        if modified(&path(name)) < modified(&sampleprof) {
-            let profile = path(&format!("{name}.prof"));
-            let mut record = Command::new(&sampleprof);
-            record
-                .args(["record", "--timer", flag, "-o"])
-                .arg(&profile)
-                .arg("--")
-                .arg(path("plain"));
-            let said = record
-                .args(shop.arguments(program, "train", TRAINING))
-                .capture()?
-                .stderr;
-            String::from_utf8_lossy(&said)
-                .lines()
-                .filter(|line| line.starts_with("used"))
-                .for_each(|l| eprintln!("{l}"));
-            shop.build(program, Build::WithSamples(&profile), &path(name))?;
-        }
-        all.push(path(name));
+    let (name, flag) = if traced {
+        ("traced", "--trace=1")
+    } else {
+        ("untraced", "--trace=0")
+    };
+    if modified(&path(name)) < modified(&sampleprof) {
+        let profile = path(&format!("{name}.prof"));
+        let mut record = Command::new(&sampleprof);
+        record
+            .args(["record", "--timer", flag, "-o"])
+            .arg(&profile)
+            .arg("--")
+            .arg(path("plain"));
+        let said = record
+            .args(shop.arguments(program, "train", TRAINING))
+            .capture()?
+            .stderr;
+        String::from_utf8_lossy(&said)
+            .lines()
+            .filter(|line| line.starts_with("used"))
+            .for_each(|l| eprintln!("{l}"));
+        shop.build(program, Build::WithSamples(&profile), &path(name))?;
     }
-    Ok(all)
+    Ok(vec![path("plain"), path("pgo"), path(name)])
 }
 
-pub(super) fn median(mut values: Vec<f64>) -> f64 {
+fn median(mut values: Vec<f64>) -> f64 {
     values.sort_by(f64::total_cmp);
     values[values.len() / 2]
 }
@@ -124,20 +131,23 @@ fn instructions(shop: &Workshop<'_>, program: &Program, binary: &Path) -> Result
         .parse()?)
 }
 
-pub(super) fn gain(context: &Context) -> Result<()> {
+pub(super) fn gain(context: &Context, traced: bool) -> Result<()> {
     let shop = Workshop::new(context)?;
     let all = PROGRAMS
         .iter()
-        .map(|program| builds(context, &shop, program))
+        .map(|program| builds(context, &shop, program, traced))
         .collect::<Result<Vec<_>>>()?;
     print_header(&[
         "speed-up (instructions)",
         "plain `-O2`",
         "instrumented PGO",
-        "`record`",
-        "`record --trace=0`",
+        if traced {
+            "`record`"
+        } else {
+            "`record --trace=0`"
+        },
     ]);
-    let mut means = [1.0; 4];
+    let mut means = [1.0; 3];
     for (program, binaries) in PROGRAMS.iter().zip(all) {
         let mut commands: Vec<Command> = binaries.iter().map(Command::new).collect();
         commands
@@ -157,13 +167,11 @@ pub(super) fn gain(context: &Context) -> Result<()> {
         }
         println!("{row}");
     }
-    let [_, pgo, traced, untraced] = means;
-    println!("| geometric mean | 1× | {pgo:.3}× | {traced:.3}× | {untraced:.3}× |");
-    let share = |mean: f64| 100.0 * (mean - 1.0) / (pgo - 1.0);
+    let [_, pgo, ours] = means;
+    println!("| geometric mean | 1× | {pgo:.3}× | {ours:.3}× |");
     println!(
-        "| share of the gain (target 75%) | | 100% | {:.0}% | {:.0}% |",
-        share(traced),
-        share(untraced)
+        "| share of the gain (target 75%) | | 100% | {:.0}% |",
+        100.0 * (ours - 1.0) / (pgo - 1.0)
     );
     Ok(())
 }

@@ -149,7 +149,7 @@ pub(super) fn with_clang(context: &Context) -> Result<()> {
 pub(super) fn with_gcc(context: &Context) -> Result<()> {
     let bench = Bench::new(context, "profgen-gcc")?;
     let gcc = |flags: &str| -> Result<()> {
-        debian("gcc", "gcc")?
+        debian("gcc-12", "gcc-12")?
             .current_dir(&bench.folder)
             .args(["-O2", "-g"])
             .arg(&bench.source)
@@ -164,7 +164,7 @@ pub(super) fn with_gcc(context: &Context) -> Result<()> {
         0,
         "-fauto-profile=app.afdo",
     )?;
-    gcc("-c -fauto-profile=app.afdo -fdump-ipa-afdo-details-blocks=afdo.txt")?;
+    gcc("-c -fauto-profile=app.afdo -fdump-tree-optimized-details-blocks=afdo.txt")?;
     let dump = bench.read("afdo.txt")?;
     let function = dump
         .split(";; Function ")

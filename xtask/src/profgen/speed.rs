@@ -62,7 +62,7 @@ pub(super) fn scripts(context: &Context) -> Result<()> {
     Ok(())
 }
 
-/// pgokit itself, optimised and with full debug info. It is built once; delete it to start anew.
+/// pgokit itself, lightly optimised and with full debug info. It is built once; delete it to start anew.
 fn large_binary(context: &Context) -> Result<PathBuf> {
     let folder = context.cache("profgen/large")?;
     let binary = folder.join("release/pgokit");
@@ -80,6 +80,7 @@ fn large_binary(context: &Context) -> Result<PathBuf> {
         cargo
             .env("CARGO_PROFILE_RELEASE_DEBUG", "2")
             .env("CARGO_PROFILE_RELEASE_LTO", "off")
+            .env("CARGO_PROFILE_RELEASE_OPT_LEVEL", "1")
             .run()?;
     }
     Ok(binary)

@@ -5,6 +5,7 @@
 //! columns may follow an address. A decimal number alone at the start of a line is the repeat
 //! count of the next sample.
 
+mod ahead;
 mod records;
 mod tokens;
 
@@ -17,6 +18,7 @@ use pgokit_parse::text::{LineBlocks, decode};
 
 use crate::event::without_deleted;
 use crate::{Branch, Error, ErrorKind, Event, Sample, Skipped};
+pub use ahead::read_ahead;
 use tokens::{decimal, hex, pid, words};
 
 const BLOCK_SIZE: usize = 256 << 10;
@@ -38,6 +40,10 @@ pub fn read(input: impl Read, sink: impl FnMut(Event<'_>)) -> Result<Skipped, Er
         let Some(block) = block else { break };
         if parser.state.line == 0 && crate::data::is_perf_data(block) {
             return Err(ErrorKind::NotScript.into());
+        }
+        if parser.state.line == 0 && !block.contains(&b'\n') && block.trim_ascii().contains(&b'\r')
+        {
+            return Err(ErrorKind::CarriageReturns.into());
         }
         for line in block.lines_with_terminator() {
             parser.state.line += 1;

@@ -35,9 +35,17 @@ fn eight_digits(text: &[u8]) -> Option<u64> {
 }
 
 /// The hex number that `text` starts with, and what follows it.
-#[inline]
+#[inline(always)]
 pub(super) fn leading_hex(text: &[u8]) -> Option<(u64, &[u8])> {
     let (mut value, mut length) = eight_digits(text).map_or((0, 0), |value| (value, 8));
+    // Most addresses have twelve digits, and the last four can be taken at once too.
+    if let (8, Some(&[a, b, c, d])) = (length, text.get(8..12)) {
+        let digits = u32::from_be_bytes([a, b, c, d].map(|byte| HEX[usize::from(byte)]));
+        if digits & 0xf0f0_f0f0 == 0 {
+            let pairs = (digits | digits >> 4) & 0x00ff_00ff;
+            (value, length) = (value << 16 | u64::from((pairs | pairs >> 8) & 0xffff), 12);
+        }
+    }
     while let Some(digit) = text.get(length).map(|&byte| HEX[usize::from(byte)]) {
         if digit == NOT_HEX {
             break;
@@ -48,7 +56,7 @@ pub(super) fn leading_hex(text: &[u8]) -> Option<(u64, &[u8])> {
     (1..=16).contains(&length).then(|| (value, &text[length..]))
 }
 
-#[inline]
+#[inline(always)]
 fn leading_address(text: &[u8]) -> Option<(u64, &[u8])> {
     match text {
         [b'0', b'x' | b'X', digits @ ..] => leading_hex(digits),

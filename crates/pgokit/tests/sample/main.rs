@@ -1,5 +1,6 @@
 //! `sampleprof`, run as its users run it.
 
+mod generate;
 mod profiles;
 
 #[test]

@@ -20,6 +20,7 @@ struct Region {
 }
 
 impl Region {
+    #[inline]
     fn holds(&self, address: u64) -> bool {
         address.wrapping_sub(self.start) < self.size
     }

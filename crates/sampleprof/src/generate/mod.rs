@@ -2,7 +2,7 @@
 
 pub(crate) mod flags;
 pub(crate) mod outcome;
-mod unsupported;
+pub(crate) mod unsupported;
 
 use std::path::{Path, PathBuf};
 
@@ -13,6 +13,7 @@ use pgokit_cli::{
     Progress, ReportArgs, Stopwatch, input_error, is_standard_stream, note, open_input, read_text,
     usage_error, warn, write_output,
 };
+use pgokit_perf::Event;
 use sample_profgen::{AddressBase, Collector, Counts, Discriminators, Options, Source};
 use sample_profile::ReadOptions;
 
@@ -77,8 +78,6 @@ pub(crate) struct Args {
     #[arg(long, value_name = "N", default_value_t = 990_000, help_heading = DENSITY)]
     #[arg(value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
     profile_density_cutoff_hot: u32,
-    #[command(flatten)]
-    _unsupported: unsupported::Unsupported,
 }
 
 pub(crate) fn run(args: &Args, clock: &mut Stopwatch) -> Result<()> {
@@ -185,9 +184,13 @@ fn collect<'a>(
             "reading samples",
             input.metadata().map_or(0, |file| file.len()),
         );
-        pgokit_perf::script::read(progress.reader(open_input(input)?), |event| {
+        let (script, sink) = (progress.reader(open_input(input)?), |event: Event<'_>| {
             collector.add(event)
-        })
+        });
+        match rayon::current_num_threads() {
+            1 => pgokit_perf::script::read(script, sink),
+            _ => pgokit_perf::script::read_ahead(script, sink),
+        }
     } else if is_standard_stream(input) {
         let mut bytes = Vec::new();
         open_input(input)?

@@ -1,8 +1,5 @@
 //! llvm-profgen's flags that we lack. Each is known by name, so that it can be refused with a reason.
 
-use clap::error::ErrorKind;
-use clap::{Arg, ArgMatches, Command, Error};
-
 const DISASSEMBLY: &str = "use llvm-objdump -d -l to see code";
 
 const FLAGS: &[(&str, &str)] = &[
@@ -36,33 +33,7 @@ const FLAGS: &[(&str, &str)] = &[
     ("color", "messages have no colour"),
 ];
 
-/// Adds the flags, hidden, and fails if one is given.
-pub(super) struct Unsupported;
-
-impl clap::FromArgMatches for Unsupported {
-    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, Error> {
-        let Some((flag, reason)) = FLAGS.iter().find(|flag| matches.contains_id(flag.0)) else {
-            return Ok(Self);
-        };
-        let message = format!("llvm-profgen's --{flag} is not supported: {reason}\n");
-        Err(Error::raw(ErrorKind::UnknownArgument, message))
-    }
-
-    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), Error> {
-        Self::from_arg_matches(matches).map(drop)
-    }
-}
-
-impl clap::Args for Unsupported {
-    fn augment_args(command: Command) -> Command {
-        command.args(
-            FLAGS
-                .iter()
-                .map(|&(flag, _)| Arg::new(flag).long(flag).num_args(0..=1).hide(true)),
-        )
-    }
-
-    fn augment_args_for_update(command: Command) -> Command {
-        Self::augment_args(command)
-    }
+/// Why the flag with this name is refused, if it is one of them.
+pub(crate) fn reason(name: &str) -> Option<&'static str> {
+    FLAGS.iter().find(|flag| flag.0 == name).map(|flag| flag.1)
 }

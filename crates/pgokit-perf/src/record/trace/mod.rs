@@ -13,6 +13,7 @@ mod memory;
 mod tests;
 mod vector;
 
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use foldhash::HashMap;
@@ -21,7 +22,7 @@ use nix::libc::{self, user_regs_struct};
 use nix::sys::ptrace::{self, Options, regset::NT_PRFPREG};
 use nix::sys::signal::Signal;
 use nix::sys::wait::{Id, WaitPidFlag, WaitStatus, waitid};
-use nix::unistd::Pid;
+use nix::unistd::{Pid, gettid};
 
 use crate::Branch;
 use machine::{Code, Flags, Machine};
@@ -89,16 +90,21 @@ impl Tracer {
                     traces.extend((!branches.is_empty()).then_some((pid, branches)));
                 }
             }
+            gettid()
         };
         // When a thread ends, the kernel lets go of what it traces and passes on any signal that
         // was held. So whatever goes wrong, ending this one leaves the program as it would be.
-        std::thread::scope(|scope| {
-            drop(
-                std::thread::Builder::new()
-                    .spawn_scoped(scope, work)
-                    .map(|t| t.join()),
-            )
+        let tracer = std::thread::scope(|scope| {
+            std::thread::Builder::new()
+                .spawn_scoped(scope, work)
+                .ok()?
+                .join()
+                .ok()
         });
+        // That happens just after it can be joined. Until then a parent's `wait` would see the stop.
+        while tracer.is_some_and(|id| Path::new(&format!("/proc/self/task/{id}")).exists()) {
+            std::thread::sleep(PAUSE);
+        }
         std::thread::sleep(end.saturating_duration_since(Instant::now()));
         traces
     }

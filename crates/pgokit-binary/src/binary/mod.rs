@@ -1,5 +1,8 @@
 //! One view over a binary's code, symbols, debug info and probes.
 
+mod functions;
+mod pointers;
+
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -12,39 +15,14 @@ use crate::dwarf::{Dwarf, Inlines, Subprogram};
 use crate::elf::Elf;
 use crate::names::origin;
 use crate::probes::{self, Probes};
-use crate::references;
 use crate::scope::Scopes;
 use crate::symbols::Symbols;
 use crate::{
     Architecture, Error, Image, Instruction, Location, Probe, Scope, ScopeId, Segment, Site,
     canonical_name,
 };
-
-/// Names a [`Function`] of one [`Binary`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct FunctionId(u32);
-
-/// All the out-of-line code that goes by one name: a profile cannot tell namesakes apart.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Function<'a> {
-    /// The canonical linkage name.
-    pub name: &'a [u8],
-    /// Its pieces, by address.
-    pub ranges: Vec<Range<u64>>,
-    /// The addresses at which it is called.
-    pub entries: Vec<u64>,
-    /// Whether its symbol is mangled while the debug info gives only a short name, under which
-    /// no compiler will find it in a profile.
-    pub lacks_linkage_name: bool,
-    probe_scopes: Option<Vec<ScopeId>>,
-}
-
-struct Piece {
-    end: u64,
-    function: FunctionId,
-    subprogram: Option<Subprogram>,
-}
+use functions::Piece;
+pub use functions::{Function, FunctionId};
 
 /// A parsed executable or shared library.
 ///
@@ -147,17 +125,6 @@ impl<'a> Binary<'a> {
         &self.segments
     }
 
-    /// The file's bytes from `address` to the end of its segment.
-    fn bytes_at(&self, address: u64) -> Option<&'a [u8]> {
-        self.segments.iter().find_map(|segment| {
-            let skip = address
-                .checked_sub(segment.address)
-                .filter(|&skip| skip < segment.size)?;
-            let rest = self.image.bytes().get(segment.offset as usize..)?;
-            rest.get(skip as usize..segment.size as usize)
-        })
-    }
-
     /// The addresses between which all code lies; empty if the binary has no symbols.
     pub fn code_span(&self) -> Range<u64> {
         self.code.span()
@@ -236,40 +203,6 @@ impl<'a> Binary<'a> {
         self.scopes.get(id)
     }
 
-    /// The function whose code holds `address`.
-    pub fn function_at(&mut self, address: u64) -> Option<FunctionId> {
-        if self.piece(address).is_none() && self.code.span().contains(&address) {
-            self.attempt(|this| this.discover(address))?;
-        }
-        self.piece(address).map(|piece| piece.function)
-    }
-
-    /// The function with this canonical name, if it has a symbol.
-    pub fn function_named(&mut self, name: &[u8]) -> Option<FunctionId> {
-        let addresses: Vec<u64> = self.symbols.relatives(name).map(|s| s.address).collect();
-        addresses.into_iter().find_map(|address| {
-            self.function_at(address)
-                .filter(|&id| self.function(id).name == name)
-        })
-    }
-
-    /// Every function. This reads all the debug info.
-    pub fn all_functions(&mut self) -> Vec<FunctionId> {
-        let mut starts = self
-            .attempt(|this| this.dwarf()?.all_starts())
-            .unwrap_or_default();
-        if self.use_probes {
-            starts.extend(self.symbols.all.iter().map(|symbol| symbol.address));
-        }
-        let mut all: Vec<_> = starts
-            .into_iter()
-            .filter_map(|at| self.function_at(at))
-            .collect();
-        all.sort_unstable();
-        all.dedup();
-        all
-    }
-
     /// Where the instruction at `address` comes from, according to the debug info.
     pub fn site(&mut self, address: u64) -> Option<Site> {
         self.function_at(address)?;
@@ -287,71 +220,6 @@ impl<'a> Binary<'a> {
                 .at(address)
                 .map(|scope| scope.site(line, discriminator)))
         })?
-    }
-
-    fn addresses_formed_in(&self, range: &Range<u64>) -> Vec<u64> {
-        let bytes = self.bytes_at(range.start).unwrap_or_default();
-        let bytes = bytes
-            .get(..(range.end - range.start) as usize)
-            .unwrap_or(bytes);
-        references::formed(self.architecture(), bytes, range.start)
-    }
-
-    fn pointers(&self) -> &[Vec<u64>; 2] {
-        self.pointers.get_or_init(|| {
-            let span = self.code.span();
-            let mut formed = self.addresses_formed_in(&span);
-            formed.retain(|address| span.contains(address));
-            formed.sort_unstable();
-            [references::stored(&self.elf, span), formed]
-        })
-    }
-
-    /// Whether a function seems to be called through a pointer or from another file.
-    pub fn is_address_taken(&self, id: FunctionId) -> bool {
-        let is_taken = |entry| {
-            self.pointers()
-                .iter()
-                .any(|all| all.binary_search(entry).is_ok())
-        };
-        self.function(id).entries.iter().any(is_taken)
-    }
-
-    /// Where a function's indirect jumps seem to lead within it, sorted. The tables of AArch64
-    /// `switch` statements are not found.
-    pub fn jump_table_targets(&self, id: FunctionId) -> Vec<u64> {
-        let function = self.function(id);
-        let is_inside = |address: &u64| {
-            function.ranges.iter().any(|r| r.contains(address))
-                && self.instruction(*address).is_some()
-        };
-        let mut tables: Vec<u64> = function
-            .ranges
-            .iter()
-            .flat_map(|r| self.addresses_formed_in(r))
-            .collect();
-        tables.sort_unstable();
-        tables.dedup();
-        let mut targets = Vec::new();
-        for (index, &table) in tables.iter().enumerate() {
-            let room = tables
-                .get(index + 1)
-                .map_or(usize::MAX, |next| (next - table) as usize / 4);
-            let entries =
-                references::relative_table(self.bytes_at(table).unwrap_or_default(), table);
-            targets.extend(entries.take(room).take_while(is_inside));
-        }
-        let stored = &self.pointers()[0];
-        for range in &function.ranges {
-            let from = stored[stored.partition_point(|&address| address <= range.start)..].iter();
-            targets.extend(
-                from.take_while(|&&address| address < range.end)
-                    .filter(|a| is_inside(a)),
-            );
-        }
-        targets.sort_unstable();
-        targets.dedup();
-        targets
     }
 
     /// The probes in `range`, which must lie within one function, by address.
@@ -407,109 +275,6 @@ impl<'a> Binary<'a> {
             empty => empty.insert(Dwarf::new(elf, self.image, self.code.span().start)?),
         })
     }
-
-    fn piece(&self, address: u64) -> Option<&Piece> {
-        let (_, piece) = self.pieces.range(..=address).next_back()?;
-        (address < piece.end).then_some(piece)
-    }
-
-    /// The name of the code at `address`, with its entry in the debug info or else, in a binary
-    /// with probes, its symbol's range.
-    fn identify(&mut self, address: u64) -> Result<Option<Found<'a>>, Error> {
-        let dwarf = self.dwarf()?;
-        if let Some(subprogram) = dwarf.subprogram_at(address)?
-            && let Some(name) = dwarf.name(subprogram)?
-        {
-            let ranges = dwarf.ranges(subprogram)?;
-            return Ok(Some(Found {
-                name,
-                ranges,
-                subprogram: Some(subprogram),
-            }));
-        }
-        let symbols = self.symbols.at_or_before(address).iter();
-        let symbol = symbols
-            .filter(|_| self.use_probes)
-            .find(|s| address - s.address < s.size);
-        Ok(symbol.map(|symbol| {
-            let range = symbol.address..symbol.address.saturating_add(symbol.size);
-            Found {
-                name: origin(symbol.name),
-                ranges: Vec::from([range]),
-                subprogram: None,
-            }
-        }))
-    }
-
-    /// Adds the function at `address`. The symbol table leads to its other pieces and its
-    /// namesakes, which saves reading every unit to find them.
-    fn discover(&mut self, address: u64) -> Result<(), Error> {
-        let Some(first) = self.identify(address)? else {
-            return Ok(());
-        };
-        let name = first.name;
-        let mut all = vec![first];
-        let id = *self
-            .by_name
-            .entry(name)
-            .or_insert(FunctionId(self.functions.len() as u32));
-        if id.0 as usize == self.functions.len() {
-            self.functions.push(Function {
-                name: canonical_name(name),
-                ranges: Vec::new(),
-                entries: Vec::new(),
-                lacks_linkage_name: false,
-                probe_scopes: None,
-            });
-            for symbol in self.symbols.relatives(name).collect::<Vec<_>>() {
-                all.extend(
-                    self.identify(symbol.address)?
-                        .filter(|found| found.name == name),
-                );
-            }
-        }
-        let function = &mut self.functions[id.0 as usize];
-        for Found {
-            ranges, subprogram, ..
-        } in all
-        {
-            for range in ranges {
-                self.pieces.entry(range.start).or_insert_with(|| {
-                    function.ranges.push(range.clone());
-                    Piece {
-                        end: range.end,
-                        function: id,
-                        subprogram,
-                    }
-                });
-            }
-        }
-        function.ranges.sort_by_key(|range| range.start);
-        function.entries.clear();
-        for start in function.ranges.iter().map(|range| range.start) {
-            let mut symbols = self
-                .symbols
-                .at_or_before(start)
-                .iter()
-                .filter(|s| s.address == start);
-            let named = symbols
-                .clone()
-                .any(|symbol| canonical_name(symbol.name) == name);
-            if named || function.ranges.len() == 1 {
-                function.entries.push(start);
-            }
-            let is_mangled = |name: &[u8]| name.starts_with(b"_Z") || name.starts_with(b"_R");
-            function.lacks_linkage_name |=
-                !named && !is_mangled(name) && symbols.any(|symbol| is_mangled(symbol.name));
-        }
-        Ok(())
-    }
-}
-
-struct Found<'a> {
-    name: &'a [u8],
-    ranges: Vec<Range<u64>>,
-    subprogram: Option<Subprogram>,
 }
 
 impl std::fmt::Debug for Binary<'_> {
