@@ -14,7 +14,6 @@ pub(super) fn make(context: &Context, out: &Path) -> Result<()> {
     fs::create_dir_all(&out)?;
     program.link("shop", "lld", &[])?;
     program.link("shop-gold", "gold", &[])?;
-    program.record("shop", &[])?;
     // The linker's version is in .comment.
     debian("llvm-objcopy-22", "llvm-22")?
         .arg("--remove-section=.comment")
@@ -24,6 +23,15 @@ pub(super) fn make(context: &Context, out: &Path) -> Result<()> {
     for name in ["shop.map", "shop-gold.map"] {
         fs::copy(program.folder.join(name), out.join(name))?;
     }
+    Ok(())
+}
+
+/// Callgrind's counts are the same every time, but not the order of its records.
+pub(super) fn record(context: &Context, out: &Path) -> Result<()> {
+    let (program, out) = (Program::shop(context)?, out.join("layout"));
+    fs::create_dir_all(&out)?;
+    program.link("shop", "lld", &[])?;
+    program.record("shop", &[])?;
     let recording = fs::read_to_string(program.folder.join("callgrind.out"))?;
     let folder = format!("{}/", program.folder.canonicalize()?.display());
     let lines = recording

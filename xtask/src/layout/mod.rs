@@ -19,5 +19,5 @@ pub(crate) const FAMILY: Family = Family {
         ("layout-run-time", run_time::run),
     ],
     fixtures: Some(fixtures::make),
-    recordings: None,
+    recordings: Some(fixtures::record),
 };

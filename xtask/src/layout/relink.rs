@@ -18,7 +18,14 @@ pub(super) fn lua(context: &Context) -> Result<()> {
     let lua = lua_sources(context)?;
     let mut sources = files_in(&lua, "c")?;
     sources.push(context.root.join("xtask/src/layout/lua_main.c"));
-    let flags = ["-O2", "-gdwarf-4", &format!("-I{}", lua.display())];
+    // Lua would seed its hashes and its sort from the clock.
+    let flags = [
+        "-O2",
+        "-gdwarf-4",
+        "-Dluai_makeseed(L)=0",
+        "-Dl_randomizePivot()=0",
+        &format!("-I{}", lua.display()),
+    ];
     check(
         context,
         &Program::compile(context.scratch("layout-lua")?, &sources, &flags, &["-lm"])?,
@@ -79,8 +86,9 @@ fn check(context: &Context, program: &Program) -> Result<()> {
         if is_exact {
             check_addresses(program, &predicted["after"])
                 .with_context(|| format!("{linker}, {flags}"))?;
+            // From an ELF file, a call to one of several statics of a name is a guess.
             ensure!(
-                after == far(real),
+                (after - far(real)).abs() < 0.5,
                 "{linker}: the report on the relinked program differs from the prediction"
             );
         }
