@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use crate::names::Names;
 use crate::{Flags, Profile};
 
-/// What [`write`] did.
+/// What [`write()`] did.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Written {
