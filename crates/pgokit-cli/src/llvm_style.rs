@@ -115,7 +115,8 @@ fn respell(command: &Command, flag: &OsStr) -> (OsString, bool) {
             .and_then(Arg::get_num_args)
             .is_some_and(|count| count.min_values() > 0);
     let mut respelled = OsString::new();
-    if dashes == 1 && (long.is_some() || name.len() > 1) {
+    // `-j4` is a short flag with its value, though `-output` is not.
+    if dashes == 1 && (long.is_some() || name.bytes().skip(1).any(|byte| !byte.is_ascii_digit())) {
         respelled.push("-");
     }
     match flag.to_str() {
@@ -172,8 +173,8 @@ mod tests {
     #[test]
     fn long_flags_gain_a_dash_but_values_do_not() {
         assert_eq!(
-            rewritten("t merge -text -output=x -o -odd --o=y - -- -text").unwrap(),
-            "t|merge|--text|--output=x|-o|-odd|-o=y|-|--|-text"
+            rewritten("t merge -text -output=x -o -odd --o=y -o4 - -- -text").unwrap(),
+            "t|merge|--text|--output=x|-o|-odd|-o=y|-o4|-|--|-text"
         );
     }
 
