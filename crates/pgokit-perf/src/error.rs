@@ -28,8 +28,7 @@ pub enum ErrorKind {
     NotPerfData,
     /// The records are compressed.
     #[error(
-        "the recording is compressed (`perf record -z`); record without -z, or unpack it with \
-         `perf inject -i IN -o OUT`"
+        "the recording is compressed (`perf record -z`); record without -z, or give its `perf script`"
     )]
     Compressed,
     /// The samples are in files beside this one.

@@ -1,8 +1,9 @@
 //! Between a [`Tree`] and a finished [`Profile`].
 
 use pgokit_binary::Location;
-use sample_profile::{Attributes, Name, Profile, ProfileBuilder, RecordId};
+use sample_profile::{Attributes, Name, Profile, ProfileBuilder, RecordId, Summary};
 
+use crate::counts::Accumulate;
 use crate::symbolizer::{Frame, Names};
 use crate::tree::{NodeId, ROOT, Record, Tree};
 
@@ -58,31 +59,40 @@ pub(crate) fn add_functions(builder: &mut ProfileBuilder, tree: &Tree, names: &N
     }
 }
 
-/// Adds each record under its context or, if `by_leaf`, to the function of its name.
-pub(crate) fn add_contexts(
-    builder: &mut ProfileBuilder,
-    tree: &Tree,
-    names: &Names,
-    by_leaf: bool,
-) {
+/// Adds each record under its context.
+pub(crate) fn add_contexts(builder: &mut ProfileBuilder, tree: &Tree, names: &Names) {
     let name = |id: NodeId| Name::new(names.text(tree.nodes[id].name));
+    let mut callers = Vec::new();
     for id in tree.attached() {
         let Some(record) = &tree.nodes[id].record else {
             continue;
         };
         let path =
             std::iter::successors(Some(&tree.nodes[id]), |node| Some(&tree.nodes[node.parent]));
-        let callers = path.take_while(|node| node.parent != ROOT);
-        let target = if by_leaf {
-            builder.function(name(id))
-        } else {
-            let callers: Vec<_> = callers
-                .map(|node| (name(node.parent), outward(node.call)))
-                .collect();
-            builder.context(callers.into_iter().rev(), name(id))
-        };
+        let calls = path.take_while(|node| node.parent != ROOT);
+        callers.extend(calls.map(|node| (name(node.parent), outward(node.call))));
+        let target = builder.context(callers.drain(..).rev(), name(id));
         fill(builder, target, record, names);
     }
+}
+
+/// The summary of the lines, once the contexts of each function are added up.
+pub(crate) fn summary_by_leaf(tree: &Tree, names: &Names) -> Summary {
+    let mut counts = foldhash::HashMap::<_, u64>::default();
+    for node in &tree.nodes {
+        for (&location, line) in node.record.iter().flat_map(|record| &record.body) {
+            counts
+                .entry((node.name, location))
+                .or_default()
+                .accumulate(line.count);
+        }
+    }
+    let mut builder = ProfileBuilder::new();
+    for ((name, location), count) in counts {
+        let function = builder.function(Name::new(names.text(name)));
+        builder.add_count(function, outward(location), count);
+    }
+    builder.finish().summary()
 }
 
 /// The tree of a context-sensitive profile. `rename` gives the name for a GUID.

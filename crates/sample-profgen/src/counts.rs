@@ -23,13 +23,48 @@ impl Accumulate for u64 {
     }
 }
 
+/// Counts of pairs of addresses. A pair may be listed more than once; its counts then add up.
+#[derive(Clone, Default)]
+pub(crate) struct Pairs(Vec<((u64, u64), u64)>);
+
+impl Pairs {
+    fn add(&mut self, pair: (u64, u64), count: u64) {
+        if self.0.len() == self.0.capacity() && self.0.len() >= 64 {
+            self.compact();
+            self.0.reserve(self.0.len());
+        }
+        self.0.push((pair, count));
+    }
+
+    /// Sorts the pairs, and lists each once.
+    pub(crate) fn compact(&mut self) {
+        self.0.sort_unstable_by_key(|entry| entry.0);
+        self.0.dedup_by(|next, kept| {
+            kept.1.accumulate(if next.0 == kept.0 { next.1 } else { 0 });
+            next.0 == kept.0
+        });
+    }
+
+    pub(crate) fn iter(&self) -> impl ExactSizeIterator<Item = ((u64, u64), u64)> {
+        self.0.iter().copied()
+    }
+
+    pub(crate) fn keys(&self) -> impl Iterator<Item = (u64, u64)> {
+        self.0.iter().map(|entry| entry.0)
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+}
+
 /// The counts of one context.
 #[derive(Clone, Default)]
 pub(crate) struct Tally {
     /// By first and last instruction.
-    pub(crate) ranges: BTreeMap<(u64, u64), u64>,
+    pub(crate) ranges: Pairs,
     /// By source and target.
-    pub(crate) branches: BTreeMap<(u64, u64), u64>,
+    pub(crate) branches: Pairs,
 }
 
 pub(crate) type ByStack = BTreeMap<Stack, Tally>;
@@ -43,17 +78,11 @@ pub(crate) struct Stretch {
 
 impl Tally {
     pub(crate) fn add_range(&mut self, first: u64, last: u64, count: u64) {
-        self.ranges
-            .entry((first, last))
-            .or_default()
-            .accumulate(count);
+        self.ranges.add((first, last), count);
     }
 
     pub(crate) fn add_branch(&mut self, from: u64, to: u64, count: u64) {
-        self.branches
-            .entry((from, to))
-            .or_default()
-            .accumulate(count);
+        self.branches.add((from, to), count);
     }
 
     pub(crate) fn absorb(&mut self, other: Self) {
@@ -63,18 +92,18 @@ impl Tally {
         }
         other
             .ranges
-            .into_iter()
+            .iter()
             .for_each(|((a, b), count)| self.add_range(a, b, count));
         other
             .branches
-            .into_iter()
+            .iter()
             .for_each(|((a, b), count)| self.add_branch(a, b, count));
     }
 
     /// Sums the ranges where they overlap. What only ranges of count 0 cover is kept, at 0.
     pub(crate) fn stretches(&self) -> Vec<Stretch> {
-        let mut changes = Vec::with_capacity(2 * self.ranges.len());
-        for (&(first, last), &count) in &self.ranges {
+        let mut changes = Vec::with_capacity(2 * self.ranges.0.len());
+        for ((first, last), count) in self.ranges.iter() {
             changes.push((first, 1, i128::from(count)));
             changes.push((last.saturating_add(1), -1, -i128::from(count)));
         }
@@ -102,10 +131,13 @@ pub(crate) struct LineContext {
     pub(crate) inlined: bool,
 }
 
+pub(crate) type FrameContexts =
+    indexmap::IndexMap<Vec<Frame>, LineContext, foldhash::fast::RandomState>;
+
 pub(crate) enum Contexts {
     Flat(Tally),
     /// By source frames, outermost first. The last is the function that the counts lie in.
-    Frames(BTreeMap<Vec<Frame>, LineContext>),
+    Frames(FrameContexts),
     /// With probes: by the addresses of the calls that lead to the out-of-line function.
     Calls(BTreeMap<Vec<u64>, Tally>),
 }
@@ -124,7 +156,7 @@ impl Contexts {
         let mut addresses = foldhash::HashSet::default();
         for tally in self.tallies() {
             addresses.extend(tally.ranges.keys().map(|range| range.0));
-            addresses.extend(tally.branches.keys().flat_map(|&(from, to)| [from, to]));
+            addresses.extend(tally.branches.keys().flat_map(|(from, to)| [from, to]));
         }
         if let Self::Calls(contexts) = self {
             addresses.extend(contexts.keys().flatten().copied());

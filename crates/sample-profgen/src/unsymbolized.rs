@@ -77,7 +77,7 @@ impl<'a> Counts<'a> {
             .is_some_and(|(_, line)| line.starts_with(b"["));
         let mut contexts = match (has_contexts, symbols.binary.uses_probes()) {
             (false, _) => Contexts::Flat(Tally::default()),
-            (true, false) => Contexts::Frames(BTreeMap::new()),
+            (true, false) => Contexts::Frames(Default::default()),
             (true, true) => Contexts::Calls(BTreeMap::new()),
         };
         while input.lines.peek().is_some() {
@@ -117,8 +117,10 @@ impl<'a> Counts<'a> {
 
 fn write_block(out: &mut impl Write, tally: &Tally, base: u64, indent: &str) -> io::Result<()> {
     for (counts, joint) in [(&tally.ranges, "-"), (&tally.branches, "->")] {
-        writeln!(out, "{indent}{}", counts.len())?;
-        for ((a, b), count) in counts {
+        let mut counts = counts.clone();
+        counts.compact();
+        writeln!(out, "{indent}{}", counts.iter().len())?;
+        for ((a, b), count) in counts.iter() {
             let (a, b) = (a.wrapping_sub(base), b.wrapping_sub(base));
             writeln!(out, "{indent}{a:x}{joint}{b:x}:{count}")?;
         }

@@ -181,7 +181,7 @@ pub(super) fn gain(context: &Context, traced: bool) -> Result<()> {
 pub(super) fn overhead(context: &Context) -> Result<()> {
     let shop = Workshop::new(context)?;
     print_header(&["slowed by", "`record`", "`record --trace=0`"]);
-    for program in &PROGRAMS[..2] {
+    for program in PROGRAMS.iter().filter(|program| program.name == "quickjs") {
         let binary = shop.folder.join(program.name).with_extension("plain");
         if !binary.exists() {
             shop.build(program, Build::Plain, &binary)?;

@@ -36,7 +36,7 @@ pub fn is_perf_data(bytes: &[u8]) -> bool {
 /// Hands each event of a recording to `sink`.
 ///
 /// If several kinds of event were sampled, the main one is the first that has branch records or,
-/// failing that, the first of all.
+/// failing that, the first that counts time, cycles, instructions or branches.
 pub fn read(bytes: &[u8], mut sink: impl FnMut(Event<'_>)) -> Result<Skipped, Error> {
     let mut file = File::default();
     let mut input = file.read_header(bytes)?;
@@ -87,6 +87,21 @@ struct Source {
     /// Its type and number. The high half of the number only tells unlike cores apart.
     kind: (u32, u32),
     layout: Layout,
+}
+
+impl Source {
+    /// Whether its samples show where a program runs, and not where it faults or misses a cache.
+    fn follows_execution(&self) -> bool {
+        const HARDWARE: u32 = 0;
+        const SOFTWARE: u32 = 1;
+        const RAW: u32 = 4;
+        const FIRST_NAMED_UNIT: u32 = 6;
+        // Cycles, instructions, branches and reference cycles; the two clocks; unknown events.
+        matches!(
+            self.kind,
+            (HARDWARE, 0 | 1 | 4 | 9) | (SOFTWARE, 0 | 1) | (RAW | FIRST_NAMED_UNIT.., _)
+        )
+    }
 }
 
 #[derive(Default)]
@@ -154,8 +169,6 @@ impl<'a> File<'a> {
     /// Takes a `perf_event_attr` and the ids that its records carry.
     fn add_event(&mut self, mut attributes: Cursor<'_>, mut ids: Cursor<'_>) -> Result<(), Error> {
         const SAMPLE_ID_ALL: u64 = 1 << 18;
-        /// A software event that only carries mappings.
-        const DUMMY: (u32, u32) = (1, 9);
         let (kind, _size, config) = (attributes.u32()?, attributes.u32()?, attributes.u64()?);
         let (period, fields) = (attributes.u64()?, attributes.u64()?);
         let (read_format, flags) = (attributes.u64()?, attributes.u64()?);
@@ -177,7 +190,10 @@ impl<'a> File<'a> {
         };
         self.first.get_or_insert(source);
         let improves = |main: Source| layout.has_all_branches() && !main.layout.has_all_branches();
-        if source.kind != DUMMY && period != 0 && self.main.is_none_or(improves) {
+        if (source.follows_execution() || layout.has_all_branches())
+            && period != 0
+            && self.main.is_none_or(improves)
+        {
             self.main = Some(source);
         }
         while !ids.is_empty() {
@@ -212,6 +228,6 @@ impl<'a> File<'a> {
     }
 
     fn is_main(&self, source: Source) -> bool {
-        source.layout.has_all_branches() || self.main.is_none_or(|main| main.kind == source.kind)
+        source.layout.has_all_branches() || self.main.is_some_and(|main| main.kind == source.kind)
     }
 }

@@ -121,7 +121,7 @@ impl Flat<'_, '_> {
                     .accumulate(stretch.count.saturating_mul(instruction.size.into()));
             }
         }
-        for (&(from, to), &count) in &tally.branches {
+        for ((from, to), count) in tally.branches.iter() {
             let Some(callee) = self.symbols.callee(to) else {
                 continue;
             };
@@ -144,7 +144,7 @@ impl Flat<'_, '_> {
                 }
             }
         }
-        for (&(from, to), &count) in &tally.branches {
+        for ((from, to), count) in tally.branches.iter() {
             if let Some(callee) = self.symbols.callee(to)
                 && let Some(probe) = self.symbols.call_probe(from)
             {

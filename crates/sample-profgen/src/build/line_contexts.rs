@@ -1,17 +1,15 @@
 //! Counts by source context to a tree of contexts.
 
-use std::collections::BTreeMap;
-
 use pgokit_binary::Location;
 
 use crate::Options;
-use crate::counts::{Accumulate, LineContext};
-use crate::symbolizer::{Frame, Symbolizer};
+use crate::counts::{Accumulate, FrameContexts, LineContext};
+use crate::symbolizer::Symbolizer;
 use crate::tree::{ROOT, Tree};
 
 pub(super) fn build(
     symbols: &mut Symbolizer<'_>,
-    contexts: &BTreeMap<Vec<Frame>, LineContext>,
+    contexts: &FrameContexts,
     options: &Options,
 ) -> Tree {
     let mut tree = Tree::new();
@@ -36,7 +34,7 @@ pub(super) fn build(
                 }
             }
         }
-        for (&(from, to), &count) in &tally.branches {
+        for ((from, to), count) in tally.branches.iter() {
             let Some(callee) = symbols.callee(to) else {
                 continue;
             };

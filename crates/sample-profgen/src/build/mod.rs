@@ -138,9 +138,7 @@ fn shape_contexts(
 ) -> Profile {
     /// The pre-inliner is most generous to calls as hot as the lines that hold a tenth of all counts.
     const HOTTEST: Threshold = Threshold::Share(100_000);
-    let mut by_leaf = ProfileBuilder::new();
-    convert::add_contexts(&mut by_leaf, &tree, &symbols.names, true);
-    let summary = by_leaf.finish().summary();
+    let summary = convert::summary_by_leaf(&tree, &symbols.names);
     if let Some(settings) = &options.preinliner {
         let heat = Heat {
             cold: options.cold.of(&summary),
@@ -149,7 +147,7 @@ fn shape_contexts(
         preinline::run(&mut tree, symbols, sampled, heat, settings);
         builder.set_preinlined(true);
     }
-    convert::add_contexts(&mut builder, &tree, &symbols.names, false);
+    convert::add_contexts(&mut builder, &tree, &symbols.names);
     drop(tree);
     let mut profile = builder.finish();
     let hot = options.hot.of(&summary);

@@ -86,7 +86,7 @@ impl Builder<'_, '_> {
     }
 
     fn add_calls(&mut self, calls: &[u64], tally: &Tally) {
-        for (&(from, to), &count) in &tally.branches {
+        for ((from, to), count) in tally.branches.iter() {
             let Some(probe) = self.symbols.call_probe(from) else {
                 continue;
             };

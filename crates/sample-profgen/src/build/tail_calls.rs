@@ -31,8 +31,9 @@ impl TailCalls {
             max_jumps: max_jumps.unwrap_or(usize::MAX),
             chains,
         };
-        let branches: BTreeSet<_> = tallies.flat_map(|tally| tally.branches.keys()).collect();
-        for &(from, to) in branches {
+        let branches: foldhash::HashSet<_> =
+            tallies.flat_map(|tally| tally.branches.keys()).collect();
+        for (from, to) in branches {
             let Some((caller, callee)) = binary.function_at(from).zip(binary.function_at(to))
             else {
                 continue;

@@ -8,7 +8,7 @@ use pgokit_binary::{Location, ScopeId};
 
 use super::stacks::Stacks;
 use crate::Options;
-use crate::counts::{ByStack, Contexts, LineContext, Tally};
+use crate::counts::{ByStack, Contexts, FrameContexts, Tally};
 use crate::recursion::shorten;
 use crate::symbolizer::{Frame, Symbolizer};
 
@@ -39,11 +39,13 @@ pub(super) fn by_context(
         }
         return Contexts::Calls(contexts);
     }
-    let mut contexts = BTreeMap::<Vec<Frame>, LineContext>::new();
+    let mut contexts = FrameContexts::default();
     let mut runs = HashMap::default();
-    for (stack, tally) in by_stack {
+    for (stack, mut tally) in by_stack {
+        tally.ranges.compact();
+        tally.branches.compact();
         let mut by_scope = BTreeMap::<Option<ScopeId>, Tally>::new();
-        for ((first, last), count) in tally.ranges {
+        for ((first, last), count) in tally.ranges.iter() {
             let runs = runs
                 .entry((first, last))
                 .or_insert_with(|| split(symbols, first, last));
@@ -54,7 +56,7 @@ pub(super) fn by_context(
                     .add_range(first, last, count);
             }
         }
-        for ((from, to), count) in tally.branches {
+        for ((from, to), count) in tally.branches.iter() {
             let scope = symbols.site(from).map(|site| site.scope);
             by_scope
                 .entry(scope)

@@ -215,7 +215,7 @@ fn collect<'a>(
     }
     if skipped.other_samples > 0 {
         note(format_args!(
-            "passed over {} samples of other events than the first",
+            "passed over {} samples of other events, such as page faults",
             skipped.other_samples
         ));
     }
