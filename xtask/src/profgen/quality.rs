@@ -12,7 +12,7 @@ use crate::measure::print_header;
 use crate::shell::{Run, debian};
 
 /// The length of the recorded run, in tenths of a second or so.
-const TRAINING: u32 = 150;
+const TRAINING: u32 = 225;
 /// How many times each build runs, in turn with the others.
 const TURNS: usize = 61;
 

@@ -47,7 +47,7 @@ impl Default for Settings {
     fn default() -> Self {
         // A prime, so that sampling does not fall into step with periodic work.
         Self {
-            frequency: 1499,
+            frequency: 997,
             stacks: false,
             branches: true,
             traces: false,

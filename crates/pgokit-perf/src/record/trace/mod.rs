@@ -29,7 +29,7 @@ use machine::{Code, Flags, Machine};
 
 const INSTRUCTIONS: usize = 3000;
 /// The share of the time for which a thread is kept stopped.
-const BUDGET: f64 = 0.02;
+const BUDGET: f64 = 0.01;
 /// What waking up costs a thread.
 const WAKING: Duration = Duration::from_micros(30);
 const MAX_INTERVAL: Duration = Duration::from_millis(250);
