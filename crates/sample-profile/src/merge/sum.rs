@@ -109,14 +109,14 @@ impl Sum {
         &mut self.layers[layer]
     }
 
-    /// Folds all layers into the first.
+    /// Leaves exactly one layer, with all versions folded into it.
     pub(super) fn resolve_versions(&mut self) {
         if let [first, later @ ..] = &mut self.layers[..] {
             for function in later.iter().flat_map(|layer| layer.store().iter()) {
                 first.add(function, Rule::FirstWins);
             }
         }
-        self.layers.truncate(1);
+        self.layers.resize_with(1, Table::default);
     }
 
     /// Each layer as a profile, with the names back where they are known.
