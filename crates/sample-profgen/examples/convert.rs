@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use pgokit_binary::{Binary, Image};
-use sample_profgen::{Collector, Options};
-use sample_profile::{Format, WriteOptions};
+use sample_profgen::pgokit_binary::{Binary, Image};
+use sample_profgen::sample_profile::{Format, WriteOptions};
+use sample_profgen::{Collector, Options, pgokit_perf};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let paths: Vec<PathBuf> = std::env::args_os().skip(1).map(PathBuf::from).collect();

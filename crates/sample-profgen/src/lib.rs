@@ -22,3 +22,5 @@ pub use error::Error;
 pub use health::{Coverage, Warning, density};
 pub use options::{AddressBase, Discriminators, Options, PreInliner, Threshold};
 pub use usage::{Source, Usage};
+// Their types are in this crate's interface, so depending on it alone must be enough.
+pub use {pgokit_binary, pgokit_perf, sample_profile};
