@@ -9,6 +9,20 @@ use crate::context::Context;
 use crate::measure::{measure, median, print_comparison, print_comparison_header};
 use crate::shell::{Run, debian, python};
 
+/// Removes the functions that hold only zeros; docs/sampleprof-gen.md says why those can differ.
+fn drop_unsampled(profile: &Path) -> Result<()> {
+    let (text, mut keeps) = (std::fs::read_to_string(profile)?, true);
+    let kept = text.split_inclusive('\n').filter(|line| {
+        keeps = if line.starts_with(' ') {
+            keeps
+        } else {
+            !line.ends_with(":0:0\n")
+        };
+        keeps
+    });
+    Ok(std::fs::write(profile, kept.collect::<String>())?)
+}
+
 fn compare(context: &Context, job: &str, binary: &Path, script: &Path, target: f64) -> Result<()> {
     let folder = context.scratch("profgen-speed")?;
     let [ours, theirs] = parity::commands(context, binary, script, &folder)?;
@@ -16,6 +30,9 @@ fn compare(context: &Context, job: &str, binary: &Path, script: &Path, target: f
         median(5, || measure(&ours))?,
         median(3, || measure(&theirs))?,
     );
+    for name in ["ours.txt", "llvm.txt"] {
+        drop_unsampled(&folder.join(name))?;
+    }
     parity::ensure_equal(&folder, job)?;
     print_comparison(job, theirs, ours, target);
     Ok(())
