@@ -1,7 +1,7 @@
 //! Real profiles of `calc.c`, made by llvm-profgen, and what llvm-profdata makes of them.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::Result;
@@ -23,24 +23,31 @@ const PROFILES: &[(&str, u32, bool, &[&str])] = &[
     ("lines.prof", 1, false, &["--ignore-stack-samples"]),
 ];
 
-pub(super) fn make(context: &Context, fixtures: &Path) -> Result<()> {
-    let (work, out) = (context.scratch("sample-fixtures")?, fixtures.join("sample"));
-    fs::create_dir_all(out.join("llvm"))?;
-    let (tracer, program, script) = (work.join("trace"), work.join("calc"), work.join("script"));
+/// Builds and traces the program, and gives the folder that then holds `calc` and `script`.
+fn trace(context: &Context, seed: u32, probes: bool) -> Result<PathBuf> {
+    let work = context.scratch("sample-fixtures")?;
+    let (tracer, program) = (work.join("trace"), work.join("calc"));
     debian("clang-22", "clang-22")?
         .arg(context.root.join("fixtures/sample/src/trace.c"))
         .arg("-o")
         .arg(&tracer)
         .run()?;
+    clang(context, seed, probes)?
+        .args(["-static", "-nostdlib", "-fuse-ld=lld", "-o"])
+        .arg(&program)
+        .run()?;
+    fs::write(
+        work.join("script"),
+        Command::new(&tracer).arg(&program).read()?,
+    )?;
+    Ok(work)
+}
+
+pub(super) fn make(context: &Context, fixtures: &Path) -> Result<()> {
+    let out = fixtures.join("sample");
+    fs::create_dir_all(out.join("llvm"))?;
     for &(name, seed, probes, flags) in PROFILES {
-        clang(context, seed, probes)?
-            .args(["-static", "-nostdlib", "-fuse-ld=lld", "-o"])
-            .arg(&program)
-            .run()?;
-        fs::write(&script, Command::new(&tracer).arg(&program).read()?)?;
-        if name == PROFILES[0].0 {
-            keep_as_fuzz_seeds(&program, &script, &fixtures.join("fuzz"))?;
-        }
+        let work = trace(context, seed, probes)?;
         let mut profgen = debian("llvm-profgen-22", "llvm-22")?;
         profgen
             .current_dir(&work)
@@ -64,16 +71,19 @@ pub(super) fn make(context: &Context, fixtures: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Keeps a binary that has pseudo-probes, and its first few samples.
-fn keep_as_fuzz_seeds(program: &Path, script: &Path, seeds: &Path) -> Result<()> {
-    let script = fs::read_to_string(script)?;
+/// A binary that has pseudo-probes, and its first few samples. clang does not write the same
+/// bytes for it twice.
+pub(super) fn fuzz_seeds(context: &Context, fixtures: &Path) -> Result<()> {
+    let work = trace(context, 1, true)?;
+    let script = fs::read_to_string(work.join("script"))?;
     let samples: String = script.split_inclusive("\n\n").take(8).collect();
     for (target, bytes) in [
-        ("elf", fs::read(program)?),
+        ("elf", fs::read(work.join("calc"))?),
         ("perf-script", samples.into_bytes()),
     ] {
-        fs::create_dir_all(seeds.join(target))?;
-        fs::write(seeds.join(target).join("calc"), bytes)?;
+        let folder = fixtures.join("fuzz").join(target);
+        fs::create_dir_all(&folder)?;
+        fs::write(folder.join("calc"), bytes)?;
     }
     Ok(())
 }

@@ -30,7 +30,7 @@ pub(crate) const FAMILY: Family = Family {
         ("sample-many", bench::many_inputs),
     ],
     fixtures: Some(fixtures::make),
-    recordings: None,
+    recordings: Some(fixtures::fuzz_seeds),
 };
 
 /// `llvm-profdata COMMAND --sample`.
