@@ -73,10 +73,13 @@ fn install(context: &Context, folder: &Path, source: &[&str]) -> Result<()> {
         .args(source)
         .arg("--root")
         .arg(prefix.path());
-    // Both ways to install share one build of the dependencies.
+    // Everything is built from the source under test. Optimising it would only take longer.
+    cargo.arg("--target-dir").arg(prefix.path().join("target"));
     cargo
-        .arg("--target-dir")
-        .arg(context.cache("install")?)
+        .envs([
+            ("CARGO_PROFILE_RELEASE_OPT_LEVEL", "0"),
+            ("CARGO_PROFILE_RELEASE_LTO", "off"),
+        ])
         .run()?;
     for (program, args, word) in JOBS {
         let output = Command::new(prefix.path().join("bin").join(program))

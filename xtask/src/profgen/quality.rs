@@ -214,14 +214,14 @@ pub(super) fn overhead(context: &Context) -> Result<()> {
                 .parse()?)
         };
         let (mut traced, mut untraced) = (Vec::new(), Vec::new());
-        for _ in 0..TURNS / 3 {
-            let (first, plain, last) = (
-                time(Some("--trace=1"))?,
-                time(None)?,
-                time(Some("--trace=0"))?,
-            );
-            traced.push(100.0 * (first / plain - 1.0));
-            untraced.push(100.0 * (last / plain - 1.0));
+        for turn in 0..TURNS {
+            // The order rotates, since a run is affected by the one before it.
+            let (flags, mut times) = ([None, Some("--trace=1"), Some("--trace=0")], [0.0; 3]);
+            for index in (turn..turn + flags.len()).map(|index| index % flags.len()) {
+                times[index] = time(flags[index])?;
+            }
+            traced.push(100.0 * (times[1] / times[0] - 1.0));
+            untraced.push(100.0 * (times[2] / times[0] - 1.0));
         }
         println!(
             "| {} | {:.1}% | {:.1}% |",
