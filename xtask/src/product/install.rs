@@ -35,22 +35,26 @@ const JOBS: [(&str, &str, &str); 5] = [
     ),
 ];
 
+/// Installs from a new repository of the working tree, so that the checkout's history plays no part.
 pub(super) fn from_git(context: &Context) -> Result<()> {
-    let clone = tempfile::tempdir()?;
+    let repository = tempfile::tempdir()?;
     debian("git", "git")?
-        .args(["clone", "--quiet", "--bare"])
-        .arg(&context.root)
-        .arg(clone.path())
+        .args(["init", "--quiet", "--bare"])
+        .arg(repository.path())
         .run()?;
-    install(
-        context,
-        clone.path(),
-        &[
-            "--git",
-            &format!("file://{}", clone.path().display()),
-            "pgokit",
-        ],
-    )
+    for step in [
+        "add --all",
+        "-c user.name=xtask -c user.email=xtask@localhost commit --quiet --no-gpg-sign --message=snapshot",
+    ] {
+        debian("git", "git")?
+            .current_dir(&context.root)
+            .env("GIT_DIR", repository.path())
+            .env("GIT_WORK_TREE", &context.root)
+            .args(step.split(' '))
+            .run()?;
+    }
+    let url = format!("file://{}", repository.path().display());
+    install(context, repository.path(), &["--git", &url, "pgokit"])
 }
 
 pub(super) fn from_archive(context: &Context) -> Result<()> {
