@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use foldhash::HashMap;
 
 use crate::error::Result;
-use crate::storage::{Entry, Frame, Kind, NameId, Store, Table, subtree};
+use crate::storage::{Entry, Frame, Kind, NameId, Table, subtree};
 use crate::{Function, Profile};
 
 /// How many things each profile has, and how many they share.
@@ -130,8 +130,8 @@ impl<'a> Overlap<'a> {
         let test_table = Table::renamed(&test.store, |id| test_ids[id as usize]);
         let mut overlap = Self::default();
         let hot = [base_hot, test_hot];
-        let originals = originals(base, &base_ids);
-        for (key, index) in originals_in_order(test, &test_ids) {
+        let originals: HashMap<_, _> = common_keys(base, &base_ids).collect();
+        for (key, index) in common_keys(test, &test_ids) {
             let pair = [base_table.find(&key), test_table.find(&key)]
                 .map(|function| function.map(|function| function.body));
             overlap.compare(
@@ -142,7 +142,7 @@ impl<'a> Overlap<'a> {
             );
         }
         for (key, index) in
-            originals_in_order(base, &base_ids).filter(|(key, _)| test_table.find(key).is_none())
+            common_keys(base, &base_ids).filter(|(key, _)| test_table.find(key).is_none())
         {
             overlap.compare(
                 Some(base.function_at(index)),
@@ -253,12 +253,12 @@ fn common_ids(base: &Profile, test: &Profile) -> (Vec<NameId>, Vec<NameId>) {
 }
 
 /// Each function's key in common ids, with its slot.
-fn originals_in_order<'a>(
+fn common_keys<'a>(
     profile: &'a Profile,
     ids: &'a [NameId],
 ) -> impl Iterator<Item = (Vec<Frame>, usize)> + 'a {
-    let store: &Store = &profile.store;
-    store
+    profile
+        .store
         .iter()
         .map(|function| {
             function
@@ -271,8 +271,4 @@ fn originals_in_order<'a>(
                 .collect()
         })
         .zip(0..)
-}
-
-fn originals(profile: &Profile, ids: &[NameId]) -> HashMap<Vec<Frame>, usize> {
-    originals_in_order(profile, ids).collect()
 }
