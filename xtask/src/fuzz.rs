@@ -1,6 +1,6 @@
 //! Fuzzing with cargo-fuzz, on stable Rust. The targets are in `xtask/fuzz`.
 
-use std::fs::{self, File};
+use std::fs;
 use std::path::Path;
 use std::process::Command;
 use std::sync::Mutex;
@@ -9,7 +9,7 @@ use anyhow::{Context as _, Result, ensure};
 
 use crate::context::Context;
 use crate::family::is_selected;
-use crate::measure::print_header;
+use crate::measure::{measure, print_header};
 use crate::shell::{Run, peer};
 
 /// The package that cargo-fuzz builds. It stays out of the workspace since libFuzzer is C++.
@@ -27,15 +27,15 @@ pgokit-fuzz = { path = 'TARGETS' }
 "#;
 
 const DRIVER: &str = r#"#![no_main]
-static RUN: std::sync::LazyLock<fn(&[u8])> = std::sync::LazyLock::new(|| {
+static TARGET: std::sync::LazyLock<&pgokit_fuzz::Target> = std::sync::LazyLock::new(|| {
     pgokit_fuzz::use_one_thread();
     let name = std::env::var("FUZZ_TARGET").unwrap();
-    pgokit_fuzz::TARGETS.iter().find(|target| target.name == name).unwrap().run
+    pgokit_fuzz::TARGETS.iter().find(|target| target.name == name).unwrap()
 });
-libfuzzer_sys::fuzz_target!(|data: &[u8]| RUN(data));
+libfuzzer_sys::fuzz_target!(|data: &[u8]| TARGET.run(data));
 "#;
 
-/// Fuzzes each selected target for `seconds`, `jobs` at a time. Findings go to `fixtures/fuzz/`.
+/// Fuzzes each selected target for `seconds` of CPU time, `jobs` at a time. Findings go to `fixtures/fuzz/`.
 pub(crate) fn run(context: &Context, names: &[String], seconds: u32, jobs: usize) -> Result<()> {
     let (package, corpora) = (context.cache("fuzz")?, context.cache("fuzz/corpus")?);
     fs::write(
@@ -83,7 +83,7 @@ pub(crate) fn run(context: &Context, names: &[String], seconds: u32, jobs: usize
         !targets.is_empty(),
         "no such target; see xtask/fuzz/src/lib.rs"
     );
-    print_header(&["target", "result"]);
+    print_header(&["target", "CPU time", "inputs run", "edges covered"]);
     let queue = Mutex::new(targets.iter());
     let next = || queue.lock().ok()?.next();
     let root = &context.root;
@@ -112,33 +112,42 @@ pub(crate) fn run(context: &Context, names: &[String], seconds: u32, jobs: usize
 }
 
 fn fuzz(root: &Path, driver: &Path, corpora: &Path, target: &str, seconds: u32) -> Result<()> {
-    let (findings, log) = (
-        root.join("fixtures/fuzz").join(target),
-        corpora.with_file_name(format!("{target}.log")),
-    );
+    let findings = root.join("fixtures/fuzz").join(target);
+    let log = corpora.with_file_name(format!("{target}.log"));
     fs::create_dir_all(&findings)?;
-    let mut fuzzer = Command::new(driver);
-    fuzzer
-        .env("FUZZ_TARGET", target)
-        .arg(corpora.join(target))
-        .arg(format!("-artifact_prefix={}/", findings.display()));
-    fuzzer.args([
-        &format!("-max_total_time={seconds}"),
-        "-max_len=32768",
-        "-timeout=20",
-        "-report_slow_units=20",
-        "-rss_limit_mb=1024",
-    ]);
-    fuzzer
-        .stderr(File::create(&log)?)
-        .run()
-        .with_context(|| format!("{target} has a finding; see {}", log.display()))?;
-    println!(
-        "| {target} | {} |",
-        String::from_utf8_lossy(&fs::read(&log)?)
-            .lines()
-            .last()
-            .unwrap_or_default()
-    );
+    // libFuzzer goes by the clock, so on a busy machine it is run again for what is missing.
+    let (mut cpu, mut inputs, mut edges) = (0.0, 0, 0);
+    while cpu < f64::from(seconds) {
+        let mut fuzzer = Command::new("sh");
+        fuzzer
+            .args(["-c", r#"exec "$@" 2>"$0""#])
+            .args([&log, driver])
+            .arg(corpora.join(target));
+        fuzzer.env("FUZZ_TARGET", target).args([
+            &format!("-artifact_prefix={}/", findings.display()),
+            &format!("-max_total_time={}", (f64::from(seconds) - cpu).ceil()),
+            "-max_len=32768",
+            "-timeout=60",
+            "-report_slow_units=60",
+            "-rss_limit_mb=1024",
+            "-close_fd_mask=3",
+            "-print_final_stats=1",
+        ]);
+        cpu += measure(&fuzzer)
+            .with_context(|| format!("{target} has a finding; see {}", log.display()))?
+            .cpu;
+        let log = String::from_utf8_lossy(&fs::read(&log)?).into_owned();
+        let figure = |label: &str| {
+            log.rsplit(label)
+                .next()?
+                .split_whitespace()
+                .next()?
+                .parse::<u64>()
+                .ok()
+        };
+        inputs += figure("number_of_executed_units:").unwrap_or(0);
+        edges = figure(" cov:").unwrap_or(edges);
+    }
+    println!("| {target} | {cpu:.0} s | {inputs} | {edges} |");
     Ok(())
 }

@@ -57,7 +57,7 @@ enum Task {
     Fuzz {
         /// Only the targets whose names start with one of these
         names: Vec<String>,
-        /// How long to run each target
+        /// Seconds of CPU time for each target
         #[arg(long, default_value_t = 600)]
         seconds: u32,
         /// How many targets to run at once

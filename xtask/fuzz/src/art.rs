@@ -3,12 +3,13 @@
 use std::io::{Cursor, Read, Write, sink};
 use std::sync::LazyLock;
 
+use compilation_profile::fleet::{Merger, Percent};
 use compilation_profile::profman::Classpath;
 use compilation_profile::rules::{NearestMiss, Rules};
 use compilation_profile::{Metadata, Profile, ProfileFile, Transcoder, Version, canonical, check};
 use dex_index::{App, Archive, Mapping};
 
-use crate::{read, read_all};
+use crate::{file_of, fixture, read, read_all};
 
 static APP: LazyLock<App> =
     LazyLock::new(|| App::read(Cursor::new(read("art/app.apk"))).expect("the fixtures are sound"));
@@ -81,7 +82,36 @@ fn with_plain_sections(file: &[u8]) -> Option<Vec<u8>> {
     Some(plain)
 }
 
+/// Merges a partial result, which is `data` with its checksum mended, and a device's profile.
+fn merge_partial(data: &[u8]) {
+    let body = &data[..data.len().saturating_sub(4)];
+    let mut crc = flate2::Crc::new();
+    crc.update(body);
+    let file = file_of(&[body, &crc.sum().to_le_bytes()].concat());
+    let inputs = || {
+        [
+            file.to_path_buf(),
+            file.to_path_buf(),
+            fixture("art/devices/car.prof"),
+        ]
+        .into_iter()
+        .map(Ok)
+    };
+    let merger = Merger::new()
+        .skip_bad(data.len() % 2 == 0)
+        .min_percent(Percent::new(50.0));
+    let _ = merger
+        .merge(inputs, || {})
+        .map(|merged| merged.profile.to_bytes());
+    let _ = merger
+        .partial(inputs, || {})
+        .map(|partial| partial.to_bytes());
+}
+
 pub(crate) fn profile(data: &[u8]) {
+    if data.starts_with(b"prp") {
+        return merge_partial(data);
+    }
     // The newer metadata format has one more byte of header.
     for file in [
         Some(data.to_vec()),
@@ -133,7 +163,22 @@ pub(crate) fn profile_seeds() -> Vec<Vec<u8>> {
         .iter()
         .filter_map(|file| with_plain_body(file).or_else(|| with_plain_sections(file)))
         .collect();
-    [files, plain].concat()
+    let inputs = || {
+        [
+            "art/devices/phone.prof",
+            "art/android11.prof",
+            "art/app.apk",
+            "art/mapping.txt",
+        ]
+        .map(fixture)
+        .into_iter()
+        .map(Ok)
+    };
+    let partial = Merger::new()
+        .skip_bad(true)
+        .partial(inputs, || {})
+        .expect("bad files are skipped");
+    [files, plain, vec![partial.to_bytes().expect("it is small")]].concat()
 }
 
 pub(crate) fn app(data: &[u8]) {

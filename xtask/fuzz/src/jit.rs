@@ -1,17 +1,22 @@
 //! JIT listings.
 
-use jit_diff::{AsmDiff, FileDelta, Listing, Options};
+use jit_diff::{AsmDiff, Comparison, Metric, Options};
+
+use crate::file_of;
 
 pub(crate) fn run(data: &[u8]) {
-    let (base, diff) = (data, &data[data.len() / 3..]);
-    if let (Ok(base), Ok(diff)) = (Listing::read(base), Listing::read(diff)) {
-        let mut options = Options::default();
-        options.normalize_types = true;
-        let _ = FileDelta::new("file", base, diff, &options).is_changed();
+    // The two sides start and end alike, as real ones do, and differ in the middle.
+    let shorter = [&data[..data.len() / 4], &data[data.len() / 2..]].concat();
+    let (base, diff) = (file_of(data), file_of(&shorter));
+    let mut options = Options::default();
+    (options.normalize_types, options.threads) = (true, 1);
+    if let Ok(comparison) = Comparison::new(&base, &diff, &options) {
+        let summary = comparison.summary(Metric::CodeSize, 2);
+        let _ = comparison.asm_diffs(&summary.listed_methods().collect::<Vec<_>>());
     }
     let _ = AsmDiff::new(
-        &String::from_utf8_lossy(base),
-        &String::from_utf8_lossy(diff),
+        &String::from_utf8_lossy(data),
+        &String::from_utf8_lossy(&shorter),
     )
     .unified(3);
 }

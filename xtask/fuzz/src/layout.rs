@@ -7,12 +7,33 @@ use code_layout::{
     Symbols, SymbolsFormat,
 };
 
+use crate::{read, read_all};
+
+/// What stands between symbols and calls in an input that has both.
+const BETWEEN: u8 = 0;
+
+pub(crate) fn seeds() -> Vec<Vec<u8>> {
+    let managed = [
+        read("fuzz/layout/crossgen2.map"),
+        read("fuzz/layout/chains.json"),
+    ];
+    let mut seeds = read_all(&[
+        "layout/shop.map",
+        "layout/shop-gold.map",
+        "layout/callgrind.out",
+    ]);
+    seeds.push(managed.join(&BETWEEN));
+    seeds
+}
+
 pub(crate) fn run(data: &[u8]) {
+    let calls = data.rsplit(|&byte| byte == BETWEEN).next().unwrap_or(data);
+    let data = data.split(|&byte| byte == BETWEEN).next().unwrap_or(data);
     let mut symbols = Symbols::read(data, SymbolsFormat::detect(data)).unwrap_or_default();
-    let mut calls = Calls::read(data, CallsFormat::detect(data))
-        .or_else(|_| Calls::read(data, CallsFormat::Folded))
+    let mut calls = Calls::read(calls, CallsFormat::detect(calls))
+        .or_else(|_| Calls::read(calls, CallsFormat::Folded))
         .unwrap_or_default();
-    // An input is seldom both, so these give it something to be matched with.
+    // These give an input that has only one of the two something to be matched with.
     let _ = (
         symbols.push(b"main", 40, 16, 4090),
         symbols.push(b"run", 9000, 1, 0),

@@ -1,8 +1,10 @@
 //! One entry point for each group of parsers. Each takes any bytes, and puts what it accepts to
-//! use; a panic is a finding. `cargo xtask fuzz` drives them, and the test here replays their
-//! seeds and past findings, which are the files in `fixtures/fuzz/NAME/`.
+//! use. A panic is a finding, and so is a small input that takes much memory. `cargo xtask fuzz`
+//! drives them, and the test here replays their seeds and past findings, which are the files in
+//! `fixtures/fuzz/NAME/`.
 
 mod art;
+mod commands;
 mod jit;
 mod layout;
 mod perf;
@@ -10,12 +12,18 @@ mod sample;
 
 use std::path::{Path, PathBuf};
 
+#[global_allocator]
+static HEAP: peak_alloc::PeakAlloc = peak_alloc::PeakAlloc;
+
+/// No input under 1 kB may take a process past 32 MiB, of which code and stacks need some.
+const SMALL_INPUT: usize = 1024;
+const HEAP_FOR_SMALL_INPUT: usize = 24 << 20;
+
 /// A group of parsers.
 pub struct Target {
     /// Its name on the command line and under `fixtures/fuzz/`.
     pub name: &'static str,
-    /// Feeds it one input.
-    pub run: fn(&[u8]),
+    run: fn(&[u8]),
     seeds: fn() -> Vec<Vec<u8>>,
 }
 
@@ -64,22 +72,35 @@ pub const TARGETS: &[Target] = &[
     Target {
         name: "layout",
         run: layout::run,
-        seeds: || {
-            read_all(&[
-                "layout/shop.map",
-                "layout/shop-gold.map",
-                "layout/callgrind.out",
-            ])
-        },
+        seeds: layout::seeds,
     },
     Target {
         name: "jit",
         run: jit::run,
         seeds: || read_all(&["jit/base/Bits.dasm", "jit/diff/Words.dasm"]),
     },
+    Target {
+        name: "commands",
+        run: commands::run,
+        seeds: commands::seeds,
+    },
 ];
 
 impl Target {
+    /// Feeds it one input.
+    pub fn run(&self, data: &[u8]) {
+        let before = HEAP.current_usage();
+        HEAP.reset_peak_usage();
+        (self.run)(data);
+        let taken = HEAP.peak_usage().saturating_sub(before);
+        assert!(
+            data.len() >= SMALL_INPUT || taken <= HEAP_FOR_SMALL_INPUT,
+            "{}: {} bytes of input took {taken} of memory",
+            self.name,
+            data.len()
+        );
+    }
+
     /// Its inputs from `fixtures/`, past findings included.
     pub fn seeds(&self) -> Vec<Vec<u8>> {
         let kept = pgokit_fs::files_below(&fixture("fuzz").join(self.name)).flatten();
@@ -112,11 +133,18 @@ fn read_all(names: &[&str]) -> Vec<Vec<u8>> {
     names.iter().map(|name| read(name)).collect()
 }
 
+/// A temporary file that holds `data`, for code that opens its inputs itself.
+fn file_of(data: &[u8]) -> tempfile::TempPath {
+    let mut file = tempfile::NamedTempFile::new().expect("the temporary folder is usable");
+    std::io::Write::write_all(&mut file, data).expect("the temporary folder has room");
+    file.into_temp_path()
+}
+
 #[test]
 fn seeds_and_past_findings_cause_no_panic() {
     for target in TARGETS {
         let seeds = target.seeds();
         assert!(!seeds.is_empty(), "{} has no seeds", target.name);
-        seeds.iter().for_each(|seed| (target.run)(seed));
+        seeds.iter().for_each(|seed| target.run(seed));
     }
 }
