@@ -60,7 +60,7 @@ pub(crate) fn run(args: &Args) -> Result<u8> {
         let status = match finding.status {
             Status::Pass => "ok",
             Status::Warning => "warning",
-            Status::Failure => "failed",
+            _ => "failed",
         };
         Finding {
             check: finding.check,
@@ -89,7 +89,7 @@ pub(crate) fn run(args: &Args) -> Result<u8> {
             let verdict = match worst {
                 Status::Pass => "will be used",
                 Status::Warning => "will be used on some Android releases only",
-                Status::Failure => "will NOT be used as intended",
+                _ => "will NOT be used as intended",
             };
             Ok(writeln!(
                 out,

@@ -1,13 +1,13 @@
-//! Reading and writing the files that several commands share.
+//! Reading the profiles, apps and mappings that several commands take.
 
 use std::fs::File;
 use std::io::{self, BufReader, Read, Seek};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
-use compilation_profile::{Metadata, Position, Profile, ProfileFile};
+use anyhow::Result;
+use compilation_profile::{Position, ProfileFile};
 use dex_index::{App, AppKind, Archive, Mapping};
-use pgokit_cli::{input_error, is_standard_stream, open_input, usage_error, warn, write_output};
+use pgokit_cli::{input_error, is_standard_stream, open_input, usage_error, warn};
 
 /// Copies a pipe to a temporary file, since a zip is read from its end.
 fn spool(mut pipe: impl Read) -> io::Result<File> {
@@ -30,7 +30,7 @@ pub(crate) fn blame(path: &Path) -> impl Fn(compilation_profile::Error) -> anyho
 
 pub(crate) fn blame_app(path: &Path) -> impl Fn(dex_index::Error) -> anyhow::Error {
     move |error| match error {
-        dex_index::Error::Mapping { line, problem } => {
+        dex_index::Error::Mapping { line, problem, .. } => {
             input_error(path, Some(Position::Line(line)), problem)
         }
         other => input_error(path, None, other),
@@ -102,7 +102,9 @@ impl<'a> Input<'a> {
 
     fn named(&self, mut app: App, map: Option<&Path>) -> Result<App> {
         if let Some(map) = map {
-            app.set_mapping(Mapping::read(open_input(map)?).map_err(blame_app(map))?);
+            Mapping::read(open_input(map)?)
+                .and_then(|mapping| app.set_mapping(mapping))
+                .map_err(blame_app(map))?;
             if app.mapping().is_some_and(Mapping::is_empty) {
                 warn(format_args!("{} lists no class", map.display()));
             }
@@ -177,55 +179,6 @@ impl NameArgs {
         };
         found.into_iter().enumerate().map(named).collect()
     }
-}
-
-pub(crate) fn is_dm(path: &Path) -> bool {
-    path.extension()
-        .is_some_and(|extension| extension.eq_ignore_ascii_case("dm"))
-}
-
-/// Writes a profile, as a zip with its metadata if the name ends in `.dm`, and the metadata also to
-/// `metadata_path`. Nothing is replaced until both are ready.
-pub(crate) fn write_profile(
-    path: &Path,
-    profile: &Profile,
-    metadata: Option<&Metadata>,
-    metadata_path: Option<&Path>,
-) -> Result<()> {
-    let cannot_write = |path: &Path| format!("cannot write {}", path.display());
-    let bytes = if is_dm(path) {
-        profile.to_dm(metadata)
-    } else {
-        profile.to_bytes()
-    };
-    let bytes = bytes.with_context(|| cannot_write(path))?;
-    if metadata_path == Some(path) {
-        return Err(usage_error(
-            "the profile and its metadata cannot go to the same file",
-        ));
-    }
-    write_output(path, |out| {
-        out.write_all(&bytes)?;
-        out.flush()?;
-        let Some(path) = metadata_path else {
-            return Ok(());
-        };
-        let bytes = metadata
-            .context("there is no metadata")
-            .and_then(|metadata| Ok(metadata.to_bytes()?));
-        let bytes = bytes.with_context(|| cannot_write(path))?;
-        write_output(path, |out| Ok(out.write_all(&bytes)?))
-    })
-}
-
-/// Writes the page that `--html` asks for, if it does.
-pub(crate) fn write_page(
-    reports: &pgokit_cli::ReportArgs,
-    page: impl FnOnce() -> pgokit_report::Page,
-) -> Result<()> {
-    reports.html.as_ref().map_or(Ok(()), |path| {
-        write_output(path, |out| Ok(page().write(out)?))
-    })
 }
 
 /// Warns that the names in `dex` are unknown.

@@ -6,6 +6,7 @@ mod diff;
 mod dump;
 mod files;
 mod merge;
+mod output;
 mod profman;
 mod save;
 mod text;

@@ -1,13 +1,13 @@
 //! `artprof transcode`.
 
-use std::ffi::OsString;
 use std::path::PathBuf;
 
 use anyhow::Result;
 use compilation_profile::{ErrorKind, Transcoder, Version};
 use pgokit_cli::{input_error, note, warn};
 
-use crate::files::{Input, blame, write_profile};
+use crate::files::{Input, blame};
+use crate::output::OutputArgs;
 use crate::text::count;
 
 const EXAMPLES: &str = "\
@@ -28,15 +28,8 @@ pub(crate) struct Args {
     /// The .profm file, needed to reach 001, 015 and 016 unless the input brings its own
     #[arg(long, value_name = "FILE")]
     metadata: Option<PathBuf>,
-    /// Rename classes.dex to NAME and classes2.dex to NAME!classes2.dex, as installing does
-    #[arg(long, value_name = "NAME")]
-    apk_name: Option<OsString>,
-    /// The profile to write; a name ending in .dm gives a zip with the metadata
-    #[arg(short, long, value_name = "FILE")]
-    output: PathBuf,
-    /// Also write the metadata to FILE
-    #[arg(long, value_name = "FILE")]
-    metadata_out: Option<PathBuf>,
+    #[command(flatten)]
+    output: OutputArgs,
 }
 
 pub(crate) fn run(args: &Args) -> Result<u8> {
@@ -55,10 +48,9 @@ pub(crate) fn run(args: &Args) -> Result<u8> {
             args.input.display()
         ));
     }
-    let apk_name = args.apk_name.as_ref().map(|name| name.as_encoded_bytes());
     let converted = Transcoder::new(args.to)
         .metadata(metadata.as_ref())
-        .apk_name(apk_name)
+        .apk_name(args.output.apk_name())
         .run(profile);
     let (profile, losses) = converted.map_err(|error| match (error.kind(), &args.metadata) {
         (ErrorKind::Metadata, Some(path)) => blame(path)(error),
@@ -69,12 +61,7 @@ pub(crate) fn run(args: &Args) -> Result<u8> {
         ),
         _ => blame(&args.input)(error),
     })?;
-    write_profile(
-        &args.output,
-        &profile,
-        metadata.as_ref(),
-        args.metadata_out.as_deref(),
-    )?;
+    args.output.write(&profile, metadata.as_ref())?;
     let lost = [
         (
             losses.method_flags,

@@ -5,7 +5,7 @@ use std::io::{self, Read, Seek, Write};
 use dex_index::Archive;
 use zip::{CompressionMethod, ZipWriter, write::SimpleFileOptions};
 
-use crate::codec::{Budget, Decoder};
+use crate::codec::{Budget, Decoder, Meter};
 use crate::error::Result;
 use crate::{Error, Metadata, Profile, ProfileFile, limits};
 
@@ -32,12 +32,8 @@ impl ProfileFile {
     }
 }
 
-fn read_entry(
-    archive: &mut Archive<impl Read + Seek>,
-    name: &str,
-    limit: usize,
-) -> Result<Vec<u8>> {
-    let bytes = archive.read(name, limit)?;
+fn read_entry(archive: &mut Archive<impl Read + Seek>, name: &str) -> Result<Vec<u8>> {
+    let bytes = archive.read(name, limits::FILE_BYTES)?;
     if bytes.is_empty() {
         return Err(Error::malformed(format!("{name} is empty")));
     }
@@ -49,12 +45,11 @@ pub(crate) fn read_profile(
     archive: &mut Archive<impl Read + Seek>,
     name: &str,
 ) -> Result<ProfileFile> {
-    let bytes = read_entry(archive, name, limits::FILE_BYTES)?;
-    let budget = Budget::Art {
-        file_size: usize::try_from(archive.size()).unwrap_or(usize::MAX),
-    };
+    let bytes = read_entry(archive, name)?;
+    let file_size = usize::try_from(archive.size()).unwrap_or(usize::MAX);
+    decoder.meter = Meter::new(file_size);
     let profile = decoder
-        .profile(&bytes, budget)
+        .profile(&bytes, Budget::Art { file_size })
         .map_err(|error| error.within(name))?;
     Ok(ProfileFile {
         profile: Some(profile),
@@ -71,7 +66,7 @@ pub(crate) fn read_metadata(
     if !archive.contains(name) {
         return Ok(None);
     }
-    let bytes = read_entry(archive, name, limits::FILE_BYTES)?;
+    let bytes = read_entry(archive, name)?;
     decoder
         .metadata(&bytes)
         .map(Some)

@@ -11,6 +11,7 @@ use crate::{Dex, DexId, ErrorKind, Escaped, Key, Profile, Transcoder, Version};
 
 /// How one check came out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
 pub enum Status {
     /// All is well.
     Pass,

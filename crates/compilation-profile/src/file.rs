@@ -11,12 +11,7 @@ use crate::{Error, Metadata, Profile, limits};
 impl Profile {
     /// Reads a bare profile of any version. No bytes are an empty profile.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        Decoder::new().profile(
-            bytes,
-            Budget::Art {
-                file_size: bytes.len(),
-            },
-        )
+        Decoder::new().bare_profile(bytes)
     }
 
     /// The profile in its version's format.
@@ -70,16 +65,11 @@ impl ProfileFile {
             Self::decode_zip(decoder, std::io::Cursor::new(bytes))
         } else if bytes.starts_with(METADATA_MAGIC) {
             Ok(Self {
-                metadata: Some(decoder.metadata(bytes)?),
+                metadata: Some(decoder.bare_metadata(bytes)?),
                 ..Self::default()
             })
         } else {
-            let profile = decoder.profile(
-                bytes,
-                Budget::Art {
-                    file_size: bytes.len(),
-                },
-            )?;
+            let profile = decoder.bare_profile(bytes)?;
             Ok(Self {
                 profile: Some(profile),
                 metadata: None,

@@ -20,6 +20,15 @@ pub const EXTRA_DESCRIPTORS: usize = 65_535;
 /// are exempt.
 pub const EXPANSION: usize = 1040;
 
+/// How many times its own size a file may take in memory once it is read.
+pub const MEMORY_EXPANSION: usize = 4096;
+
+/// Bytes of memory that any file may take once it is read, however small it is.
+pub const SMALL_FILE_MEMORY: usize = 4 << 20;
+
+/// Bytes of memory that a file may take once it is read, unless that is under 32 times its size.
+pub const FILE_MEMORY: usize = 128 << 20;
+
 /// Bytes in one line of rules or of a canonical dump.
 pub const LINE_BYTES: usize = 1 << 20;
 

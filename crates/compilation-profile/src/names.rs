@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use dex_index::{App, AppDex, AppKind, Method};
 
+use crate::model::bits::Bits;
 use crate::{Dex, DexId, Fingerprint, Key, Type};
 
 impl DexId {
@@ -86,6 +87,18 @@ impl<'a> DexNames<'a> {
     /// The dex's tables.
     pub fn dex(self) -> &'a dex_index::Dex {
         self.dex
+    }
+
+    /// Whether every method and class of `entry` is within the dex's tables.
+    pub(crate) fn cover(self, entry: Dex<'_>) -> bool {
+        let within = |set: &Bits, count: u32| set.last().is_none_or(|last| last < count);
+        let (entry, dex) = (entry.entry, self.dex);
+        entry
+            .planes
+            .iter()
+            .all(|plane| within(plane, dex.method_count()))
+            && within(&entry.classes, dex.type_count())
+            && within(&entry.class_defs, dex.classes().len() as u32)
     }
 
     /// The name of a method.

@@ -57,6 +57,8 @@ pub struct App {
     kind: AppKind,
     dexes: Vec<AppDex>,
     mapping: Option<Mapping>,
+    /// The most bytes that its names may come to.
+    name_limit: usize,
 }
 
 fn dex_name(number: usize) -> String {
@@ -85,8 +87,9 @@ impl App {
             kind: AppKind::Dex,
             dexes: Vec::new(),
             mapping: None,
+            name_limit: bytes.len().saturating_mul(limits::APP_NAME_EXPANSION),
         };
-        app.push(bytes, None)?;
+        app.push(bytes, None, &mut { app.name_limit })?;
         Ok(app)
     }
 
@@ -116,8 +119,12 @@ impl App {
             },
             dexes: Vec::new(),
             mapping: None,
+            name_limit: archive.allowance(limits::APP_NAME_EXPANSION),
         };
-        let mut total = 0;
+        let code_limit = archive
+            .allowance(limits::CODE_EXPANSION)
+            .clamp(limits::SMALL_APP_BYTES, limits::APP_BYTES);
+        let (mut total, mut allowance) = (0, app.name_limit);
         for module in modules {
             let folder = if is_bundle {
                 format!("{}/dex/", module.as_deref().unwrap_or("base"))
@@ -128,29 +135,31 @@ impl App {
                 if !archive.contains(&path) {
                     break;
                 }
-                let bytes = archive.read(&path, limits::DEX_BYTES)?;
+                let bytes = archive.read(&path, code_limit.min(limits::DEX_BYTES))?;
                 total += bytes.len();
-                if total > limits::APP_BYTES {
-                    return Err(Error::Limit {
-                        what: "the app's code".to_owned(),
-                        limit: limits::APP_BYTES,
-                    });
+                if total > code_limit {
+                    return Err(Error::limit("the app's code", code_limit));
                 }
-                app.push(bytes, module.clone())
+                app.push(bytes, module.clone(), &mut allowance)
                     .map_err(|error| error.in_entry(&path))?;
             }
         }
         Ok(app)
     }
 
-    fn push(&mut self, bytes: Vec<u8>, feature: Option<String>) -> Result<(), Error> {
+    fn push(
+        &mut self,
+        bytes: Vec<u8>,
+        feature: Option<String>,
+        allowance: &mut usize,
+    ) -> Result<(), Error> {
         let mut crc = flate2::Crc::new();
         crc.update(&bytes);
         self.dexes.push(AppDex {
             name: dex_name(self.dexes.len() + 1),
             checksum: crc.sum(),
             feature,
-            dex: Dex::parse(bytes)?,
+            dex: Dex::parse_within(bytes, allowance)?,
         });
         Ok(())
     }
@@ -166,8 +175,43 @@ impl App {
     }
 
     /// Sets the mapping that the `original_` methods use.
-    pub fn set_mapping(&mut self, mapping: Mapping) {
+    ///
+    /// # Errors
+    /// Fails, changing nothing, if the original names are over [`limits::APP_NAME_EXPANSION`].
+    pub fn set_mapping(&mut self, mapping: Mapping) -> Result<(), Error> {
+        let mut left = self.name_limit;
+        let mut spend = |length: usize| {
+            left = left.checked_sub(length)?;
+            Some(length)
+        };
+        let fits = |AppDex { dex, .. }: &AppDex| {
+            let types = (0..dex.type_count()).map(|index| {
+                spend(
+                    mapping
+                        .original_type(dex.type_descriptor(index as u16)?)
+                        .len(),
+                )
+            });
+            let types: Vec<_> = types.collect::<Option<_>>()?;
+            let methods = (0..dex.method_count()).map(|index| {
+                let method = mapping.original_method(dex.method(index)?);
+                spend(method.class().len() + method.name().len() + method.signature().len())
+            });
+            let methods: Vec<_> = methods.collect::<Option<_>>()?;
+            // An id may be defined again and again.
+            dex.classes().try_for_each(|class| {
+                spend(types[usize::from(class.type_index())])?;
+                class
+                    .methods()
+                    .try_for_each(|method| spend(methods[method.index() as usize]).map(drop))
+            })
+        };
+        self.dexes
+            .iter()
+            .try_for_each(fits)
+            .ok_or_else(|| Error::limit("the text of the app's original names", self.name_limit))?;
         self.mapping = Some(mapping);
+        Ok(())
     }
 
     /// Uses the mapping that a bundle carries, if `archive` has one.
@@ -176,11 +220,11 @@ impl App {
         archive: &mut Archive<impl Read + Seek>,
     ) -> Result<(), Error> {
         if archive.contains(BUNDLE_MAPPING) {
-            let limit = usize::try_from(archive.size())
-                .unwrap_or(usize::MAX)
-                .saturating_mul(limits::MAPPING_EXPANSION);
+            let limit = archive.allowance(limits::MAPPING_EXPANSION);
             let mapping = Mapping::read(archive.open(BUNDLE_MAPPING, limit)?);
-            self.set_mapping(mapping.map_err(|error| error.in_entry(BUNDLE_MAPPING))?);
+            mapping
+                .and_then(|mapping| self.set_mapping(mapping))
+                .map_err(|error| error.in_entry(BUNDLE_MAPPING))?;
         }
         Ok(())
     }

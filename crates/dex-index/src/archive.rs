@@ -28,6 +28,13 @@ impl<R: Read + Seek> Archive<R> {
         self.size
     }
 
+    /// The limit on something that may be `times` as large as the file.
+    pub(crate) fn allowance(&self, times: usize) -> usize {
+        usize::try_from(self.size)
+            .unwrap_or(usize::MAX)
+            .saturating_mul(times)
+    }
+
     /// Whether there is an entry called `name`.
     pub fn contains(&self, name: &str) -> bool {
         self.zip.index_for_name(name).is_some()
@@ -58,10 +65,7 @@ impl<R: Read + Seek> Archive<R> {
             .map_err(|error| Error::Zip(format!("{name}: {error}")))?;
         let size = entry.size();
         if size > limit as u64 {
-            return Err(Error::Limit {
-                what: name.to_owned(),
-                limit,
-            });
+            return Err(Error::limit(name, limit));
         }
         Ok(Exact { entry, left: size })
     }

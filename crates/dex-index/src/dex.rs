@@ -30,8 +30,15 @@ struct Index {
 impl Dex {
     /// Reads and checks the tables.
     pub fn parse(bytes: Vec<u8>) -> Result<Self, Error> {
+        Self::parse_within(bytes, &mut { usize::MAX })
+    }
+
+    /// Takes the size of the names from `allowance`, which the DEX files of an app share.
+    pub(crate) fn parse_within(bytes: Vec<u8>, allowance: &mut usize) -> Result<Self, Error> {
+        let tables = Tables::read(&bytes, *allowance)?;
+        *allowance -= tables.spent;
         Ok(Self {
-            tables: Tables::read(&bytes)?,
+            tables,
             bytes,
             index: OnceLock::new(),
         })

@@ -15,6 +15,7 @@ pub enum Error {
     Zip(String),
     /// A DEX file is damaged.
     #[error("offset {offset}: {problem}")]
+    #[non_exhaustive]
     Dex {
         /// Where in the DEX file.
         offset: u64,
@@ -23,6 +24,7 @@ pub enum Error {
     },
     /// An entry of a zip is at fault.
     #[error("{name}: {error}")]
+    #[non_exhaustive]
     Entry {
         /// The entry.
         name: String,
@@ -31,6 +33,7 @@ pub enum Error {
     },
     /// A line of a mapping makes no sense.
     #[error("line {line}: {problem}")]
+    #[non_exhaustive]
     Mapping {
         /// The line, counting from 1.
         line: u64,
@@ -39,6 +42,7 @@ pub enum Error {
     },
     /// Something is over one of the [`limits`](crate::limits).
     #[error("{what} is over the limit of {limit} bytes")]
+    #[non_exhaustive]
     Limit {
         /// What is too large.
         what: String,
@@ -52,6 +56,13 @@ impl Error {
         Self::Dex {
             offset,
             problem: problem.into(),
+        }
+    }
+
+    pub(crate) fn limit(what: &str, limit: usize) -> Self {
+        Self::Limit {
+            what: what.to_owned(),
+            limit,
         }
     }
 

@@ -62,13 +62,15 @@ fn descriptor(java: &str) -> String {
     }
 }
 
-/// Renames the classes in a descriptor or signature.
+/// Renames the classes in a descriptor or signature, up to the 65,535 bytes that a class file can hold.
 fn rename<'a>(signature: &str, new_name: impl Fn(&str) -> Option<&'a str>) -> String {
     let mut renamed = String::with_capacity(signature.len());
     for piece in descriptors(signature) {
         let element = piece.trim_start_matches('[');
         renamed += &piece[..piece.len() - element.len()];
-        renamed += new_name(element).unwrap_or(element);
+        renamed += new_name(element)
+            .filter(|_| renamed.len() <= u16::MAX.into())
+            .unwrap_or(element);
     }
     renamed
 }
@@ -203,7 +205,9 @@ impl Reader {
         }
     }
 
-    fn finish(mut self) -> Mapping {
+    /// `size` is that of the text.
+    fn finish(mut self, size: usize) -> Result<Mapping, Error> {
+        let (limit, mut spent) = (size.saturating_mul(limits::NAME_EXPANSION), 0);
         self.close_class();
         let mut pairs: Vec<_> = self
             .mapping
@@ -221,11 +225,15 @@ impl Reader {
                     })
                     .into()
                 };
-                method.new_signature.get_or_insert_with(renamed);
+                // As in a DEX file, text that is kept counts four times.
+                spent += 4 * method.new_signature.get_or_insert_with(renamed).len();
+                if spent > limit {
+                    return Err(Error::limit("the text of its signatures", limit));
+                }
             }
             class.methods.sort_by(|a, b| a.in_dex().cmp(&b.in_dex()));
         }
-        self.mapping
+        Ok(self.mapping)
     }
 }
 
@@ -234,8 +242,9 @@ impl Mapping {
     pub fn read(reader: impl Read) -> Result<Self, Error> {
         let mut blocks =
             text::LineBlocks::new(text::decode(reader), 1 << 16, limits::MAPPING_LINE_BYTES);
-        let (mut reader, mut line) = (Reader::default(), 0);
+        let (mut reader, mut line, mut size) = (Reader::default(), 0, 0);
         while let Some(block) = blocks.next_block()? {
+            size += block.len();
             for text in String::from_utf8_lossy(block)
                 .lines()
                 .flat_map(|line| line.split('\r'))
@@ -246,7 +255,7 @@ impl Mapping {
                     .map_err(|problem| Error::Mapping { line, problem })?;
             }
         }
-        Ok(reader.finish())
+        reader.finish(size)
     }
 
     /// Whether it lists no class.
@@ -341,6 +350,17 @@ app.Item -> a.b:
             original("kept", "(La/b;)La/a;"),
             "Lapp/Cart;->kept(Lapp/Item;)Lapp/Cart;"
         );
+    }
+
+    #[test]
+    fn signatures_that_outgrow_the_text_are_refused() {
+        let text = format!("A -> {}:\nv e(A,A,A,A) -> g\n", "b".repeat(5000));
+        assert!(Mapping::read(text.as_bytes()).is_ok());
+        let text = format!("{text}v f({}) -> g\n", "A,".repeat(20));
+        assert!(matches!(
+            Mapping::read(text.as_bytes()),
+            Err(Error::Limit { .. })
+        ));
     }
 
     #[test]

@@ -40,6 +40,8 @@ pub(crate) struct Definition {
 #[derive(Debug, Default)]
 pub(crate) struct Tables {
     pub(crate) header_checksum: u32,
+    /// Names and class data may overlap without end, so their total is counted.
+    pub(crate) spent: usize,
     pub(crate) text: String,
     pub(crate) types: Vec<Span>,
     pub(crate) signatures: Vec<Span>,
@@ -85,18 +87,15 @@ struct Reader<'a> {
     string_ids: &'a [[u8; 4]],
     /// Only the strings that name something are decoded.
     decoded: foldhash::HashMap<u32, Span>,
-    /// Names and class data may overlap without end, so their total is capped.
-    spent: usize,
+    limit: usize,
     tables: Tables,
 }
 
 impl Tables {
-    pub(crate) fn read(file: &[u8]) -> Result<Self, Error> {
+    /// `allowance` is the most that they may spend, if that is less than the file's own size allows.
+    pub(crate) fn read(file: &[u8], allowance: usize) -> Result<Self, Error> {
         if file.len() > limits::DEX_BYTES {
-            return Err(Error::Limit {
-                what: "the DEX file".to_owned(),
-                limit: limits::DEX_BYTES,
-            });
+            return Err(Error::limit("the DEX file", limits::DEX_BYTES));
         }
         let mut header = Cursor::new(file);
         if !matches!(
@@ -126,7 +125,9 @@ impl Tables {
             file,
             string_ids,
             decoded: foldhash::HashMap::default(),
-            spent: 0,
+            limit: allowance
+                .min(file.len().saturating_mul(limits::NAME_EXPANSION))
+                .min(4 * limits::DEX_BYTES),
             tables,
         };
         reader.types(rows(file, &mut header, 4, "types")?)?;
@@ -136,26 +137,24 @@ impl Tables {
         reader.classes(rows(file, &mut header, 32, "classes")?)?;
         Ok(reader.tables)
     }
+
+    fn spelled_length(&self, id: &MethodId) -> usize {
+        self.types[usize::from(id.class)].len()
+            + id.name.len()
+            + self.signatures[usize::from(id.proto)].len()
+    }
 }
 
 impl Reader<'_> {
     fn spend(&mut self, bytes: usize) -> Result<(), Error> {
-        let limit = self
-            .file
-            .len()
-            .saturating_mul(limits::NAME_EXPANSION)
-            .min(4 * limits::DEX_BYTES);
-        self.spent += bytes;
-        if self.spent > limit {
-            return Err(Error::Limit {
-                what: "the text of its names".to_owned(),
-                limit,
-            });
+        self.tables.spent += bytes;
+        if self.tables.spent > self.limit {
+            return Err(Error::limit("the text of its names", self.limit));
         }
         Ok(())
     }
 
-    /// Spends on text that is kept. Little of that is honest, so it costs more than names that are
+    /// Spends on text and rows that are kept. Little of that is honest, so it costs more than names that are
     /// only spelled out on demand.
     fn spend_kept(&mut self, bytes: usize) -> Result<(), Error> {
         self.spend(4 * bytes)
@@ -205,6 +204,7 @@ impl Reader<'_> {
             }
             self.tables.text.push(')');
             self.append_type(result, &rows)?;
+            self.spend_kept(size_of::<Span>())?;
             self.tables.signatures.push(start..self.tables.text.len());
         }
         Ok(())
@@ -221,11 +221,12 @@ impl Reader<'_> {
         while !rows.is_empty() {
             let (class, proto) = (rows.u16()?, rows.u16()?);
             let name = self.string(rows.u32()?, &rows)?;
-            let class_length = pick(&self.tables.types, class.into(), &rows, "type")?.len();
-            let signature_length =
-                pick(&self.tables.signatures, proto.into(), &rows, "prototype")?.len();
-            self.spend(class_length + name.len() + signature_length)?;
-            self.tables.methods.push(MethodId { class, proto, name });
+            pick(&self.tables.types, class.into(), &rows, "type")?;
+            pick(&self.tables.signatures, proto.into(), &rows, "prototype")?;
+            let id = MethodId { class, proto, name };
+            self.spend(self.tables.spelled_length(&id))?;
+            self.spend_kept(size_of::<MethodId>())?;
+            self.tables.methods.push(id);
         }
         Ok(())
     }
@@ -233,7 +234,9 @@ impl Reader<'_> {
     fn classes(&mut self, mut rows: Cursor<'_>) -> Result<(), Error> {
         while !rows.is_empty() {
             let (type_index, _access, superclass) = (rows.u32()?, rows.u32()?, rows.u32()?);
-            pick(&self.tables.types, type_index, &rows, "type")?;
+            let name = pick(&self.tables.types, type_index, &rows, "type")?;
+            self.spend(name.len())?;
+            self.spend_kept(size_of::<ClassDef>())?;
             rows.bytes(12)?;
             let (data, _values) = (rows.u32()?, rows.u32()?);
             let first = self.tables.definitions.len();
@@ -268,7 +271,9 @@ impl Reader<'_> {
             let mut index = 0_u32;
             for _ in 0..count {
                 index = index.saturating_add(data.uleb32()?);
-                pick(&self.tables.methods, index, &data, "method")?;
+                let id = pick(&self.tables.methods, index, &data, "method")?;
+                // One id may be defined again and again, and is spelled out each time.
+                self.spend(self.tables.spelled_length(id))?;
                 if self.tables.definitions.len() == self.tables.methods.len() {
                     return Err(Error::dex(
                         data.offset(),

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 
-use dex_index::{App, AppKind, Archive, Dex, Mapping};
+use dex_index::{App, AppKind, Archive, Dex, Error, Mapping};
 use proptest::prelude::*;
 
 fn fixture(name: &str) -> File {
@@ -67,6 +67,17 @@ fn a_bundle_brings_its_mapping() {
     assert_eq!(
         (app.kind(), &*app.original_type("[La/a;")),
         (AppKind::Bundle, "[Lorg/tunes/Player;")
+    );
+}
+
+#[test]
+fn a_mapping_that_makes_the_names_huge_is_refused() {
+    let mut app = App::read(fixture("shrunk.apk")).unwrap();
+    let mapping = Mapping::read(format!("{} -> a.a:", "b".repeat(1_000_000)).as_bytes());
+    let error = app.set_mapping(mapping.unwrap()).unwrap_err();
+    assert!(
+        matches!(error, Error::Limit { .. }) && app.mapping().is_none(),
+        "{error}"
     );
 }
 

@@ -9,6 +9,7 @@ use std::path::PathBuf;
 pub enum Error {
     /// The last save of a profile failed, or a mark could not be made.
     #[error("cannot write {}: {cause}", path.display())]
+    #[non_exhaustive]
     Write {
         /// The file.
         path: PathBuf,

@@ -79,10 +79,9 @@ impl Tracked {
     }
 
     pub(crate) fn cached_entries(&self) -> u64 {
-        let any_flag = Flags::from_bits(u16::MAX);
         self.cache
             .dexes()
-            .map(|dex| (dex.count_methods(any_flag) + dex.count_classes()) as u64)
+            .map(|dex| (dex.count_methods(Flags::ALL) + dex.count_classes()) as u64)
             .sum()
     }
 

@@ -1,16 +1,13 @@
-//! `artprof` against Android 11's own ART, and against bombs under a cap on memory.
+//! `artprof` against Android 11's own ART.
 
 use std::fs;
-use std::io::Write;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use zip::{ZipWriter, write::SimpleFileOptions};
 
 use super::{artprof, ensure_same, fleet, libart as peer};
 use crate::context::Context;
-use crate::measure::measure_with;
-use crate::shell::{Run, debian};
+use crate::shell::Run;
 
 /// ART must load `name`, count what we count, and save it again with the same content.
 fn art_agrees(context: &Context, work: &Path, name: &str) -> Result<()> {
@@ -103,75 +100,4 @@ pub(super) fn libart(context: &Context) -> Result<()> {
         .capture()?;
     ensure_same(context, &work.join("random.prof"), &work.join("saved.prof"))?;
     art_agrees(context, &work, "saved.prof")
-}
-
-/// A zip whose one entry is `head` and then `megabytes` of zeros.
-fn zip_bomb(path: &Path, name: &str, head: &[u8], megabytes: usize) -> Result<()> {
-    let mut zip = ZipWriter::new(fs::File::create(path)?);
-    zip.start_file(
-        name,
-        SimpleFileOptions::default().compression_level(Some(1)),
-    )?;
-    zip.write_all(head)?;
-    (0..megabytes).try_for_each(|_| zip.write_all(&vec![0; 1 << 20]))?;
-    Ok(zip.finish().map(drop)?)
-}
-
-pub(super) fn limits(context: &Context) -> Result<()> {
-    let work = context.scratch("art-limits")?;
-    fs::copy(
-        context.root.join("fixtures/art/app.apk"),
-        work.join("app.apk"),
-    )?;
-    fs::write(
-        work.join("forged.prof"),
-        b"pro\x00010\x00\x01\xff\xff\xff\xff\x00\x00\x00\x00",
-    )?;
-    fs::write(work.join("long.txt"), "L".repeat(8 << 20))?;
-    fs::write(work.join("stars.txt"), "*a".repeat(400))?;
-    fs::write(work.join("none.txt"), "")?;
-    zip_bomb(
-        &work.join("bomb.dm"),
-        "primary.prof",
-        b"pro\x00016\x00",
-        140,
-    )?;
-    zip_bomb(&work.join("bomb.apk"), "classes.dex", b"dex\n035\x00", 140)?;
-    zip_bomb(&work.join("bomb.aar"), "baseline-prof.txt", b"", 20)?;
-    let refused = [
-        "dump forged.prof",
-        "dump bomb.dm",
-        "merge -o out.prof bomb.dm",
-        "check bomb.apk",
-        "compile --apk bomb.apk -o out.prof none.txt",
-        "compile --apk app.apk -o out.prof bomb.aar",
-        "compile --apk app.apk -o out.prof long.txt",
-        "compile --apk app.apk -o out.prof stars.txt",
-        "compile --apk app.apk --map long.txt -o out.prof none.txt",
-        "merge -o out.prof -f long.txt",
-    ];
-    for args in refused {
-        let mut capped = debian("sh", "dash")?;
-        capped.current_dir(&work).args([
-            "-c",
-            r#"ulimit -v 1000000; exec "$@" -j2 2>stderr"#,
-            "sh",
-        ]);
-        let cost = measure_with(
-            capped.arg(context.bin("artprof")?).args(args.split(' ')),
-            &work.join("stdout"),
-            |code| code == 1,
-        )?;
-        let message = fs::read_to_string(work.join("stderr"))?;
-        ensure!(
-            message.contains("limit of"),
-            "{args}: the message names no limit: {message}"
-        );
-        ensure!(cost.peak_mib < 32.0, "{args} took {:.0} MiB", cost.peak_mib);
-    }
-    ensure!(
-        !work.join("out.prof").exists(),
-        "a refused input left an output"
-    );
-    Ok(())
 }

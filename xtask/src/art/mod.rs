@@ -1,9 +1,11 @@
 //! Tasks for ART profiles.
 
 pub(crate) mod bench;
+mod bombs;
 mod e2e;
 mod fixtures;
 mod large_app;
+mod limits;
 
 use std::fs::{self, File};
 use std::io::Write;
@@ -19,7 +21,7 @@ use crate::shell::{Run, debian, python};
 
 pub(crate) const FAMILY: Family = Family {
     name: "art",
-    e2e: &[("art-libart", e2e::libart), ("art-limits", e2e::limits)],
+    e2e: &[("art-libart", e2e::libart), ("art-limits", limits::check)],
     benches: &[
         ("art-merge", bench::merge),
         ("art-many", bench::many_inputs),
@@ -29,6 +31,34 @@ pub(crate) const FAMILY: Family = Family {
     fixtures: Some(fixtures::make),
     recordings: None,
 };
+
+/// Commands whose report pages are large, and the folder to run them in.
+pub(crate) fn large_pages(context: &Context) -> Result<(PathBuf, [(&'static str, String); 3])> {
+    let (inputs, work) = (large_app::prepare(context)?, context.scratch("art-pages")?);
+    for name in ["x10.apk", "exact-x10.txt", "wildcard-x10.txt"] {
+        fs::copy(inputs.join(name), work.join(name))?;
+    }
+    for rules in ["exact", "wildcard"] {
+        artprof(
+            context,
+            &work,
+            &format!("compile --apk x10.apk -o {rules}.prof {rules}-x10.txt"),
+        )?
+        .capture()?;
+    }
+    let commands = [
+        ("art-dump", "dump exact.prof"),
+        ("art-diff", "diff --summary wildcard.prof exact.prof"),
+        (
+            "art-compile",
+            "compile --counts -o OUT exact-x10.txt wildcard-x10.txt",
+        ),
+    ];
+    Ok((
+        work,
+        commands.map(|(name, args)| (name, format!("art {args} --apk x10.apk"))),
+    ))
+}
 
 /// `artprof --quiet` with the words of `args`, run in `folder`.
 fn artprof(context: &Context, folder: &Path, args: &str) -> Result<Command> {

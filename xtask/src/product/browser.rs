@@ -111,6 +111,8 @@ pub(super) fn large_pages(context: &Context) -> Result<()> {
         &[("jit", "jit --base base --diff diff")],
         &pages,
     )?;
+    let (art, commands) = crate::art::large_pages(context)?;
+    make_pages(context, &art, &commands, &pages)?;
     let (kit, layout) = (context.kit("layout")?, context.scratch("pages-layout")?);
     python(&kit.join("score.py"))?
         .arg("unpack")

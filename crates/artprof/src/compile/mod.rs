@@ -3,7 +3,6 @@
 mod html;
 mod report;
 
-use std::ffi::OsString;
 use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
@@ -12,12 +11,12 @@ use compilation_profile::names::Names;
 use compilation_profile::rules::Rules;
 use compilation_profile::{Transcoder, Version};
 use pgokit_cli::{
-    Progress, ReportArgs, Stopwatch, is_standard_stream, note, usage_error, warn, write_json,
-    write_stdout,
+    Progress, ReportArgs, Stopwatch, note, usage_error, warn, write_json, write_stdout,
 };
 
 use crate::dump;
-use crate::files::{Input, blame, write_page, write_profile};
+use crate::files::{Input, blame};
+use crate::output::{OutputArgs, write_page};
 use crate::text::count;
 use report::{Facts, Report};
 
@@ -46,15 +45,8 @@ pub(crate) struct Args {
     /// The profile's version; apps ship 010
     #[arg(long, value_name = "VERSION", default_value = "010")]
     to: Version,
-    /// Use the keys NAME and NAME!classes2.dex, as on a device
-    #[arg(long, value_name = "NAME")]
-    apk_name: Option<OsString>,
-    /// The profile to write; a name ending in .dm gives a zip with the metadata
-    #[arg(short, long, value_name = "FILE")]
-    output: PathBuf,
-    /// Also write the metadata (.profm) to FILE
-    #[arg(long, value_name = "FILE")]
-    metadata_out: Option<PathBuf>,
+    #[command(flatten)]
+    output: OutputArgs,
     /// Print how many methods or classes each rule matched
     #[arg(long)]
     counts: bool,
@@ -72,7 +64,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: &Args, stopwatch: &mut Stopwatch) -> Result<u8> {
-    if args.reports.takes_stdout() && is_standard_stream(&args.output) {
+    if args.reports.takes_stdout() && args.output.takes_stdout() {
         return Err(usage_error(
             "the profile and a report cannot both go to standard output",
         ));
@@ -92,8 +84,9 @@ pub(crate) fn run(args: &Args, stopwatch: &mut Stopwatch) -> Result<u8> {
     let app = Input::open(&args.apk)?.app(args.map.as_deref())?;
     progress.advance(1);
     stopwatch.lap("read the app");
-    let apk_name = args.apk_name.as_ref().map(|name| name.as_encoded_bytes());
-    let compiled = rules.compile(&app, apk_name).map_err(blame(&args.apk))?;
+    let compiled = rules
+        .compile(&app, args.output.apk_name())
+        .map_err(blame(&args.apk))?;
     drop(progress);
     stopwatch.lap("match");
 
@@ -116,12 +109,7 @@ pub(crate) fn run(args: &Args, stopwatch: &mut Stopwatch) -> Result<u8> {
         let converted = Transcoder::new(args.to)
             .metadata(Some(&compiled.metadata))
             .run(compiled.profile.clone());
-        write_profile(
-            &args.output,
-            &converted?.0,
-            Some(&compiled.metadata),
-            args.metadata_out.as_deref(),
-        )?;
+        args.output.write(&converted?.0, Some(&compiled.metadata))?;
     }
     let subject = args.apk.display().to_string();
     let page = || {
@@ -148,23 +136,18 @@ fn judge(args: &Args, report: &Report<'_>) -> Result<()> {
         report.matched_rules,
         count(report.rules, "rule")
     );
-    match (
-        args.strict,
-        report
-            .unmatched
-            .iter()
-            .take(usize::from(args.strict))
-            .next(),
-    ) {
-        (true, Some(first)) => bail!(
-            "--strict: {} matched nothing, the first at {}:{}",
-            count(unmatched, "rule"),
-            first.file,
-            first.line
-        ),
-        (true, None) if !report.warnings.is_empty() => bail!("--strict: there is a warning"),
-        _ => Ok(()),
+    if args.strict {
+        if let Some(first) = report.unmatched.iter().next() {
+            bail!(
+                "--strict: {} matched nothing, the first at {}:{}",
+                count(unmatched, "rule"),
+                first.file,
+                first.line
+            );
+        }
+        ensure!(report.warnings.is_empty(), "--strict: there is a warning");
     }
+    Ok(())
 }
 
 fn write_reports(args: &Args, report: &Report<'_>) -> Result<()> {
@@ -179,12 +162,7 @@ fn write_reports(args: &Args, report: &Report<'_>) -> Result<()> {
     };
     if args.reports.takes_stdout() {
         Ok(())
-    } else if args
-        .metadata_out
-        .iter()
-        .chain([&args.output])
-        .any(|path| is_standard_stream(path))
-    {
+    } else if args.output.takes_stdout() {
         Ok(report.write_text(shown, &mut std::io::BufWriter::new(std::io::stderr()))?)
     } else {
         write_stdout(|out| Ok(report.write_text(shown, out)?))

@@ -125,7 +125,7 @@ impl<'a> Facts<'a> {
             match_percent: percent(matched_rules, rules),
             methods: profile
                 .dexes()
-                .map(|dex| dex.count_methods(Flags::from_bits(u16::MAX)))
+                .map(|dex| dex.count_methods(Flags::ALL))
                 .sum(),
             hot_methods: profile.count_hot_methods(),
             classes: profile.count_classes(),

@@ -51,6 +51,7 @@ pub(super) fn page(report: &Report<'_>) -> Page {
         ["Name", "Change", "Before", "After", "Dex"].map(Column::text),
     );
     let mut packages: BTreeMap<String, [usize; 5]> = BTreeMap::new();
+    let mut left_out = 0;
     for change in report.changes.iter() {
         if let Some(name) = &change.name {
             let column = match (change.item, change.change) {
@@ -64,13 +65,17 @@ pub(super) fn page(report: &Report<'_>) -> Page {
                 .entry(package_and_class(name.split("->").next().unwrap_or(name)).0)
                 .or_default()[column] += 1;
         }
+        if changes.is_full() {
+            left_out += 1;
+            continue;
+        }
         changes.row(
             [
                 change.label(),
                 change.change.to_owned(),
                 change.before,
                 change.after,
-                change.dex,
+                change.dex.to_string(),
             ]
             .map(Cell::from),
         );
@@ -89,7 +94,7 @@ pub(super) fn page(report: &Report<'_>) -> Page {
         });
         page.add(table);
     }
-    page.add(Section::from(changes).with_note(match report.is_doubtful() {
+    page.add(Section::from(changes).with_left_out(left_out).with_note(match report.is_doubtful() {
         true => "An index may mean something else in another build. Give both apps with --apk to compare by name.",
         false => "H is hot, S start-up and P post-start-up.",
     }));

@@ -11,7 +11,8 @@ use compilation_profile::diff::{Diff, MetadataChange};
 use compilation_profile::names::Names;
 use pgokit_cli::{ReportArgs, write_json, write_stdout};
 
-use crate::files::{Input, NameArgs, warn_unnamed, write_page};
+use crate::files::{Input, NameArgs, warn_unnamed};
+use crate::output::write_page;
 use report::{Report, Side};
 
 const EXAMPLES: &str = "\

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use compilation_profile::diff::{self, ChangeKind, Diff, Item, MetadataChange, Pair};
 use compilation_profile::{Dex, Escaped, Flags, Profile};
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use crate::text::{Lazy, printable};
 
@@ -21,7 +21,7 @@ pub(super) struct Report<'a> {
     pub(super) dexes: Vec<DexChange>,
     pub(super) methods: Tally,
     pub(super) classes: Tally,
-    pub(super) changes: Lazy<'a, Change>,
+    pub(super) changes: Lazy<'a, Change<'a>>,
 }
 
 #[derive(Serialize)]
@@ -55,14 +55,19 @@ pub(super) struct Tally {
 }
 
 #[derive(Serialize)]
-pub(super) struct Change {
+pub(super) struct Change<'a> {
     pub(super) item: &'static str,
     pub(super) change: &'static str,
-    pub(super) dex: String,
+    #[serde(serialize_with = "as_text")]
+    pub(super) dex: Escaped<'a>,
     pub(super) index: Option<u32>,
     pub(super) name: Option<String>,
     pub(super) before: String,
     pub(super) after: String,
+}
+
+fn as_text<S: Serializer>(key: &Escaped<'_>, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(key)
 }
 
 impl Side {
@@ -130,8 +135,8 @@ impl DexChange {
     }
 }
 
-impl Change {
-    fn new(change: diff::Change<'_>) -> Self {
+impl<'a> Change<'a> {
+    fn new(change: diff::Change<'a>) -> Self {
         let flags = |flags: Flags| match flags.bits() & !7 {
             0 => flags.letters().to_owned(),
             boot => format!("{flags} boot={boot:04x}"),
@@ -148,7 +153,7 @@ impl Change {
                 ChangeKind::Flags => "flags",
                 _ => "inline caches",
             },
-            dex: Escaped(change.dex).to_string(),
+            dex: Escaped(change.dex),
             index: change.index,
             name: change.name,
             before: flags(change.before),

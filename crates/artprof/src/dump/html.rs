@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use compilation_profile::Flags;
 use pgokit_report::{Cell, Column, Page, Section, Table};
 
 use super::report::{Counts, DexReport, Report};
@@ -12,8 +13,8 @@ use crate::text::{package_and_class, percent};
 struct ClassUse {
     /// Whether the profile lists the class itself.
     listed: bool,
-    /// Each method's flags and name.
-    methods: Vec<(&'static str, String)>,
+    /// The flags of each method by its name. One that several entries list counts once.
+    methods: BTreeMap<String, Flags>,
 }
 
 type Package = BTreeMap<String, ClassUse>;
@@ -29,14 +30,14 @@ fn flag_row<'a>(
     name: &str,
     classes: impl Iterator<Item = &'a ClassUse> + Clone,
 ) -> impl Iterator<Item = Cell> {
-    let methods = |flag: &str| {
+    let methods = |flag: Flags| {
         classes
             .clone()
             .flat_map(|class| &class.methods)
-            .filter(|(flags, _)| flags.contains(flag))
+            .filter(|(_, flags)| flags.contains(flag))
             .count()
     };
-    let counts = ["", "H", "S", "P"]
+    let counts = [Flags::NONE, Flags::HOT, Flags::STARTUP, Flags::POST_STARTUP]
         .map(methods)
         .into_iter()
         .chain([classes.clone().filter(|class| class.listed).count()]);
@@ -166,9 +167,10 @@ fn by_package(dexes: &[DexReport<'_>]) -> BTreeMap<String, Package> {
                 .as_deref()
                 .and_then(|name| name.split_once("->"))
             {
-                class(&mut packages, descriptor)
+                *class(&mut packages, descriptor)
                     .methods
-                    .push((method.flags, member.to_owned()));
+                    .entry(member.to_owned())
+                    .or_default() |= method.flags;
             }
         }
         dex.classes
@@ -215,10 +217,9 @@ fn class_table(packages: &BTreeMap<String, Package>) -> Section {
             format!("{package}.{name}")
         };
         let mut detail = Table::new("Methods", [Column::text("Method"), Column::text("Flags")]);
-        class
-            .methods
-            .iter()
-            .for_each(|(flags, member)| detail.row([member.as_str().into(), (*flags).into()]));
+        class.methods.iter().for_each(|(member, flags)| {
+            detail.row([member.as_str().into(), flags.letters().into()])
+        });
         match flag_row(&name, std::iter::once(class)) {
             row if class.methods.is_empty() => table.row(row),
             row => table.row_with(row, detail),

@@ -11,7 +11,8 @@ use compilation_profile::names::Names;
 use compilation_profile::{ProfileFile, canonical, rules};
 use pgokit_cli::{ReportArgs, is_standard_stream, usage_error, warn, write_json, write_output};
 
-use crate::files::{Input, NameArgs, warn_unnamed, write_page};
+use crate::files::{Input, NameArgs, warn_unnamed};
+use crate::output::write_page;
 use crate::text::count;
 use report::Report;
 
@@ -89,6 +90,9 @@ pub(crate) fn run(args: &Args) -> Result<u8> {
         .try_for_each(|path| write_json(path, "art.dump", 1, &report))?;
     write_page(&args.reports, || html::page(&report))?;
     if args.reports.takes_stdout() && is_standard_stream(&args.output) {
+        if args.format.is_some() {
+            warn("the report takes standard output, so --format has no effect without -o");
+        }
         return Ok(0);
     }
     write_output(&args.output, |out| match format {

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use compilation_profile::names::Names;
 use compilation_profile::{Dex, Escaped, Flags, InlineCache, Profile, ProfileFile, Type};
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use crate::text::Lazy;
 
@@ -27,7 +27,7 @@ pub(crate) struct DexReport<'a> {
     /// What the dex defines, where the app is known.
     pub(super) defined: Option<Defined>,
     pub(super) counts: Counts,
-    pub(super) methods: Lazy<'a, Method>,
+    pub(super) methods: Lazy<'a, Method<'a>>,
     pub(super) classes: Lazy<'a, Class>,
 }
 
@@ -48,15 +48,16 @@ pub(super) struct Counts {
 }
 
 #[derive(Serialize)]
-pub(super) struct Method {
+pub(super) struct Method<'a> {
     pub(super) index: u32,
-    pub(super) flags: &'static str,
+    #[serde(serialize_with = "letters")]
+    pub(super) flags: Flags,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) boot_flags: Option<u16>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) name: Option<String>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub(super) inline_caches: Vec<Cache>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) inline_caches: Option<Lazy<'a, Cache>>,
 }
 
 #[derive(Serialize)]
@@ -88,6 +89,10 @@ pub(super) struct MetadataDex {
     pub(super) key: String,
     pub(super) type_ids: Option<u32>,
     pub(super) class_defs: Vec<u16>,
+}
+
+fn letters<S: Serializer>(flags: &Flags, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(flags.letters())
 }
 
 impl<'a> Report<'a> {
@@ -130,15 +135,17 @@ impl<'a> DexReport<'a> {
         let (fingerprint, own) = (dex.fingerprint(), names.of(dex));
         let method = move |(index, flags): (u32, Flags)| Method {
             index,
-            flags: flags.letters(),
+            flags,
             boot_flags: Some(flags.bits() & !7).filter(|&bits| bits != 0),
             name: own
                 .and_then(|own| own.method(index))
                 .map(|name| name.to_string()),
-            inline_caches: dex
-                .inline_caches(index)
-                .map(|(pc, cache)| Cache::new(dex, names, pc, cache))
-                .collect(),
+            inline_caches: dex.inline_caches(index).next().map(|_| {
+                Lazy::new(move || {
+                    dex.inline_caches(index)
+                        .map(move |(pc, cache)| Cache::new(dex, names, pc, cache))
+                })
+            }),
         };
         let class_def = move |index| Class {
             dex: None,
@@ -155,7 +162,7 @@ impl<'a> DexReport<'a> {
                 classes: own.dex().classes().len(),
             }),
             counts: Counts {
-                methods: dex.count_methods(Flags::from_bits(u16::MAX)),
+                methods: dex.count_methods(Flags::ALL),
                 hot: dex.count_methods(Flags::HOT),
                 startup: dex.count_methods(Flags::STARTUP),
                 post_startup: dex.count_methods(Flags::POST_STARTUP),

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use super::report::{DexReport, Report};
-use crate::text::{count, percent, printable};
+use crate::text::{Lazy, count, percent, printable};
 
 pub(super) fn write(report: &Report<'_>, with_items: bool, out: &mut dyn Write) -> io::Result<()> {
     let file = printable(&report.file);
@@ -93,8 +93,13 @@ fn write_items(dex: &DexReport<'_>, out: &mut dyn Write) -> io::Result<()> {
             .boot_flags
             .map(|bits| format!(" boot={bits:04x}"))
             .unwrap_or_default();
-        writeln!(out, "    {:<5} {}{boot}", method.flags, printable(&name))?;
-        for cache in &method.inline_caches {
+        writeln!(
+            out,
+            "    {:<5} {}{boot}",
+            method.flags.letters(),
+            printable(&name)
+        )?;
+        for cache in method.inline_caches.iter().flat_map(Lazy::iter) {
             let types: String = cache
                 .types
                 .iter()

@@ -15,7 +15,8 @@ use pgokit_cli::{
 };
 use serde::Serialize;
 
-use crate::files::{Input, blame, write_profile};
+use crate::files::{Input, blame};
+use crate::output::write_profile;
 use crate::text::{count, printable};
 use inputs::Inputs;
 

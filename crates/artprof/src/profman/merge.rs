@@ -129,8 +129,8 @@ pub(super) fn merge(args: &Args) -> Result<u8, Failure> {
     let code = match baseline.judge(&merged, thresholds) {
         _ if args.force_merge => FORCED,
         Verdict::Compile => COMPILE,
-        Verdict::TooLittle => return Ok(TOO_LITTLE),
         Verdict::Empty => return Ok(EMPTY),
+        _ => return Ok(TOO_LITTLE),
     };
     reference
         .save(&with_version(merged, args.boot_image_merge))

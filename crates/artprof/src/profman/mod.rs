@@ -4,12 +4,13 @@ mod flags;
 mod merge;
 mod source;
 
-use std::collections::BTreeSet;
 use std::io::{BufReader, BufWriter, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use compilation_profile::profman::{BootImage, BootImageOptions, Classpath, Created, TestProfile};
+use compilation_profile::profman::{
+    BootImage, BootImageOptions, Classpath, Created, RuleLines, TestProfile,
+};
 use dex_index::App;
 use pgokit_cli::{Progress, Tool, read_text, usage_error, warn, write_output, write_stdout};
 
@@ -178,13 +179,13 @@ fn dump(args: &Args) -> Result<()> {
     }
     args.with_classpath(|classpath| {
         // All are read before anything is written, so that a bad one leaves no half of a dump.
-        let (mut profiles, mut lines) = (Vec::new(), BTreeSet::new());
+        let (mut profiles, mut lines) = (Vec::new(), RuleLines::new(classpath));
         for (title, source) in &sources {
             let profile = source.load()?;
             if args.dump_only {
                 profiles.push((title, profile))
             } else {
-                classpath.add_rule_lines(&profile, &mut lines)
+                lines.add(&profile)
             }
         }
         let write = |out: &mut (dyn Write + Send)| {
@@ -195,9 +196,7 @@ fn dump(args: &Args) -> Result<()> {
                 writeln!(out, "=== {title} ===")?;
                 classpath.write_info(profile, &mut *out)?;
             }
-            lines.iter().try_for_each(|line| {
-                out.write_all(&[dex_index::encode_name(line), vec![b'\n']].concat())
-            })?;
+            lines.write(&mut *out)?;
             Ok(out.flush()?)
         };
         let Some(descriptor) = args.dump_output_to_fd else {
@@ -291,12 +290,11 @@ fn generate_boot_image_profile(args: &Args) -> Result<()> {
         }
         let lists = image.finish();
         write_output(output, |out| {
-            out.write_all(&dex_index::encode_name(&lists.profile))?;
+            lists.write_profile(&mut *out)?;
             out.flush()?;
-            let preloaded = dex_index::encode_name(&lists.preloaded_classes);
-            args.out_preloaded_classes_path
-                .iter()
-                .try_for_each(|path| write_output(path, |out| Ok(out.write_all(&preloaded)?)))
+            args.out_preloaded_classes_path.iter().try_for_each(|path| {
+                write_output(path, |out| Ok(lists.write_preloaded_classes(out)?))
+            })
         })
     })
 }

@@ -17,7 +17,8 @@ use profile_saver::{
     Engine, FileStore, Handle, Notice, Policy, Recorder, Runtime, Store, TrackedFile,
 };
 
-use crate::files::{blame, is_dm};
+use crate::files::blame;
+use crate::output::is_dm;
 use crate::text::count;
 use events::Events;
 

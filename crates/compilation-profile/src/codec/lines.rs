@@ -6,11 +6,14 @@
 //! deltas; from 010 the heads come first. A cache lists its types in groups, one per dex position.
 //! Positions and the number of entries take two bytes in 012 and one in the others.
 
+use std::io::Write;
+
 use pgokit_parse::Cursor;
 use smallvec::SmallVec;
 
 use super::{
-    Budget, Coding, Decoder, Put, bitmap_size, expect_end, read_bitmaps, read_indices, region,
+    Budget, Coding, Decoder, Meter, Put, bitmap_size, deflate, expect_end, read_bitmaps,
+    read_indices, region, write_bitmaps,
 };
 use crate::error::Result;
 use crate::model::bits::Bits;
@@ -59,7 +62,14 @@ pub(super) fn read(
 ) -> Result<()> {
     let count = read_position(&mut input, version)?;
     if version == Version::V005 {
-        return read_body(input, count, version, &mut decoder.indices, profile);
+        return read_body(
+            input,
+            count,
+            version,
+            &mut decoder.indices,
+            &mut decoder.meter,
+            profile,
+        );
     }
     decoder.inflate_body(input, version, budget)?;
     read_body(
@@ -67,6 +77,7 @@ pub(super) fn read(
         count,
         version,
         &mut decoder.indices,
+        &mut decoder.meter,
         profile,
     )
     .map_err(|error| error.within("the inflated data"))
@@ -101,12 +112,14 @@ fn read_body(
     count: usize,
     version: Version,
     indices: &mut Vec<u16>,
+    meter: &mut Meter,
     profile: &mut Profile,
 ) -> Result<()> {
     // A cache may refer to a later dex, so all heads are read before any data.
     let (mut heads, mut blocks) = (Vec::new(), Vec::new());
     for _ in 0..count {
         let head = read_head(&mut input, version, profile)?;
+        meter.dex(profile.key_at(head.position))?;
         if version < Version::V010 {
             blocks.push(input.take(head.data_size)?);
         }
@@ -124,6 +137,7 @@ fn read_body(
             coding(version),
             entry,
             indices,
+            meter,
             |input, groups| {
                 let mut cache = Cache::EMPTY;
                 for _ in 0..groups {
@@ -145,8 +159,8 @@ fn read_body(
             },
         )?;
         read_indices(&mut data, head.classes, coding(version), indices)?;
-        entry.classes.unite(&Bits::from_list(indices));
-        read_bitmaps(&mut data, entry, version.flag_mask())?;
+        meter.unite(&mut entry.classes, Bits::from_list(indices))?;
+        read_bitmaps(&mut data, entry, version.flag_mask(), meter)?;
     }
     Ok(())
 }
@@ -181,21 +195,25 @@ pub(super) fn write(
     }
     budget.check(version, size)?;
 
-    let mut body = Vec::with_capacity(size as usize);
-    if version >= Version::V010 {
-        parts.iter_mut().for_each(|(head, ..)| body.append(head));
-    }
-    for (head, data, entry) in parts {
-        body.extend(head);
-        body.extend(data);
-        body.bitmaps(entry, version.flag_mask());
-    }
     write_position(out, version, profile.entries.len());
     if version == Version::V005 {
-        out.extend(body);
+        parts
+            .into_iter()
+            .for_each(|(head, data, _)| out.extend(head.into_iter().chain(data)));
         return Ok(());
     }
-    out.body(&body)
+    let stream = deflate(size as usize, |body| {
+        for (head, ..) in parts.iter_mut().filter(|_| version >= Version::V010) {
+            body.write_all(&std::mem::take(head))?;
+        }
+        parts.iter().try_for_each(|(head, data, entry)| {
+            body.write_all(head)?;
+            body.write_all(data)?;
+            write_bitmaps(body, entry, version.flag_mask())
+        })
+    })?;
+    out.body(size as usize, &stream);
+    Ok(())
 }
 
 fn write_groups(out: &mut Vec<u8>, version: Version, own: usize, cache: Cache) {

@@ -1,63 +1,24 @@
 //! The binary formats. All are little-endian and start with a magic word, three digits and NUL.
 
+mod budget;
 mod lines;
 mod profm;
+mod put;
 mod region;
 mod sections;
 mod v001;
 
-use std::io::Write;
-
-use flate2::{Compression, write::ZlibEncoder};
 use pgokit_parse::{Cursor, inflate::Inflater};
 
 use crate::error::Result;
 use crate::model::{Entry, bits::Bits, build::check_method_index};
-use crate::{Error, ErrorKind, Profile, Version, limits};
+use crate::{Error, ErrorKind, Profile, Version};
+pub(crate) use budget::{Budget, Meter};
+use put::{Put, deflate, write_bitmaps};
 
 pub(crate) const PROFILE_MAGIC: &[u8; 4] = b"pro\0";
 pub(crate) const METADATA_MAGIC: &[u8; 4] = b"prm\0";
 pub(crate) const ONLY_METADATA: &str = "this is a profile's metadata (.profm), not a profile";
-
-/// How many inflated bytes a profile may have.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Budget {
-    /// ART's limit, for a profile that came from a file of this many bytes.
-    Art { file_size: usize },
-    /// A partial result, which a threshold may yet bring under ART's limit.
-    Partial { file_size: usize },
-}
-
-impl Budget {
-    pub(crate) const WRITING: Self = Self::Art {
-        file_size: usize::MAX,
-    };
-
-    fn check(self, version: Version, size: u64) -> Result<()> {
-        let (limit, whose, file_size) = match self {
-            Self::Art { file_size } => (version.size_limit(), "ART's", file_size),
-            Self::Partial { file_size } => {
-                (limits::BOOT_PROFILE_BYTES, "a partial result's", file_size)
-            }
-        };
-        if size > limit as u64 {
-            Err(Error::limit(format!(
-                "the profile inflates to {size} bytes, over {whose} limit of {limit}"
-            )))
-        } else if size
-            > file_size
-                .saturating_mul(limits::EXPANSION)
-                .max(limits::APP_PROFILE_BYTES) as u64
-        {
-            let limit = limits::EXPANSION;
-            Err(Error::limit(format!(
-                "{file_size} bytes inflate to {size}, over the limit of {limit} times the file's size"
-            )))
-        } else {
-            Ok(())
-        }
-    }
-}
 
 /// Reads profiles one after another, reusing its buffers.
 #[derive(Debug)]
@@ -65,6 +26,8 @@ pub(crate) struct Decoder {
     inflater: Inflater,
     inflated: Vec<u8>,
     indices: Vec<u16>,
+    /// Whoever starts on a file sets this, and all parts of the file share it.
+    pub(crate) meter: Meter,
     /// The size of the last profile, as ART counts it against its limit.
     pub(crate) last_size: usize,
 }
@@ -75,8 +38,16 @@ impl Decoder {
             inflater: Inflater::zlib(),
             inflated: Vec::new(),
             indices: Vec::new(),
+            meter: Meter::new(0),
             last_size: 0,
         }
+    }
+
+    /// Reads a profile that is a file of its own.
+    pub(crate) fn bare_profile(&mut self, bytes: &[u8]) -> Result<Profile> {
+        let file_size = bytes.len();
+        self.meter = Meter::new(file_size);
+        self.profile(bytes, Budget::Art { file_size })
     }
 
     pub(crate) fn profile(&mut self, bytes: &[u8], budget: Budget) -> Result<Profile> {
@@ -90,6 +61,9 @@ impl Decoder {
             .find(|version| version.as_str() == digits)
             .copied();
         let version = known.ok_or_else(|| Version::unknown(&digits).at(4))?;
+        if version <= Version::V005 {
+            budget.check(version, bytes.len().saturating_sub(9) as u64)?;
+        }
         let mut profile = Profile::new(version);
         match version {
             Version::V001 => v001::read(self, input, &mut profile)?,
@@ -108,18 +82,15 @@ impl Decoder {
     /// Inflates all of `stream` into `self.inflated`, which must come to `size` bytes.
     fn inflate(&mut self, mut stream: Cursor<'_>, size: usize) -> Result<()> {
         let start = stream.offset();
-        let wrong_size = || {
-            Error::malformed(format!(
-                "the compressed data does not inflate to the stated {size} bytes"
-            ))
-            .at(start)
+        let wrong_size = |how: &str| {
+            Error::malformed(format!("the compressed data {how} stated {size} bytes")).at(start)
         };
         match self.inflater.inflate(&mut stream, size, &mut self.inflated) {
             Err(error) if matches!(error.kind(), pgokit_parse::ErrorKind::InflateLimit(_)) => {
-                Err(wrong_size())
+                Err(wrong_size("inflates past the limit of its"))
             }
             Err(error) => Err(error.into()),
-            Ok(()) if self.inflated.len() != size => Err(wrong_size()),
+            Ok(()) if self.inflated.len() != size => Err(wrong_size("does not inflate to the")),
             Ok(()) => expect_end(&stream),
         }
     }
@@ -252,13 +223,12 @@ fn read_indices(
 }
 
 /// Gives `entry` the hot methods in `indices`.
-fn mark_hot(entry: &mut Entry, indices: &[u16]) -> Result<()> {
+fn mark_hot(entry: &mut Entry, indices: &[u16], meter: &mut Meter) -> Result<()> {
     let hot = Bits::from_list(indices);
     hot.last().map_or(Ok(()), |method| {
-        check_method_index(&entry.fingerprint, method)
-    })?;
-    entry.mark(0, hot);
-    Ok(())
+        check_method_index(&entry.fingerprint, method)?;
+        meter.unite(entry.plane_mut(0), hot)
+    })
 }
 
 /// The bits of `flags` that have a bitmap: all but hot.
@@ -272,80 +242,17 @@ fn bitmap_size(entry: &Entry, flags: u16) -> u64 {
         .div_ceil(8)
 }
 
-fn read_bitmaps(input: &mut Cursor<'_>, entry: &mut Entry, flags: u16) -> Result<()> {
+fn read_bitmaps(
+    input: &mut Cursor<'_>,
+    entry: &mut Entry,
+    flags: u16,
+    meter: &mut Meter,
+) -> Result<()> {
     let bytes = input.bytes(usize::try_from(bitmap_size(entry, flags)).unwrap_or(usize::MAX))?;
+    meter.charge(bytes.len())?;
     let methods = entry.fingerprint.method_ids.unwrap_or(0) as usize;
     for (number, bit) in bitmap_bits(flags).enumerate() {
         entry.mark(bit, Bits::from_bitmap(bytes, number * methods, methods));
     }
     Ok(())
-}
-
-/// Appending the formats' fields to a buffer.
-trait Put {
-    fn u16(&mut self, value: u16);
-    fn u32(&mut self, value: u32);
-    /// A length that must fit 16 bits.
-    fn count(&mut self, count: usize, what: &str) -> Result<()>;
-    fn indices(&mut self, indices: impl Iterator<Item = u32>, coding: Coding);
-    /// The caller has checked [`bitmap_size`] against the budget.
-    fn bitmaps(&mut self, entry: &Entry, flags: u16);
-    /// Both sizes, then the zlib stream.
-    fn body(&mut self, plain: &[u8]) -> Result<()>;
-}
-
-impl Put for Vec<u8> {
-    fn u16(&mut self, value: u16) {
-        self.extend(value.to_le_bytes());
-    }
-
-    fn u32(&mut self, value: u32) {
-        self.extend(value.to_le_bytes());
-    }
-
-    fn count(&mut self, count: usize, what: &str) -> Result<()> {
-        let too_many = |_| {
-            Error::limit(format!(
-                "{count} {what} are over the format's limit of 65535"
-            ))
-        };
-        self.u16(u16::try_from(count).map_err(too_many)?);
-        Ok(())
-    }
-
-    fn indices(&mut self, indices: impl Iterator<Item = u32>, coding: Coding) {
-        let mut last = 0;
-        for index in indices {
-            self.u16((index - last) as u16);
-            last = if coding == Coding::Plain { 0 } else { index };
-        }
-    }
-
-    fn bitmaps(&mut self, entry: &Entry, flags: u16) {
-        let (start, methods) = (
-            self.len(),
-            entry.fingerprint.method_ids.unwrap_or(0) as usize,
-        );
-        self.resize(start + bitmap_size(entry, flags) as usize, 0);
-        for (number, bit) in bitmap_bits(flags).enumerate() {
-            for method in entry.planes.get(bit).into_iter().flat_map(Bits::iter) {
-                let at = number * methods + method as usize;
-                self[start + at / 8] |= 1 << (at % 8);
-            }
-        }
-    }
-
-    fn body(&mut self, plain: &[u8]) -> Result<()> {
-        let stream = deflate(plain)?;
-        self.u32(plain.len() as u32);
-        self.u32(stream.len() as u32);
-        self.extend(stream);
-        Ok(())
-    }
-}
-
-fn deflate(plain: &[u8]) -> Result<Vec<u8>> {
-    let mut encoder = ZlibEncoder::new(Vec::new(), Compression::default());
-    encoder.write_all(plain)?;
-    Ok(encoder.finish()?)
 }

@@ -3,9 +3,13 @@
 //! In 001 the keys and list lengths come first. In 002 each entry is in one piece and also holds
 //! its position and number of type ids.
 
+use std::io::Write;
+
 use pgokit_parse::Cursor;
 
-use super::{Budget, Coding, Decoder, METADATA_MAGIC, Put, expect_end, header, read_indices};
+use super::{
+    Budget, Coding, Decoder, METADATA_MAGIC, Meter, Put, deflate, expect_end, header, read_indices,
+};
 use crate::error::Result;
 use crate::model::bits::Bits;
 use crate::{Error, ErrorKind, Metadata, MetadataEntry, Version};
@@ -14,6 +18,12 @@ use crate::{Error, ErrorKind, Metadata, MetadataEntry, Version};
 const LIMITS_OF: Version = Version::V010;
 
 impl Decoder {
+    /// Reads metadata that is a file of its own.
+    pub(crate) fn bare_metadata(&mut self, bytes: &[u8]) -> Result<Metadata> {
+        self.meter = Meter::new(bytes.len());
+        self.metadata(bytes)
+    }
+
     pub(crate) fn metadata(&mut self, bytes: &[u8]) -> Result<Metadata> {
         let (digits, mut input) = header(bytes, METADATA_MAGIC)?;
         let (has_type_ids, count) = match &*digits {
@@ -39,6 +49,7 @@ impl Decoder {
             has_type_ids,
             count,
             &mut self.indices,
+            &mut self.meter,
         );
         let mut metadata = Metadata {
             has_type_ids,
@@ -58,9 +69,12 @@ fn read_entries(
     has_type_ids: bool,
     count: u16,
     indices: &mut Vec<u16>,
+    meter: &mut Meter,
 ) -> Result<Vec<MetadataEntry>> {
-    let mut list = |input: &mut Cursor<'_>, length| {
-        read_indices(input, length, Coding::Delta, indices).map(|()| Bits::from_list(indices))
+    let mut list = |input: &mut Cursor<'_>, length, entry: &mut MetadataEntry| {
+        meter.dex(&entry.key)?;
+        read_indices(input, length, Coding::Delta, indices)?;
+        meter.unite(&mut entry.class_defs, Bits::from_list(indices))
     };
     let key = |input: &mut Cursor<'_>, length: u16| match usize::from(length) {
         length if (1..=LIMITS_OF.max_key_length()).contains(&length) => {
@@ -77,11 +91,13 @@ fn read_entries(
             let (_position, key_length) = (input.u16()?, input.u16()?);
             let (key, type_ids, length) =
                 (key(&mut input, key_length)?, input.u32()?, input.u16()?);
-            entries.push(MetadataEntry {
+            let mut entry = MetadataEntry {
                 key,
                 type_ids: Some(type_ids),
-                class_defs: list(&mut input, length)?,
-            });
+                class_defs: Bits::default(),
+            };
+            list(&mut input, length, &mut entry)?;
+            entries.push(entry);
         } else {
             let key_length = input.u16()?;
             lengths.push(input.u16()?);
@@ -93,7 +109,7 @@ fn read_entries(
         }
     }
     for (entry, length) in entries.iter_mut().zip(lengths) {
-        entry.class_defs = list(&mut input, length)?;
+        list(&mut input, length, entry)?;
     }
     expect_end(&input).map(|()| entries)
 }
@@ -101,7 +117,7 @@ fn read_entries(
 impl Metadata {
     /// Reads a `.profm` file.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        Decoder::new().metadata(bytes)
+        Decoder::new().bare_metadata(bytes)
     }
 
     /// The `.profm` file.
@@ -131,7 +147,10 @@ impl Metadata {
         }
         body.extend(lists);
         Budget::WRITING.check(LIMITS_OF, body.len() as u64)?;
-        out.body(&body)?;
+        out.body(
+            body.len(),
+            &deflate(body.len(), |out| out.write_all(&body))?,
+        );
         Ok(out)
     }
 }

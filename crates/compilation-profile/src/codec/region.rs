@@ -5,7 +5,7 @@
 
 use pgokit_parse::Cursor;
 
-use super::{Coding, Put, Steps, mark_hot};
+use super::{Coding, Meter, Put, Steps, mark_hot};
 use crate::error::Result;
 use crate::model::Entry;
 use crate::model::cache::{Cache, Site};
@@ -19,6 +19,7 @@ pub(super) fn read(
     coding: Coding,
     entry: &mut Entry,
     methods: &mut Vec<u16>,
+    meter: &mut Meter,
     mut read_list: impl FnMut(&mut Cursor<'_>, u8) -> Result<Cache>,
 ) -> Result<()> {
     let (start, mut steps) = (region.offset(), Steps::new(coding));
@@ -30,6 +31,7 @@ pub(super) fn read(
             .map_err(|error| error.at(region.offset() - 4))?;
         methods.push(method);
         for _ in 0..head >> 16 {
+            meter.charge(size_of::<Site>())?;
             let [low, high, kind] = region.array()?;
             let cache = match kind {
                 MISSING => Cache::MISSING,
@@ -43,7 +45,7 @@ pub(super) fn read(
                 .push(Site::new(method, u16::from_le_bytes([low, high]), cache));
         }
     }
-    mark_hot(entry, methods).map_err(|error| error.at(start))
+    mark_hot(entry, methods, meter).map_err(|error| error.at(start))
 }
 
 /// `write_list` writes a list's length and its types.

@@ -4,12 +4,14 @@
 //! index at or past a dex's number of type ids counts on into the extra descriptors.
 
 use std::cmp::Reverse;
+use std::io::Write;
 
 use pgokit_parse::Cursor;
 use smallvec::SmallVec;
 
+use super::put::Deflater;
 use super::{Budget, Coding, Decoder, Put, Steps, bitmap_size, deflate, expect_end};
-use super::{read_bitmaps, read_indices, region};
+use super::{Meter, read_bitmaps, read_indices, region, write_bitmaps};
 use crate::error::Result;
 use crate::model::bits::Bits;
 use crate::model::build::{check_descriptor, check_descriptor_count};
@@ -81,11 +83,15 @@ pub(super) fn read(
         };
         let section = Cursor::at(bytes, offset.into());
         if size == 0 {
-            reader.section(kind, section, &mut decoder.indices)?;
+            reader.section(kind, section, &mut decoder.indices, &mut decoder.meter)?;
         } else {
             decoder.inflate(section, size as usize)?;
-            let inflated =
-                reader.section(kind, Cursor::new(&decoder.inflated), &mut decoder.indices);
+            let inflated = reader.section(
+                kind,
+                Cursor::new(&decoder.inflated),
+                &mut decoder.indices,
+                &mut decoder.meter,
+            );
             inflated.map_err(|error| error.within(&format!("the inflated {name} section")))?;
         }
     }
@@ -118,7 +124,13 @@ fn resolve(index: u16, type_ids: u32, descriptors: &[u16]) -> Result<Packed> {
 }
 
 impl Reader<'_> {
-    fn section(&mut self, kind: u32, mut input: Cursor<'_>, indices: &mut Vec<u16>) -> Result<()> {
+    fn section(
+        &mut self,
+        kind: u32,
+        mut input: Cursor<'_>,
+        indices: &mut Vec<u16>,
+        meter: &mut Meter,
+    ) -> Result<()> {
         let mut records = if kind <= DESCRIPTORS {
             Some(input.u16()?)
         } else {
@@ -127,10 +139,10 @@ impl Reader<'_> {
         while records.map_or(!input.is_empty(), |left| left > 0) {
             let start = input.offset();
             let record = match kind {
-                DEX_LIST => self.dex(&mut input),
-                DESCRIPTORS => self.descriptor(&mut input),
-                CLASSES => self.classes(&mut input, indices),
-                _ => self.methods(&mut input, indices),
+                DEX_LIST => self.dex(&mut input, meter),
+                DESCRIPTORS => self.descriptor(&mut input, meter),
+                CLASSES => self.classes(&mut input, indices, meter),
+                _ => self.methods(&mut input, indices, meter),
             };
             record.map_err(|error| error.at(start))?;
             records = records.map(|left| left - 1);
@@ -142,23 +154,24 @@ impl Reader<'_> {
         }
     }
 
-    fn dex(&mut self, input: &mut Cursor<'_>) -> Result<()> {
+    fn dex(&mut self, input: &mut Cursor<'_>, meter: &mut Meter) -> Result<()> {
         let fingerprint = Fingerprint {
             checksum: input.u32()?,
             type_ids: Some(input.u32()?),
             method_ids: Some(input.u32()?),
         };
         let length = input.u16()?;
-        self.positions.push(
-            self.profile
-                .position(input.bytes(length.into())?, fingerprint)?,
-        );
+        let key = input.bytes(length.into())?;
+        meter.dex(key)?;
+        self.positions
+            .push(self.profile.position(key, fingerprint)?);
         Ok(())
     }
 
-    fn descriptor(&mut self, input: &mut Cursor<'_>) -> Result<()> {
+    fn descriptor(&mut self, input: &mut Cursor<'_>, meter: &mut Meter) -> Result<()> {
         let length = input.u16()?;
         let text = input.bytes(length.into())?;
+        meter.descriptor(text)?;
         check_descriptor(text)?;
         check_descriptor_count(self.descriptors.len() + 1)?;
         self.descriptors.push(self.profile.intern(text)?);
@@ -172,25 +185,33 @@ impl Reader<'_> {
             .ok_or_else(|| Error::malformed(format!("a record refers to dex {listed} of {count}")))
     }
 
-    fn classes(&mut self, input: &mut Cursor<'_>, indices: &mut Vec<u16>) -> Result<()> {
+    fn classes(
+        &mut self,
+        input: &mut Cursor<'_>,
+        indices: &mut Vec<u16>,
+        meter: &mut Meter,
+    ) -> Result<()> {
         let position = self.position(input)?;
         let entry = &mut self.profile.entries[position];
         let (count, type_ids) = (input.u16()?, entry.fingerprint.type_ids.unwrap_or(0));
         read_indices(input, count, Coding::StrictDelta, indices)?;
         let own =
             indices.partition_point(|&index| u32::from(index) < type_ids && index != u16::MAX);
-        entry.classes.unite(&Bits::from_list(&indices[..own]));
-        for &index in &indices[own..] {
-            entry.extra_classes.insert(
-                cache::unpack(resolve(index, type_ids, &self.descriptors)?)
-                    .1
-                    .into(),
-            );
-        }
-        Ok(())
+        meter.unite(&mut entry.classes, Bits::from_list(&indices[..own]))?;
+        let number = |&index: &u16| {
+            resolve(index, type_ids, &self.descriptors)
+                .map(|packed| u32::from(cache::unpack(packed).1))
+        };
+        let extra = indices[own..].iter().map(number).collect::<Result<_>>()?;
+        meter.unite(&mut entry.extra_classes, extra)
     }
 
-    fn methods(&mut self, input: &mut Cursor<'_>, indices: &mut Vec<u16>) -> Result<()> {
+    fn methods(
+        &mut self,
+        input: &mut Cursor<'_>,
+        indices: &mut Vec<u16>,
+        meter: &mut Meter,
+    ) -> Result<()> {
         let position = self.position(input)?;
         let entry = &mut self.profile.entries[position];
         let size = input.u32()?;
@@ -201,7 +222,7 @@ impl Reader<'_> {
                 "boot flags ({flags:#06x}) in an app profile"
             )));
         }
-        read_bitmaps(&mut record, entry, flags)?;
+        read_bitmaps(&mut record, entry, flags, meter)?;
         if flags & 1 == 0 {
             return expect_end(&record);
         }
@@ -211,6 +232,7 @@ impl Reader<'_> {
             Coding::StrictDelta,
             entry,
             indices,
+            meter,
             |input, count| {
                 if count > 4 {
                     return Err(Error::malformed(format!(
@@ -264,7 +286,7 @@ pub(super) fn write(
     budget: Budget,
     out: &mut Vec<u8>,
 ) -> Result<()> {
-    let [mut dex_list, mut descriptors, mut classes, mut methods] = [const { Vec::new() }; 4];
+    let [mut dex_list, mut descriptors, mut classes] = [const { Vec::new() }; 3];
     let used = descriptors_in_use(profile);
     let mut written_at = vec![0; profile.extra.len()];
     if !used.is_empty() {
@@ -341,35 +363,39 @@ pub(super) fn write(
         version,
         (table_end + dex_list.len() + descriptors.len() + classes.len()) as u64 + records_size,
     )?;
-    for (position, size, hot) in records {
-        let entry = &profile.entries[position];
-        methods.u16(position as u16);
-        methods.u32(size as u32);
-        methods.u16(entry.flags_in_use());
-        methods.bitmaps(entry, entry.flags_in_use());
-        methods.extend(hot);
+    let methods = |out: &mut Deflater| {
+        records.iter().try_for_each(|(position, size, hot)| {
+            let (entry, mut head) = (&profile.entries[*position], Vec::new());
+            head.u16(*position as u16);
+            head.u32(*size as u32);
+            head.u16(entry.flags_in_use());
+            out.write_all(&head)?;
+            write_bitmaps(out, entry, entry.flags_in_use())?;
+            out.write_all(hot)
+        })
+    };
+    let mut sections = vec![(DEX_LIST, 0, dex_list)];
+    for (kind, plain) in [(DESCRIPTORS, descriptors), (CLASSES, classes)] {
+        if !plain.is_empty() {
+            sections.push((
+                kind,
+                plain.len(),
+                deflate(plain.len(), |out| out.write_all(&plain))?,
+            ));
+        }
+    }
+    if let size @ 1.. = records_size as usize {
+        sections.push((METHODS, size, deflate(size, methods)?));
     }
 
     out.u32(count as u32);
-    let mut data = Vec::new();
-    for (kind, plain) in [
-        (DEX_LIST, dex_list),
-        (DESCRIPTORS, descriptors),
-        (CLASSES, classes),
-        (METHODS, methods),
-    ] {
-        if !plain.is_empty() {
-            let (size, stored) = if kind == DEX_LIST {
-                (0, plain)
-            } else {
-                (plain.len(), deflate(&plain)?)
-            };
-            [kind as usize, table_end + data.len(), stored.len(), size]
-                .into_iter()
-                .for_each(|field| out.u32(field as u32));
-            data.extend(stored);
+    let mut offset = table_end;
+    for (kind, size, stored) in &sections {
+        for field in [*kind as usize, offset, stored.len(), *size] {
+            out.u32(field as u32);
         }
+        offset += stored.len();
     }
-    out.extend(data);
+    out.extend(sections.into_iter().flat_map(|(.., stored)| stored));
     Ok(())
 }

@@ -12,7 +12,7 @@ pub(super) fn read(
     mut input: Cursor<'_>,
     profile: &mut Profile,
 ) -> Result<()> {
-    let indices = &mut decoder.indices;
+    let Decoder { indices, meter, .. } = decoder;
     for _ in 0..input.u16()? {
         let start = input.offset();
         let (key_length, methods, classes) = (input.u16()?, input.u16()?, input.u16()?);
@@ -20,14 +20,16 @@ pub(super) fn read(
             checksum: input.u32()?,
             ..Fingerprint::default()
         };
+        let key = input.bytes(key_length.into())?;
+        meter.dex(key)?;
         let position = profile
-            .position(input.bytes(key_length.into())?, fingerprint)
+            .position(key, fingerprint)
             .map_err(|error| error.at(start))?;
         let entry = &mut profile.entries[position];
         read_indices(&mut input, methods, Coding::Plain, indices)?;
-        mark_hot(entry, indices)?;
+        mark_hot(entry, indices, meter)?;
         read_indices(&mut input, classes, Coding::Plain, indices)?;
-        entry.class_defs.unite(&Bits::from_list(indices));
+        meter.unite(&mut entry.class_defs, Bits::from_list(indices))?;
     }
     expect_end(&input)
 }

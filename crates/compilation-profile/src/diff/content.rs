@@ -7,10 +7,11 @@ use foldhash::HashMap;
 
 use super::{Diff, Pair};
 use crate::names::role;
-use crate::{Dex, Escaped, Flags, InlineCache, Type};
+use crate::{Dex, Flags, InlineCache, Type};
 
 /// Whether a change is to a method or a class.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
 pub enum Item {
     /// A method.
     Method,
@@ -103,9 +104,24 @@ fn align<K: Ord, V>(
 impl<'a> Diff<'a> {
     /// The methods and classes that differ, by name or by dex and index.
     pub fn changes(&self) -> impl Iterator<Item = Change<'a>> + '_ {
-        let by_name = self
-            .by_name
-            .then(|| align(self.named(0).into_iter(), self.named(1).into_iter()));
+        // Names are compared within one annotation, so only one's are held at a time.
+        let mut annotations: BTreeMap<_, [Vec<_>; 2]> = BTreeMap::new();
+        for (pair, side) in self
+            .pairs
+            .iter()
+            .filter(|_| self.by_name)
+            .flat_map(|pair| [(pair, 0), (pair, 1)])
+        {
+            if let Some(dex) = side_of(pair, side) {
+                annotations.entry(role(dex.key()).1).or_default()[side].push(dex);
+            }
+        }
+        let by_name = annotations.into_values().flat_map(|[before, after]| {
+            align(
+                self.named(0, &before).into_iter(),
+                self.named(1, &after).into_iter(),
+            )
+        });
         let indexed = |dex: Option<Dex<'a>>| {
             dex.into_iter()
                 .flat_map(members)
@@ -122,27 +138,15 @@ impl<'a> Diff<'a> {
         };
         let pair_numbers = [numbered(0), numbered(1)];
         by_name
-            .into_iter()
-            .flatten()
             .chain(by_index)
             .filter_map(move |sides| self.change(sides, &pair_numbers))
     }
 
     /// One side's members by name. One that several dex files list counts once, with all its flags.
-    fn named(&self, side: usize) -> BTreeMap<(Option<&'a [u8]>, String), Found<'a>> {
+    fn named(&self, side: usize, dexes: &[Dex<'a>]) -> BTreeMap<Option<String>, Found<'a>> {
         let mut all = BTreeMap::new();
-        for found in self
-            .pairs
-            .iter()
-            .filter_map(|pair| side_of(pair, side))
-            .flat_map(members)
-        {
-            let name = self
-                .name(side, found)
-                .unwrap_or_else(|| format!("{} {:?}", Escaped(found.dex.key()), found.member));
-            all.entry((role(found.dex.key()).1, name))
-                .or_insert(found)
-                .flags |= found.flags;
+        for found in dexes.iter().copied().flat_map(members) {
+            all.entry(self.name(side, found)).or_insert(found).flags |= found.flags;
         }
         all
     }
@@ -164,11 +168,13 @@ impl<'a> Diff<'a> {
         side: usize,
         found: Found<'a>,
         pair_numbers: &HashMap<&[u8], usize>,
-    ) -> Vec<(u16, Vec<String>)> {
-        let Member::Method(method) = found.member else {
-            return Vec::new();
+    ) -> impl Iterator<Item = (u16, Vec<String>)> {
+        let method = if let Member::Method(method) = found.member {
+            Some(method)
+        } else {
+            None
         };
-        let spell = |kind: Type<'_>| match (
+        let spell = move |kind: Type<'_>| match (
             self.by_name
                 .then(|| self.names[side].type_name(found.dex, kind))
                 .flatten(),
@@ -178,7 +184,7 @@ impl<'a> Diff<'a> {
             (None, Type::Foreign(key, index)) => format!("{:?}:{index}", pair_numbers.get(key)),
             (None, other) => format!("{other:?}"),
         };
-        let words = |cache: InlineCache<'_>| match cache {
+        let words = move |cache: InlineCache<'_>| match cache {
             InlineCache::Types(types) => {
                 let mut words: Vec<_> = types.into_iter().map(spell).collect();
                 words.sort_unstable();
@@ -186,11 +192,10 @@ impl<'a> Diff<'a> {
             }
             other => vec![format!("{other:?}")],
         };
-        found
-            .dex
-            .inline_caches(method)
-            .map(|(pc, cache)| (pc, words(cache)))
-            .collect()
+        method
+            .into_iter()
+            .flat_map(move |method| found.dex.inline_caches(method))
+            .map(move |(pc, cache)| (pc, words(cache)))
     }
 
     fn change(
@@ -203,7 +208,9 @@ impl<'a> Diff<'a> {
             (Some(found), None) => (ChangeKind::Removed, 0, found),
             (Some(a), Some(b)) if a.flags != b.flags => (ChangeKind::Flags, 1, b),
             (Some(a), Some(b))
-                if self.caches(0, a, &pair_numbers[0]) != self.caches(1, b, &pair_numbers[1]) =>
+                if self
+                    .caches(0, a, &pair_numbers[0])
+                    .ne(self.caches(1, b, &pair_numbers[1])) =>
             {
                 (ChangeKind::InlineCaches, 1, b)
             }

@@ -95,7 +95,7 @@ impl<'a> Diff<'a> {
         let all_named = |dexes: &[Dex<'_>], names: &Names<'_>| {
             dexes
                 .iter()
-                .all(|&dex| dex.entry.is_empty() || names.of(dex).is_some())
+                .all(|&dex| dex.entry.is_empty() || names.of(dex).is_some_and(|own| own.cover(dex)))
         };
         let has_names = !(before_names.is_empty() && after_names.is_empty());
         Self {

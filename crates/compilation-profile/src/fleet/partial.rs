@@ -11,7 +11,7 @@ use pgokit_parse::{Cursor, leb128};
 use super::pass::{Origin, Pass};
 use super::union::{Companion, Union, Uses};
 use super::{Cause, Skipped};
-use crate::codec::{self, Budget, Decoder};
+use crate::codec::{self, Budget, Decoder, Meter};
 use crate::error::Result;
 use crate::{Error, ErrorKind, limits};
 
@@ -130,6 +130,7 @@ impl Partial {
         let (body, _) = checked.ok_or_else(|| {
             Error::malformed("the partial result is damaged: its checksum is wrong")
         })?;
+        decoder.meter = Meter::new(bytes.len());
         let mut input = Cursor::new(body);
         if !input.bytes(8)?.ends_with(VERSION) {
             return Err(Error::new(
@@ -198,9 +199,8 @@ fn write_union(out: &mut Vec<u8>, union: &Union) -> Result<()> {
             .chain(dex.entry.class_defs.iter())
             .map(|class| uses.classes.get(class));
         let descriptors = dex
-            .descriptors()
-            .into_iter()
-            .map(|text| uses.descriptors.get(text).copied().unwrap_or(0));
+            .descriptor_numbers()
+            .map(|number| uses.descriptors.get(number));
         [uses.devices]
             .into_iter()
             .chain(methods)
@@ -236,8 +236,8 @@ fn read_union(decoder: &mut Decoder, input: &mut Cursor<'_>) -> Result<Union> {
         for class in dex.entry.classes.iter().chain(dex.entry.class_defs.iter()) {
             uses.classes.set(class, input.uleb()?);
         }
-        for text in dex.descriptors() {
-            uses.add_descriptor(text, input.uleb()?);
+        for number in dex.descriptor_numbers() {
+            uses.descriptors.set(number, input.uleb()?);
         }
         all.insert(dex.key().into(), uses);
     }

@@ -201,7 +201,7 @@ impl Worker<'_> {
         };
         match parts {
             Ok((profile, _)) if profile.entries.is_empty() => {
-                self.pass.empty += 1;
+                self.pass.empty = self.pass.empty.saturating_add(1);
                 self.take_blank(&origin, profile.version)
             }
             Ok((profile, metadata)) => {

@@ -28,7 +28,7 @@ pub enum Cause {
 
 impl Cause {
     /// Every cause. A partial result stores the position in this list, so only append.
-    pub const ALL: &[Self] = &[
+    pub(super) const ALL: &[Self] = &[
         Self::Unreadable,
         Self::NotAProfile,
         Self::Truncated,

@@ -1,7 +1,5 @@
 //! A union of profiles that also counts how many devices used each method and class.
 
-use std::collections::BTreeMap;
-
 use foldhash::HashMap;
 
 use crate::error::Result;
@@ -59,35 +57,35 @@ pub(super) struct Uses {
     pub(super) methods: Counts,
     /// By type id, or in 001 by class definition.
     pub(super) classes: Counts,
-    pub(super) descriptors: BTreeMap<Box<[u8]>, u64>,
+    /// By their numbers in the union's profile.
+    pub(super) descriptors: Counts,
+}
+
+/// Brings a set of descriptors into the union's numbering. `numbers` has the new number of each.
+fn renumber(descriptors: &Bits, numbers: &[u16]) -> Bits {
+    descriptors
+        .iter()
+        .map(|number| numbers[number as usize].into())
+        .collect()
 }
 
 impl Uses {
-    fn add_device(&mut self, dex: Dex<'_>) {
-        self.devices += 1;
+    fn add_device(&mut self, dex: Dex<'_>, numbers: &[u16]) {
+        self.devices = self.devices.saturating_add(1);
         self.methods.add(dex.entry.used(), 0);
         self.classes.add(dex.entry.classes.clone(), 0);
         self.classes.add(dex.entry.class_defs.clone(), 0);
-        dex.descriptors()
-            .into_iter()
-            .for_each(|text| self.add_descriptor(text, 1));
+        self.descriptors
+            .add(renumber(&dex.entry.extra_classes, numbers), 0);
     }
 
-    pub(super) fn add_descriptor(&mut self, text: &[u8], devices: u64) {
-        match self.descriptors.get_mut(text) {
-            Some(count) => *count = count.saturating_add(devices),
-            None => drop(self.descriptors.insert(text.into(), devices)),
-        }
-    }
-
-    fn absorb(&mut self, other: Self) {
+    fn absorb(&mut self, other: Self, numbers: &[u16]) {
         self.devices = self.devices.saturating_add(other.devices);
         self.methods.absorb(other.methods);
         self.classes.absorb(other.classes);
-        other
-            .descriptors
-            .iter()
-            .for_each(|(text, &devices)| self.add_descriptor(text, devices));
+        for (digit, descriptors) in other.descriptors.0.iter().enumerate() {
+            self.descriptors.add(renumber(descriptors, numbers), digit);
+        }
     }
 }
 
@@ -142,15 +140,17 @@ impl Union {
     pub(super) fn absorb(&mut self, other: Self, counting: bool) -> Result<()> {
         if counting {
             self.profile.check_merge(&other.profile)?;
+            let numbers = self.profile.intern_all(&other.profile)?;
             let all = self.uses.get_or_insert_default();
             match other.uses {
                 Some(uses) => uses
                     .into_iter()
-                    .for_each(|(key, uses)| all.entry(key).or_default().absorb(uses)),
-                None => other
-                    .profile
-                    .dexes()
-                    .for_each(|dex| all.entry(dex.key().into()).or_default().add_device(dex)),
+                    .for_each(|(key, uses)| all.entry(key).or_default().absorb(uses, &numbers)),
+                None => other.profile.dexes().for_each(|dex| {
+                    all.entry(dex.key().into())
+                        .or_default()
+                        .add_device(dex, &numbers)
+                }),
             }
         }
         self.profile.absorb(other.profile)?;
@@ -165,8 +165,9 @@ impl Union {
             return (0, 0);
         };
         let (mut methods, mut classes) = (0, 0);
-        let Profile { entries, extra, .. } = &mut self.profile;
-        for (entry, uses) in entries
+        for (entry, uses) in self
+            .profile
+            .entries
             .iter_mut()
             .filter_map(|(key, entry)| Some((entry, all.get(key)?)))
         {
@@ -187,11 +188,9 @@ impl Union {
             entry
                 .class_defs
                 .retain(|class| uses.classes.get(class) >= threshold);
-            entry.extra_classes.retain(|number| {
-                uses.descriptors
-                    .get(&extra[number as usize])
-                    .is_some_and(|&count| count >= threshold)
-            });
+            entry
+                .extra_classes
+                .retain(|number| uses.descriptors.get(number) >= threshold);
             classes += classes_before - entry.class_count();
         }
         self.profile.retain_dexes(|dex| {

@@ -1,7 +1,7 @@
 //! Sets of method and type indices.
 
 /// Up to this many members are kept in a list, so that a few high indices cost no bitmap.
-const LISTED: usize = 64;
+const LISTED: usize = 128;
 
 /// A set of indices: a short sorted list that turns into a bitmap as it grows.
 #[derive(Clone, Debug, Default)]
@@ -152,6 +152,11 @@ impl Bits {
                 .iter()
                 .map(|word| word.count_ones() as usize)
                 .sum::<usize>()
+    }
+
+    /// The memory that it holds.
+    pub(crate) fn bytes(&self) -> usize {
+        size_of_val(self.listed.as_slice()) + size_of_val(self.words.as_slice())
     }
 
     pub(crate) fn is_empty(&self) -> bool {

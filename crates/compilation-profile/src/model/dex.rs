@@ -266,7 +266,8 @@ impl<'a> Dex<'a> {
             .classes
             .iter()
             .map(|index| Type::Index(index as u16));
-        indices.chain(self.descriptors().into_iter().map(Type::Descriptor))
+        let descriptor = move |number| Type::Descriptor(&self.profile.extra[number as usize]);
+        indices.chain(self.descriptor_numbers().map(descriptor))
     }
 
     /// The classes of a 001 profile, which are positions among the dex's class definitions.
@@ -279,14 +280,11 @@ impl<'a> Dex<'a> {
         self.entry.class_count()
     }
 
-    /// The classes named by descriptor, sorted.
-    pub(crate) fn descriptors(self) -> Vec<&'a [u8]> {
-        let numbers = self.entry.extra_classes.iter();
-        let mut descriptors: Vec<_> = numbers
-            .map(|number| &*self.profile.extra[number as usize])
-            .collect();
-        descriptors.sort_unstable();
-        descriptors
+    /// The profile's numbers for the classes named by descriptor, in the order of their bytes.
+    pub(crate) fn descriptor_numbers(self) -> impl Iterator<Item = u32> + use<> {
+        let mut numbers: Vec<_> = self.entry.extra_classes.iter().collect();
+        numbers.sort_unstable_by_key(|&number| &self.profile.extra[number as usize]);
+        numbers.into_iter()
     }
 
     fn unpack_type(self, packed: Packed) -> Type<'a> {

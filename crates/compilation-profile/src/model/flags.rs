@@ -16,6 +16,8 @@ impl Flags {
     pub const STARTUP: Self = Self(2);
     /// Ran after start-up.
     pub const POST_STARTUP: Self = Self(4);
+    /// Every flag, those of boot profiles too.
+    pub const ALL: Self = Self(u16::MAX);
 
     /// Flags from ART's bits. Bits 3 to 15 exist only in boot profiles.
     pub const fn from_bits(bits: u16) -> Self {

@@ -21,11 +21,7 @@ impl Profile {
             .iter()
             .map(|(key, entry)| self.position(key, entry.fingerprint));
         let positions = positions.collect::<Result<Vec<_>>>()?;
-        let numbers = other
-            .extra
-            .iter()
-            .map(|text| self.intern(text))
-            .collect::<Result<Vec<_>>>()?;
+        let numbers = self.intern_all(other)?;
         let renumber = |packed| {
             Some(match cache::unpack(packed) {
                 (cache::OWN, _) => packed,
@@ -57,6 +53,11 @@ impl Profile {
             }
         }
         Ok(())
+    }
+
+    /// This profile's number for each extra descriptor of `other`. New ones are added.
+    pub(crate) fn intern_all(&mut self, other: &Profile) -> Result<Vec<u16>> {
+        other.extra.iter().map(|text| self.intern(text)).collect()
     }
 
     /// Like [`merge`](Self::merge), but spares the copy when this profile is still blank.

@@ -19,6 +19,7 @@ pub enum Thresholds {
 
 /// What to do after a merge.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Verdict {
     /// Keep the result and compile.
     Compile,

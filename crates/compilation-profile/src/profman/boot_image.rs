@@ -1,9 +1,13 @@
 //! `--generate-boot-image-profile`: what enough of a system's packages use.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::io::{self, Write};
+
+use dex_index::encode_name;
 
 use super::Classpath;
 use crate::error::Result;
+use crate::model::bits::Bits;
 use crate::{Error, ErrorKind, Flags, Key, Profile, Type};
 
 /// Which items to keep. A threshold is a percentage of the count of the most used item of its kind.
@@ -43,14 +47,66 @@ impl Default for BootImageOptions {
     }
 }
 
-/// The two text files that configure a boot image.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
+/// The two text files that configure a boot image. They are written in modified UTF-8.
+#[derive(Debug)]
 pub struct BootImageLists {
-    /// Rules: the classes, then the methods.
-    pub profile: String,
-    /// The dotted names of the classes to preload.
-    pub preloaded_classes: String,
+    classes: BTreeMap<String, Place>,
+    methods: BTreeMap<String, (Flags, Place)>,
+    preloaded: BTreeMap<String, Place>,
+    users: Vec<Vec<User>>,
+}
+
+/// A position in the classpath, and an index in that dex.
+type Place = (usize, u32);
+
+/// What one entry of one profile used, kept only if packages are to be shown.
+#[derive(Clone, Debug)]
+struct User {
+    package: String,
+    methods: Bits,
+    classes: Bits,
+}
+
+impl BootImageLists {
+    /// Writes the rules: the classes, then the methods.
+    pub fn write_profile(&self, mut out: impl Write) -> io::Result<()> {
+        for (name, place) in &self.classes {
+            self.write_line(&mut out, name, *place, |user| &user.classes)?;
+        }
+        self.methods.iter().try_for_each(|(name, (flags, place))| {
+            self.write_line(
+                &mut out,
+                &[flags.letters(), name].concat(),
+                *place,
+                |user| &user.methods,
+            )
+        })
+    }
+
+    /// Writes the dotted names of the classes to preload.
+    pub fn write_preloaded_classes(&self, mut out: impl Write) -> io::Result<()> {
+        self.preloaded.iter().try_for_each(|(name, place)| {
+            self.write_line(&mut out, name, *place, |user| &user.classes)
+        })
+    }
+
+    fn write_line(
+        &self,
+        out: &mut impl Write,
+        text: &str,
+        (position, index): Place,
+        items: fn(&User) -> &Bits,
+    ) -> io::Result<()> {
+        out.write_all(&encode_name(text))?;
+        let users = self.users[position]
+            .iter()
+            .filter(|user| items(user).contains(index));
+        for (at, user) in users.enumerate() {
+            out.write_all(if at == 0 { b"@" } else { b"," })?;
+            out.write_all(&encode_name(&user.package))?;
+        }
+        writeln!(out)
+    }
 }
 
 #[derive(Debug, Default)]
@@ -59,8 +115,6 @@ struct Uses {
     flags: Flags,
     /// The lowest threshold among the special packages that used the item.
     special: Option<u8>,
-    /// `@` and the packages, if they are to be shown.
-    packages: String,
 }
 
 impl Uses {
@@ -78,9 +132,10 @@ impl Uses {
 pub struct BootImage<'a> {
     classpath: &'a Classpath<'a>,
     options: BootImageOptions,
-    /// By position in the classpath and index.
-    methods: BTreeMap<(usize, u32), Uses>,
+    methods: BTreeMap<Place, Uses>,
     classes: BTreeMap<(usize, u16), Uses>,
+    /// By position in the classpath.
+    users: Vec<Vec<User>>,
 }
 
 impl<'a> BootImage<'a> {
@@ -91,6 +146,7 @@ impl<'a> BootImage<'a> {
             options,
             methods: BTreeMap::new(),
             classes: BTreeMap::new(),
+            users: vec![Vec::new(); classpath.dexes.len()],
         }
     }
 
@@ -114,11 +170,14 @@ impl<'a> BootImage<'a> {
                 uses.count += 1;
                 uses.flags |= flags;
                 uses.special = uses.special.into_iter().chain(special).min();
-                if self.options.append_uses {
-                    uses.packages
-                        .extend([if uses.count == 1 { "@" } else { "," }, &package]);
-                }
             };
+            if self.options.append_uses {
+                self.users[position].push(User {
+                    package: package.into_owned(),
+                    methods: entry.entry.used(),
+                    classes: entry.entry.classes.clone(),
+                });
+            }
             for (method, flags) in entry
                 .methods()
                 .take_while(|&(method, _)| method < tables.method_count())
@@ -142,8 +201,8 @@ impl<'a> BootImage<'a> {
     /// Applies the thresholds.
     pub fn finish(self) -> BootImageLists {
         let options = &self.options;
-        let [mut classes, mut methods, mut preloaded] =
-            [const { BTreeMap::<String, String>::new() }; 3];
+        let (mut classes, mut methods, mut preloaded) =
+            (BTreeMap::new(), BTreeMap::new(), BTreeMap::new());
         let most = self
             .classes
             .values()
@@ -169,7 +228,7 @@ impl<'a> BootImage<'a> {
             ) {
                 classes
                     .entry(descriptor.to_owned())
-                    .or_insert_with(|| format!("{descriptor}{}\n", uses.packages));
+                    .or_insert((position, index.into()));
             }
             let dotted = descriptor
                 .strip_prefix('L')
@@ -179,9 +238,7 @@ impl<'a> BootImage<'a> {
             if uses.reach(options.preloaded_class_threshold, most)
                 && !options.preload_denylist.contains(&dotted)
             {
-                preloaded
-                    .entry(dotted)
-                    .or_insert_with_key(|dotted| format!("{dotted}{}\n", uses.packages));
+                preloaded.entry(dotted).or_insert((position, index.into()));
             }
         }
         let most = self
@@ -202,11 +259,13 @@ impl<'a> BootImage<'a> {
             let flags = uses.flags | if upgraded { Flags::HOT } else { Flags::NONE };
             methods
                 .entry(name.to_string())
-                .or_insert_with(|| format!("{}{name}{}\n", flags.letters(), uses.packages));
+                .or_insert((flags, (position, index)));
         }
         BootImageLists {
-            profile: classes.into_values().chain(methods.into_values()).collect(),
-            preloaded_classes: preloaded.into_values().collect(),
+            classes,
+            methods,
+            preloaded,
+            users: self.users,
         }
     }
 }

@@ -1,6 +1,5 @@
-//! profman's two text dumps.
+//! `--dump-only`: each entry's indices, or their names.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 
 use dex_index::{decode_name, java_type};
@@ -19,7 +18,10 @@ fn file_index(entry: Dex<'_>, kind: Type<'_>) -> u64 {
     }
 }
 
-fn in_file_order<'a>(entry: Dex<'_>, types: impl IntoIterator<Item = Type<'a>>) -> Vec<Type<'a>> {
+pub(super) fn in_file_order<'a>(
+    entry: Dex<'_>,
+    types: impl IntoIterator<Item = Type<'a>>,
+) -> Vec<Type<'a>> {
     let mut types: Vec<_> = types.into_iter().collect();
     types.sort_by_key(|&kind| file_index(entry, kind));
     types
@@ -30,7 +32,7 @@ impl Classpath<'_> {
         self.dexes.iter().find(|dex| dex.is(entry))
     }
 
-    fn descriptor(&self, entry: Dex<'_>, kind: Type<'_>) -> Option<String> {
+    pub(super) fn descriptor(&self, entry: Dex<'_>, kind: Type<'_>) -> Option<String> {
         let (owner, index) = match kind {
             Type::Descriptor(text) => return Some(decode_name(text).into_owned()),
             Type::Index(index) => (entry, index),
@@ -118,85 +120,6 @@ impl Classpath<'_> {
         entry
             .class_defs()
             .try_for_each(|position| write!(out, "{position},"))
-    }
-
-    /// Adds to `lines` what `--dump-classes-and-methods` prints for one profile.
-    pub fn add_rule_lines(&self, profile: &Profile, lines: &mut BTreeSet<String>) {
-        for dex in &self.dexes {
-            let Some(entry) = profile.dexes().find(|&entry| dex.is(entry)) else {
-                continue;
-            };
-            lines.extend(
-                entry
-                    .classes()
-                    .filter_map(|class| self.descriptor(entry, class)),
-            );
-            lines.extend(
-                entry
-                    .class_defs()
-                    .filter_map(|at| Some(dex.tables.class(at.into())?.descriptor().to_owned())),
-            );
-            for (index, flags) in entry
-                .methods()
-                .filter(|(_, flags)| !flags.letters().is_empty())
-            {
-                let line = |name| {
-                    format!(
-                        "{flags}{name}{}",
-                        self.caches_by_receiver(dex, entry, index)
-                    )
-                };
-                lines.extend(dex.tables.method(index).map(line));
-            }
-        }
-    }
-
-    /// `+]Lreceiver;La;,Lb;`, with the sites that call methods of one class taken together.
-    fn caches_by_receiver(&self, dex: &Located<'_>, entry: Dex<'_>, method: u32) -> String {
-        let mut caches = entry
-            .inline_caches(method)
-            .filter(|(_, cache)| *cache != InlineCache::Types(Vec::new()))
-            .peekable();
-        let definition = caches
-            .peek()
-            .and_then(|_| dex.tables.find_definition(method));
-        let calls = definition
-            .map(|definition| definition.virtual_calls())
-            .unwrap_or_default();
-        let mut groups: BTreeMap<String, Vec<InlineCache<'_>>> = BTreeMap::new();
-        for (pc, cache) in caches {
-            let call = calls.binary_search_by_key(&pc.into(), |call| call.pc).ok();
-            if let Some(callee) = call.and_then(|at| dex.tables.method(calls[at].method.into())) {
-                groups
-                    .entry(callee.class().to_owned())
-                    .or_default()
-                    .push(cache);
-            }
-        }
-        let mut text = String::from(if groups.is_empty() { "" } else { "+" });
-        for (receiver, caches) in groups {
-            let lists = caches.iter().filter_map(|cache| {
-                if let InlineCache::Types(types) = cache {
-                    Some(types)
-                } else {
-                    None
-                }
-            });
-            let types = in_file_order(entry, lists.flatten().copied().collect::<BTreeSet<_>>());
-            let names: Option<Vec<_>> = types
-                .into_iter()
-                .map(|kind| self.descriptor(entry, kind))
-                .collect();
-            let seen = match names.filter(|_| !caches.contains(&InlineCache::Missing)) {
-                None => "missing_types".to_owned(),
-                Some(_) if caches.contains(&InlineCache::Megamorphic) => {
-                    "megamorphic_types".to_owned()
-                }
-                Some(names) => names.join(","),
-            };
-            text += &format!("]{receiver}{seen}");
-        }
-        text
     }
 }
 

@@ -8,6 +8,7 @@ mod boot_image;
 mod create;
 mod dump;
 mod generate;
+mod rule_lines;
 
 use dex_index::{App, AppKind};
 
@@ -15,6 +16,7 @@ pub use assess::{Baseline, Thresholds, Verdict};
 pub use boot_image::{BootImage, BootImageLists, BootImageOptions};
 pub use create::Created;
 pub use generate::TestProfile;
+pub use rule_lines::RuleLines;
 
 use crate::error::Result;
 use crate::{Dex, DexId, Key, Profile, key};

@@ -161,6 +161,21 @@ fn a_threshold_is_inclusive_and_counts_any_flag_as_use() {
 }
 
 #[test]
+fn forged_counts_in_a_partial_result_saturate() {
+    let merger = Merger::new().min_percent(Percent::new(0.0));
+    let fleet = Fleet::of_builds(&[(1, "a:1")]);
+    let mut bytes = std::fs::read(&fleet.in_parts(1, &merger).paths[0]).unwrap();
+    // The dex's devices come before the one method's count and the checksum.
+    bytes.truncate(bytes.len() - 6);
+    bytes.extend([0xff; 9].into_iter().chain([1, 1]));
+    let mut crc = flate2::Crc::new();
+    crc.update(&bytes);
+    bytes.extend(crc.sum().to_le_bytes());
+    let both = Fleet::new([bytes, std::fs::read(&fleet.paths[0]).unwrap()]);
+    assert_eq!(both.merge(&merger).unwrap().devices, 2);
+}
+
+#[test]
 fn a_damaged_partial_result_is_never_skipped() {
     let merger = Merger::new().skip_bad(true);
     let parts = Fleet::of_builds(&[(4, "a:1")]).in_parts(2, &merger);

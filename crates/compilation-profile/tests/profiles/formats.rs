@@ -203,6 +203,55 @@ fn a_bomb_inside_a_zip_is_refused() {
 }
 
 #[test]
+fn content_far_larger_than_its_file_is_refused() {
+    // One method that lists the same call site 65,535 times, five times over.
+    let method = [&b"\0\0\xff\xff"[..], &b"\0\0\x06".repeat(65_535)].concat();
+    let region = method.repeat(5);
+    let head = [
+        &b"\x01\0\0\0"[..],
+        &(region.len() as u32).to_le_bytes(),
+        b"\x07\0\0\0\x04\0\0\0k",
+    ]
+    .concat();
+    let body = [head, region, vec![0]].concat();
+    let file = |level| {
+        let mut encoder = flate2::write::ZlibEncoder::new(Vec::new(), level);
+        encoder.write_all(&body).unwrap();
+        let stream = encoder.finish().unwrap();
+        let sizes = [body.len(), stream.len()].map(|size| (size as u32).to_le_bytes());
+        [b"pro\x00010\x00\x01", sizes.as_flattened(), &stream].concat()
+    };
+    assert!(Profile::from_bytes(&file(flate2::Compression::none())).is_ok());
+    let error = Profile::from_bytes(&file(flate2::Compression::best())).unwrap_err();
+    assert!(
+        error.kind() == ErrorKind::Limit && error.message().contains("bytes of memory"),
+        "{error}"
+    );
+}
+
+#[test]
+fn uncompressed_versions_have_the_size_limit_too() {
+    let file = [&b"pro\x00005\x00"[..], &vec![0; 2_000_000]].concat();
+    assert_eq!(
+        Profile::from_bytes(&file).unwrap_err().kind(),
+        ErrorKind::Limit
+    );
+}
+
+#[test]
+fn bitmaps_larger_than_the_write_buffer_read_back() {
+    for (version, types) in [("012", "-"), ("016", "1")] {
+        let profile = parse(&format!(
+            "profile {version}|dex a checksum=1 types={types} methods=7000003|method 32767 S|method 32768 SP|method 7000002 P boot=8000"
+        ));
+        assert_eq!(
+            Profile::from_bytes(&profile.to_bytes().unwrap()).unwrap(),
+            profile
+        );
+    }
+}
+
+#[test]
 fn going_down_counts_what_is_lost() {
     let profile = parse(
         "dex classes2.dex checksum=1 types=9 methods=9|method 1 S|inline 2 0 types 3 La;|class 4|class [I",

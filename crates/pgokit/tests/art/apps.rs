@@ -195,6 +195,50 @@ fn check_finds_each_reason_why_a_profile_goes_unused() {
 }
 
 #[test]
+fn code_far_larger_than_its_zip_is_refused() {
+    let folder = Folder::new();
+    let padded = [folder.entry("app.apk", "classes.dex"), vec![0; 3 << 20]].concat();
+    folder.repack(
+        "bomb.apk",
+        CompressionMethod::Deflated,
+        &[("classes.dex", padded)],
+    );
+    let outcome = folder.run("check bomb.apk");
+    assert!(
+        outcome.code == 1 && outcome.stderr.contains("limit of 2097152"),
+        "{outcome}"
+    );
+}
+
+#[test]
+fn indices_past_the_dex_are_compared_by_index() {
+    let folder = Folder::new();
+    let dex = folder
+        .canonical("app.apk")
+        .lines()
+        .nth(1)
+        .unwrap()
+        .to_owned();
+    folder.write("events", format!("{dex}\nclass 60000\n"));
+    let events = std::fs::File::open(folder.path("events")).unwrap();
+    folder
+        .command("save -o odd.prof")
+        .stdin(events)
+        .output()
+        .unwrap();
+    assert_eq!(folder.json("diff app.apk odd.prof")["compared_by"], "index");
+}
+
+#[test]
+fn a_report_on_standard_output_displaces_nothing_silently() {
+    let folder = Folder::new();
+    let compile = "compile --apk app.apk -o out.prof --metadata-out - --json - baseline-prof.txt";
+    assert_eq!(folder.run(compile).code, 2);
+    let dump = folder.run("dump app.apk --format rules --json -");
+    assert!(dump.stderr.contains("--format has no effect"), "{dump}");
+}
+
+#[test]
 fn pages_hold_the_names_as_text() {
     let folder = Folder::new();
     folder.write("odd.txt", "Lorg/tunes/Player;\nL</script>;\n");
