@@ -62,7 +62,7 @@ pub struct CallGraph<'s> {
 
 /// `name` without each `marker` that digits follow.
 fn without<'n>(name: Cow<'n, [u8]>, marker: &str) -> Cow<'n, [u8]> {
-    if !name.contains_str(marker) {
+    if !name.contains(&b'.') || !name.contains_str(marker) {
         return name;
     }
     let mut pieces = name.split_str(marker);
@@ -94,7 +94,7 @@ fn match_names(symbols: &Symbols, calls: &Calls) -> Vec<Matches> {
         .filter(|&round| round != (0, true) || calls.numbers_locals)
     {
         let key = |id: usize| {
-            let name = &calls.names[id];
+            let name = calls.names.get(id);
             spelling(
                 name.split_once_str("/")
                     .filter(|_| bare && calls.numbers_locals)
@@ -130,7 +130,7 @@ fn match_names(symbols: &Symbols, calls: &Calls) -> Vec<Matches> {
         let open: Vec<usize> = (0..matches.len())
             .filter(|&id| matches[id].is_empty())
             .collect();
-        let names: Vec<&[u8]> = open.iter().map(|&id| &*calls.names[id]).collect();
+        let names: Vec<&[u8]> = open.iter().map(|&id| calls.names.get(id)).collect();
         for (id, found) in open.into_iter().zip(dotnet::bridge(&names, symbols.list())) {
             matches[id] = found.map_or_else(Matches::new, |index| smallvec![index]);
         }
@@ -185,11 +185,11 @@ impl<'s> CallGraph<'s> {
                 count,
             })
         });
-        let mut unknown: Vec<_> = calls
+        let mut unknown: Vec<(Box<[u8]>, u64)> = calls
             .names
             .iter()
             .zip(lost)
-            .filter_map(|(name, count)| Some((name.clone(), count?)))
+            .filter_map(|(name, count)| count.map(|count| (name.into(), count)))
             .collect();
         unknown.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
         Self {

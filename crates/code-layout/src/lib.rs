@@ -25,6 +25,8 @@ mod calls;
 mod dotnet;
 mod error;
 mod graph;
+mod index;
+mod limits;
 mod linker;
 mod order;
 mod report;
@@ -34,15 +36,11 @@ mod text;
 pub use calls::{CallchainNotes, Calls, CallsFormat};
 pub use error::{Error, ErrorKind};
 pub use graph::{CallGraph, Edge, Tally};
+pub use limits::{
+    MAX_CALLCHAIN_BYTES, MAX_ITEMS, MAX_LINE_BYTES, MAX_NAME_BYTES, MAX_PAIRS, MAX_PROFILE_NAMES,
+};
 pub use linker::{Layout, Order, OrderKind};
 pub use order::{Algorithm, OrderOptions};
 pub use pgokit_parse::Position;
 pub use report::{PageHeat, PageSize, Report};
 pub use symbols::{Symbol, Symbols, SymbolsFormat};
-
-/// The longest line of any text input.
-pub const MAX_LINE_BYTES: usize = 16 << 20;
-/// The most functions, sections, names or order lines of one input.
-pub const MAX_ITEMS: usize = 4_000_000;
-/// The most pairs of caller and callee.
-pub const MAX_PAIRS: usize = 7_000_000;

@@ -4,11 +4,12 @@ use std::io::{self, Read, Write};
 
 use foldhash::{HashMap, HashSet};
 
+use crate::limits::{self, NameBytes};
 use crate::text::for_each_line;
 use crate::{Error, ErrorKind, MAX_ITEMS, Symbols};
 
 /// gold puts the sections that no line matches first, so its order must match them all.
-const GOLD_CATCH_ALL: [&[u8]; 2] = [b".text", b".text.*"];
+pub(crate) const GOLD_CATCH_ALL: [&[u8]; 2] = [b".text", b".text.*"];
 
 /// What the lines of an order file name.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -24,8 +25,8 @@ pub enum OrderKind {
 /// The lines of an order file.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Order {
-    kind: OrderKind,
-    names: Vec<Box<[u8]>>,
+    pub(crate) kind: OrderKind,
+    pub(crate) names: Vec<Box<[u8]>>,
 }
 
 /// An address for each function of a [`Symbols`].
@@ -45,7 +46,7 @@ impl Layout {
 }
 
 /// Each name that an order file can use, with a section that it moves.
-fn handles(symbols: &Symbols, kind: OrderKind) -> Vec<(&[u8], usize)> {
+pub(crate) fn handles(symbols: &Symbols, kind: OrderKind) -> Vec<(&[u8], usize)> {
     match kind {
         OrderKind::Symbols => symbols
             .list()
@@ -64,11 +65,10 @@ fn handles(symbols: &Symbols, kind: OrderKind) -> Vec<(&[u8], usize)> {
 impl Order {
     /// Reads a name a line. It is an order of sections if it ends as gold's must.
     pub fn read(reader: impl Read) -> Result<Self, Error> {
-        let mut order = Self::default();
+        let (mut order, mut bytes) = (Self::default(), NameBytes::default());
         for_each_line(reader, |line| {
-            if order.names.len() == MAX_ITEMS {
-                return Err(ErrorKind::TooMany("lines", MAX_ITEMS).into());
-            }
+            limits::check(order.names.len() + 1, "lines", MAX_ITEMS)?;
+            bytes.add(line)?;
             order.names.push(line.trim_ascii().into());
             Ok(())
         })?;
@@ -145,108 +145,4 @@ impl Order {
         });
         addresses.collect::<Result<_, _>>().map(Layout)
     }
-}
-
-/// Sections that an order can only move together, because they share a name.
-#[derive(Debug, Clone, Default)]
-pub(crate) struct Unit<'s> {
-    pub(crate) size: u64,
-    pub(crate) align: u64,
-    names: smallvec::SmallVec<[&'s [u8]; 1]>,
-}
-
-/// A program as an order file can rearrange it.
-pub(crate) struct Units<'s> {
-    kind: OrderKind,
-    /// In input order.
-    pub(crate) list: Vec<Unit<'s>>,
-    /// `None` for a section that no order moves.
-    pub(crate) of_section: Vec<Option<u32>>,
-    /// Listed last, only so that every function has its line.
-    unmoved: Vec<&'s [u8]>,
-}
-
-impl<'s> Units<'s> {
-    pub(crate) fn new(symbols: &'s Symbols, kind: OrderKind) -> Self {
-        let sections = &symbols.sections;
-        let mut handles = handles(symbols, kind);
-        // These come last in any order for gold.
-        handles.retain(|&(name, _)| kind == OrderKind::Symbols || name != GOLD_CATCH_ALL[0]);
-        let (fixed, movable): (Vec<_>, Vec<_>) = handles
-            .into_iter()
-            .partition(|&(_, section)| sections[section].fixed);
-
-        let mut leaders: Vec<usize> = (0..sections.len()).collect();
-        let (mut firsts, mut names) = (HashMap::default(), Vec::new());
-        let mut ranks = vec![usize::MAX; sections.len()];
-        for (name, section) in movable {
-            let &mut (rank, first) = firsts.entry(name).or_insert_with(|| {
-                names.push((name, section));
-                (names.len(), section)
-            });
-            ranks[section] = ranks[section].min(rank);
-            let (a, b) = (leader(&mut leaders, first), leader(&mut leaders, section));
-            leaders[a.max(b)] = a.min(b);
-        }
-
-        let mut units = Self {
-            kind,
-            list: Vec::new(),
-            of_section: vec![None; sections.len()],
-            unmoved: Vec::new(),
-        };
-        let mut named: Vec<usize> = (0..sections.len())
-            .filter(|&section| ranks[section] != usize::MAX)
-            .collect();
-        named.sort_by_key(|&section| ranks[section]);
-        for index in named {
-            let id = *units.of_section[leader(&mut leaders, index)].get_or_insert_with(|| {
-                units.list.push(Unit::default());
-                units.list.len() as u32 - 1
-            });
-            units.of_section[index] = Some(id);
-            let (unit, section) = (&mut units.list[id as usize], &sections[index]);
-            unit.size = unit
-                .size
-                .checked_next_multiple_of(section.align)
-                .unwrap_or(u64::MAX)
-                .saturating_add(section.size);
-            unit.align = unit.align.max(section.align);
-        }
-        for (name, section) in names {
-            units.of_section[section]
-                .into_iter()
-                .for_each(|id| units.list[id as usize].names.push(name));
-        }
-        units.unmoved = fixed
-            .into_iter()
-            .filter(|&(name, _)| firsts.insert(name, (0, 0)).is_none())
-            .map(|(name, _)| name)
-            .collect();
-        units
-    }
-
-    /// The order file that puts the units in `sequence`.
-    pub(crate) fn order(&self, sequence: &[u32]) -> Order {
-        let listed = sequence
-            .iter()
-            .flat_map(|&unit| &self.list[unit as usize].names)
-            .chain(&self.unmoved);
-        let ending = GOLD_CATCH_ALL
-            .iter()
-            .filter(|_| self.kind == OrderKind::Sections);
-        Order {
-            kind: self.kind,
-            names: listed.chain(ending).map(|&name| name.into()).collect(),
-        }
-    }
-}
-
-/// The root of `item` in a union-find forest.
-pub(crate) fn leader(leaders: &mut [usize], mut item: usize) -> usize {
-    while leaders[item] != item {
-        leaders[item] = leaders[leaders[item]];
-        item = leaders[item];
-    }
-    item
 }

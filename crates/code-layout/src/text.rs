@@ -3,7 +3,7 @@
 use std::io::Read;
 
 use bstr::ByteSlice;
-use pgokit_parse::text::{LineBlocks, decode, lines};
+use pgokit_parse::text::{LineBlocks, decode};
 
 use crate::{Error, MAX_LINE_BYTES};
 
@@ -14,15 +14,20 @@ pub(crate) fn for_each_line(
 ) -> Result<(), Error> {
     let mut blocks = LineBlocks::new(decode(reader), 1 << 16, MAX_LINE_BYTES);
     let mut number = 0;
-    while let Some(block) = blocks
+    while let Some(mut block) = blocks
         .next_block()
         .map_err(|error| Error::from(error).on_line(number + 1))?
     {
-        // A lone CR ends a line too.
-        for line in lines(block).flat_map(|(_, line)| line.split(|&byte| byte == b'\r')) {
+        while !block.is_empty() {
+            // Names are long, so a vectorised search pays. A lone CR ends a line too.
+            let (line, rest) = block.split_at(block.find_byteset(b"\r\n").unwrap_or(block.len()));
+            block = rest
+                .strip_prefix(b"\r\n")
+                .or(rest.get(1..))
+                .unwrap_or_default();
             number += 1;
-            if !line.trim_ascii_end().is_empty() {
-                visit(line.trim_ascii_end()).map_err(|error| error.on_line(number))?;
+            if let line @ [_, ..] = line.trim_ascii_end() {
+                visit(line).map_err(|error| error.on_line(number))?;
             }
         }
     }
@@ -40,9 +45,32 @@ pub(crate) fn is_comment(line: &[u8]) -> bool {
     line.trim_ascii_start().starts_with(b"#")
 }
 
-pub(crate) fn words(line: &[u8]) -> impl Iterator<Item = &[u8]> {
-    line.split(u8::is_ascii_whitespace)
-        .filter(|word| !word.is_empty())
+/// The words of a line.
+pub(crate) fn words(mut line: &[u8]) -> impl Iterator<Item = &[u8]> {
+    std::iter::from_fn(move || {
+        let text = line.trim_ascii_start();
+        let word;
+        (word, line) = text.split_at(text.find_byteset(b" \t\x0c").unwrap_or(text.len()));
+        (!word.is_empty()).then_some(word)
+    })
+}
+
+/// The text before and after the first `separator`.
+pub(crate) fn cut(text: &[u8], separator: u8) -> Option<(&[u8], &[u8])> {
+    let at = text.find_byte(separator)?;
+    Some((&text[..at], &text[at + 1..]))
+}
+
+/// The pieces between the separators, found with a vectorised search.
+pub(crate) fn split(text: &[u8], separator: u8) -> impl Iterator<Item = &[u8]> {
+    let mut rest = Some(text);
+    std::iter::from_fn(move || {
+        let text = rest.take()?;
+        Some(cut(text, separator).map_or(text, |(piece, after)| {
+            rest = Some(after);
+            piece
+        }))
+    })
 }
 
 /// Exactly `N` items, or `None`.
@@ -56,13 +84,28 @@ pub(crate) fn exactly<'t, const N: usize>(
     items.next().is_none().then_some(result)
 }
 
+/// The hexadecimal digits at the start of `text`, and the rest.
+pub(crate) fn leading_hex(text: &[u8]) -> (&[u8], &[u8]) {
+    text.split_at(
+        text.iter()
+            .take_while(|byte| byte.is_ascii_hexdigit())
+            .count(),
+    )
+}
+
 /// The start of `text`, for a message.
 pub(crate) fn quoted(text: &[u8]) -> String {
     format!("{:?}", text[..text.len().min(80)].as_bstr())
 }
 
+#[inline]
 pub(crate) fn in_radix(digits: &[u8], radix: u32) -> Option<u64> {
-    u64::from_str_radix(digits.to_str().ok()?, radix).ok()
+    let digits = digits.strip_prefix(b"+").unwrap_or(digits);
+    digits.first()?;
+    digits.iter().try_fold(0u64, |value, &digit| {
+        let digit = char::from(digit).to_digit(radix)?;
+        value.checked_mul(radix.into())?.checked_add(digit.into())
+    })
 }
 
 /// A decimal or `0x` number; `what` names it in the error.

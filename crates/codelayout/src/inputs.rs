@@ -103,17 +103,14 @@ fn read_samples(path: &Path, reader: impl Read + Send, symbols: &Symbols) -> Res
                 .map(|name| (Name::new(name).guid(), name)),
         );
     }
-    let mut calls = Calls::default();
-    for edge in profile.call_edges() {
+    let pairs = profile.call_edges().into_iter().map(|edge| {
         let [caller, callee] = [edge.caller, edge.callee].map(|name| {
             let known = is_hash(name).then(|| hashed.get(&name.guid())).flatten();
             known.map_or_else(|| name.to_text(), |&name| name.into())
         });
-        calls
-            .add(&caller, &callee, edge.count)
-            .map_err(in_file(path))?;
-    }
-    Ok(calls)
+        (caller, callee, edge.count)
+    });
+    Calls::from_pairs(pairs).map_err(in_file(path))
 }
 
 /// Says how much weight found no function, even if none.

@@ -37,7 +37,11 @@ pub(crate) fn check_paths(
     {
         return Err(usage_error("only one input can be standard input"));
     }
-    let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let real = |path: &Path| {
+        path.canonicalize()
+            .or_else(|_| std::path::absolute(path))
+            .unwrap_or_else(|_| path.to_owned())
+    };
     let mut taken: Vec<PathBuf> = inputs
         .into_iter()
         .filter(|path| !is_standard_stream(path))

@@ -1,22 +1,53 @@
 //! crossgen2's call-chain JSON: `{"caller": [["callee", ...], [count, ...]], ...}`.
 
+use std::borrow::Cow;
 use std::fmt;
-use std::io::{self, BufReader, Read, Write};
+use std::io::{self, Read, Write};
 
 use bstr::ByteSlice;
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
-use serde::Deserializer;
-use serde::de::{self, MapAccess, Visitor};
+use serde::de::{self, MapAccess, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer};
 
+use super::batch::{Batch, Role};
 use crate::dotnet::callchain_name;
 use crate::text::quoted;
-use crate::{Calls, Error, MAX_LINE_BYTES};
+use crate::{Calls, Error, MAX_CALLCHAIN_BYTES, MAX_PAIRS, limits};
+
+/// Borrowed from the file unless it has escapes.
+#[derive(Deserialize)]
+struct Name<'t>(#[serde(borrow)] Cow<'t, str>);
+
+/// An array of at most [`MAX_PAIRS`] items.
+struct List<T>(Vec<T>);
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for List<T> {
+    fn deserialize<D: Deserializer<'de>>(json: D) -> Result<Self, D::Error> {
+        json.deserialize_seq(List(Vec::new()))
+    }
+}
+
+impl<'de, T: Deserialize<'de>> Visitor<'de> for List<T> {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a list")
+    }
+
+    fn visit_seq<S: SeqAccess<'de>>(mut self, mut items: S) -> Result<Self, S::Error> {
+        while let Some(item) = items.next_element()? {
+            self.0.push(item);
+            limits::check(self.0.len(), "items in a list", MAX_PAIRS).map_err(de::Error::custom)?;
+        }
+        Ok(self)
+    }
+}
 
 /// Visits the entries one by one, since a key may be repeated.
-struct Entries<'c>(&'c mut Calls);
+struct Entries<'b, 'c>(&'b mut Batch<'c>);
 
-impl<'de> Visitor<'de> for Entries<'_> {
+impl<'de> Visitor<'de> for Entries<'_, '_> {
     type Value = ();
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -24,8 +55,8 @@ impl<'de> Visitor<'de> for Entries<'_> {
     }
 
     fn visit_map<M: MapAccess<'de>>(self, mut entries: M) -> Result<(), M::Error> {
-        while let Some((caller, (callees, counts))) =
-            entries.next_entry::<String, (Vec<String>, Vec<u64>)>()?
+        while let Some((Name(caller), (List(callees), List(counts)))) =
+            entries.next_entry::<_, (List<Name<'_>>, List<u64>)>()?
         {
             if caller.is_empty() {
                 continue;
@@ -38,49 +69,27 @@ impl<'de> Visitor<'de> for Entries<'_> {
                     counts.len()
                 )));
             }
-            let caller = self
-                .0
-                .intern(caller.as_bytes())
+            self.0
+                .name(Role::Caller, caller.as_bytes())
                 .map_err(de::Error::custom)?;
-            for (callee, count) in callees.iter().zip(counts) {
-                let added = self
-                    .0
-                    .intern(callee.as_bytes())
-                    .and_then(|callee| self.0.add_pair(caller, callee, count));
-                added.map_err(de::Error::custom)?;
+            for (Name(callee), count) in callees.iter().zip(counts) {
+                let named = self.0.name(Role::Callee, callee.as_bytes());
+                named
+                    .and_then(|()| self.0.count(count))
+                    .map_err(de::Error::custom)?;
             }
         }
         Ok(())
     }
 }
 
-/// Refuses an endless name, which the JSON parser would hold in memory.
-struct ShortNames<R> {
-    reader: R,
-    since_quote: usize,
-}
-
-impl<R: Read> Read for ShortNames<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let count = self.reader.read(buffer)?;
-        self.since_quote = buffer[..count]
-            .rfind_byte(b'"')
-            .map_or(self.since_quote + count, |quote| count - quote);
-        if self.since_quote > MAX_LINE_BYTES {
-            return Err(io::Error::other(format!(
-                "a name or list is longer than the limit of {MAX_LINE_BYTES} bytes"
-            )));
-        }
-        Ok(count)
-    }
-}
-
-pub(super) fn read(calls: &mut Calls, reader: impl Read) -> Result<(), Error> {
-    let reader = ShortNames {
-        reader: pgokit_parse::text::decode(reader),
-        since_quote: 0,
-    };
-    let mut json = serde_json::Deserializer::from_reader(BufReader::new(reader));
+pub(super) fn read(calls: &mut Batch<'_>, reader: impl Read) -> Result<(), Error> {
+    let mut text = Vec::new();
+    pgokit_parse::text::decode(reader)
+        .take(MAX_CALLCHAIN_BYTES as u64 + 1)
+        .read_to_end(&mut text)?;
+    limits::check(text.len(), "bytes of JSON", MAX_CALLCHAIN_BYTES)?;
+    let mut json = serde_json::Deserializer::from_slice(&text);
     json.deserialize_map(Entries(calls))
         .and_then(|()| json.end())
         .map_err(|error| Error::malformed(error.to_string()).on_line(error.line().max(1) as u64))

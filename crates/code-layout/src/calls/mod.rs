@@ -1,19 +1,21 @@
 //! Who calls whom, and how often, by name.
 
+mod batch;
 mod callchain;
 mod callgrind;
 mod lines;
+mod names;
 
 use std::io::Read;
 
 use bstr::ByteSlice;
-use foldhash::fast::RandomState;
-use indexmap::{IndexMap, IndexSet};
 
 pub use callchain::CallchainNotes;
 
+use self::batch::Batch;
+use crate::index::Index;
 use crate::text::{content_lines, for_each_line};
-use crate::{Error, ErrorKind, MAX_ITEMS, MAX_PAIRS};
+use crate::{Error, ErrorKind, MAX_PAIRS, limits};
 
 /// A file format that holds weighted calls.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -60,8 +62,9 @@ impl CallsFormat {
 /// A call graph whose functions are only names.
 #[derive(Debug, Clone, Default)]
 pub struct Calls {
-    pub(crate) names: IndexSet<Box<[u8]>, RandomState>,
-    counts: IndexMap<(u32, u32), u64, RandomState>,
+    pub(crate) names: names::Names,
+    counts: Vec<((u32, u32), u64)>,
+    index: Index<u32>,
     total: u64,
     /// Whether a local function may be called `name/N` or `name/file/N`.
     pub(crate) numbers_locals: bool,
@@ -74,26 +77,40 @@ impl Calls {
             numbers_locals: format == CallsFormat::Fdata,
             ..Self::default()
         };
-        match format {
-            CallsFormat::Lld => for_each_line(reader, |line| lines::lld(&mut calls, line)),
-            CallsFormat::Fdata => for_each_line(reader, |line| lines::fdata(&mut calls, line)),
-            CallsFormat::Folded => for_each_line(reader, |line| lines::folded(&mut calls, line)),
-            CallsFormat::Callgrind => callgrind::read(&mut calls, reader),
-            CallsFormat::Callchain => callchain::read(&mut calls, reader),
-        }?;
+        Batch::run(&mut calls, |batch| match format {
+            CallsFormat::Lld => for_each_line(reader, |line| lines::lld(batch, line)),
+            CallsFormat::Fdata => for_each_line(reader, |line| lines::fdata(batch, line)),
+            CallsFormat::Folded => for_each_line(reader, |line| lines::folded(batch, line)),
+            CallsFormat::Callgrind => callgrind::read(batch, reader),
+            CallsFormat::Callchain => callchain::read(batch, reader),
+        })?;
         Ok(calls)
     }
 
     /// Adds `count` calls. Repeated pairs add up, and a count of 0 still makes a pair.
     pub fn add(&mut self, caller: &[u8], callee: &[u8], count: u64) -> Result<(), Error> {
-        let (caller, callee) = (self.intern(caller)?, self.intern(callee)?);
-        self.add_pair(caller, callee, count)
+        let mut intern = |name| self.names.intern(name, self.names.hash(name));
+        let pair = (intern(caller)?, intern(callee)?);
+        self.add_pair(pair, self.index.hash(pair), count)
+    }
+
+    /// The calls of each caller, callee and count. For many, this is faster than [`Calls::add`].
+    pub fn from_pairs<N: AsRef<[u8]>>(
+        pairs: impl IntoIterator<Item = (N, N, u64)>,
+    ) -> Result<Self, Error> {
+        let mut calls = Self::default();
+        Batch::run(&mut calls, |batch| {
+            pairs.into_iter().try_for_each(|(caller, callee, count)| {
+                batch.add(caller.as_ref(), callee.as_ref(), count)
+            })
+        })?;
+        Ok(calls)
     }
 
     /// Each pair with its count, in order of first appearance.
     pub fn pairs(&self) -> impl ExactSizeIterator<Item = (&[u8], &[u8], u64)> {
         self.numbered()
-            .map(|(caller, callee, count)| (&*self.names[caller], &*self.names[callee], count))
+            .map(|(caller, callee, count)| (self.names.get(caller), self.names.get(callee), count))
     }
 
     /// The sum of all counts.
@@ -104,29 +121,34 @@ impl Calls {
     pub(crate) fn numbered(&self) -> impl ExactSizeIterator<Item = (usize, usize, u64)> {
         self.counts
             .iter()
-            .map(|(&(caller, callee), &count)| (caller as usize, callee as usize, count))
+            .map(|&((caller, callee), count)| (caller as usize, callee as usize, count))
     }
 
-    fn intern(&mut self, name: &[u8]) -> Result<u32, Error> {
-        match self.names.get_index_of(name) {
-            Some(id) => Ok(id as u32),
-            None if self.names.len() == MAX_ITEMS => {
-                Err(ErrorKind::TooMany("names", MAX_ITEMS).into())
-            }
-            None => Ok(self.names.insert_full(name.into()).0 as u32),
-        }
-    }
-
-    fn add_pair(&mut self, caller: u32, callee: u32, count: u64) -> Result<(), Error> {
-        if self.counts.len() == MAX_PAIRS && !self.counts.contains_key(&(caller, callee)) {
-            return Err(ErrorKind::TooMany("pairs of caller and callee", MAX_PAIRS).into());
-        }
+    fn add_pair(&mut self, pair: (u32, u32), hash: u32, count: u64) -> Result<(), Error> {
         // No part of a total that fits can overflow.
-        self.total = self
-            .total
-            .checked_add(count)
-            .ok_or(ErrorKind::Overflow("the sum of the counts"))?;
-        *self.counts.entry((caller, callee)).or_default() += count;
+        let total = sum(self.total, count)?;
+        let known = self
+            .index
+            .candidates(hash)
+            .find(|&at| self.counts[at as usize].0 == pair);
+        if let Some(at) = known {
+            self.counts[at as usize].1 += count;
+        } else {
+            limits::check(
+                self.counts.len() + 1,
+                "pairs of caller and callee",
+                MAX_PAIRS,
+            )?;
+            self.index.insert(hash, self.counts.len() as u32);
+            self.counts.push((pair, count));
+        }
+        self.total = total;
         Ok(())
     }
+}
+
+fn sum(total: u64, count: u64) -> Result<u64, Error> {
+    total
+        .checked_add(count)
+        .ok_or_else(|| ErrorKind::Overflow("the sum of the counts").into())
 }

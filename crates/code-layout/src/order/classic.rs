@@ -1,7 +1,7 @@
 //! The orders that need no priority queue.
 
+use super::units::leader;
 use super::{Program, by_falling};
-use crate::linker::leader;
 
 pub(super) fn density(program: &Program) -> Vec<usize> {
     let received = program.received();

@@ -4,11 +4,12 @@ mod cdsort;
 mod classic;
 mod pages;
 mod pettis_hansen;
+mod units;
 
 use std::collections::BTreeMap;
 
-use crate::linker::Units;
-use crate::{CallGraph, Error, ErrorKind, Order, OrderKind, PageSize};
+use self::units::Units;
+use crate::{CallGraph, Error, Order, OrderKind, PageSize};
 
 /// The algorithms add sizes and pages without checking, which is safe below this.
 const MAX_CODE_BYTES: u64 = 1 << 48;
@@ -125,10 +126,9 @@ impl CallGraph<'_> {
             sum.saturating_add(unit.size).saturating_add(unit.align)
         }) > MAX_CODE_BYTES
         {
-            return Err(ErrorKind::Malformed(
-                "the sizes and alignments add up past the limit of 2^48 bytes".into(),
-            )
-            .into());
+            return Err(Error::malformed(
+                "the sizes and alignments add up past the limit of 2^48 bytes",
+            ));
         }
         let (program, ids) = self.program(&units);
         let mut sequence = match options.algorithm {

@@ -48,7 +48,8 @@ pub(super) fn read_csv(reader: impl Read) -> Result<Symbols, Error> {
             return Ok(());
         };
         // A spreadsheet may have saved it with quotes. Names hold none.
-        let line = line.replace("\"", "");
+        let unquoted = line.contains(&b'"').then(|| line.replace("\"", ""));
+        let line = unquoted.as_deref().unwrap_or(line);
         if line.iter().all(|&byte| byte == separator) {
             return Ok(());
         }
@@ -67,7 +68,7 @@ pub(super) fn read_csv(reader: impl Read) -> Result<Symbols, Error> {
             None => Err(Error::malformed(format!(
                 "expected {} columns, found {}",
                 after_name + 5,
-                quoted(&line)
+                quoted(line)
             ))),
         }
     })?;

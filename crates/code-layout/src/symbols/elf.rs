@@ -3,7 +3,7 @@
 use object::{Object, ObjectKind, ObjectSection, ObjectSymbol, SymbolKind};
 
 use super::{Section, alignment_of};
-use crate::{Error, Symbols};
+use crate::{Error, MAX_ITEMS, Symbols, limits};
 
 /// Entries may share the bytes of their names, so a forged table could name more than any memory holds.
 const MAX_NAME_BYTES_PER_FILE_BYTE: usize = 8;
@@ -41,6 +41,7 @@ pub(super) fn read(bytes: &[u8]) -> Result<Symbols, Error> {
                 .as_ref()
                 .is_some_and(|text| symbol.section_index() != Some(text.index()));
             if !name.is_empty() {
+                limits::check(functions.len() + 1, "functions", MAX_ITEMS)?;
                 functions.push((
                     symbol.address() & address_bits,
                     symbol.size(),

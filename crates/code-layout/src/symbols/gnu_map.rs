@@ -3,12 +3,13 @@
 //! indented address and name. There are no alignments, symbol sizes or local symbols.
 
 use std::io::Read;
+use std::ops::Range;
 
 use bstr::ByteSlice;
 
-use super::{Files, Section, alignment_of, function_of_section};
-use crate::text::{for_each_line, in_radix};
-use crate::{Error, Symbols};
+use super::{Section, alignment_of, file_id, function_of_section};
+use crate::text::{cut, for_each_line, in_radix, leading_hex};
+use crate::{Error, MAX_ITEMS, MAX_NAME_BYTES, Symbols, limits};
 
 pub(super) fn is_title(line: &[u8]) -> bool {
     matches!(
@@ -19,37 +20,54 @@ pub(super) fn is_title(line: &[u8]) -> bool {
 
 fn first_word(text: &[u8]) -> (&[u8], &[u8]) {
     let text = text.trim_ascii_start();
-    text.split_once_str(" ")
-        .map_or((text, &[]), |(word, rest)| (word, rest.trim_ascii_start()))
+    cut(text, b' ').map_or((text, &[]), |(word, rest)| (word, rest.trim_ascii_start()))
 }
 
 fn hex(text: &[u8]) -> Option<(u64, &[u8])> {
-    let (word, rest) = first_word(text);
-    Some((in_radix(word.strip_prefix(b"0x")?, 16)?, rest))
+    let (digits, rest) = leading_hex(text.trim_ascii_start().strip_prefix(b"0x")?);
+    let value = in_radix(digits, 16).filter(|_| matches!(rest, [] | [b' ', ..]))?;
+    Some((value, rest.trim_ascii_start()))
+}
+
+/// Setting up a search for several bytes costs more than one for a single byte, which few names have.
+fn is_assignment(text: &[u8]) -> bool {
+    text.find_byte(b'=').is_some() && text.contains_str(" = ")
 }
 
 #[derive(Default)]
 struct Reader {
     symbols: Symbols,
-    files: Files,
     /// The current output section, if it holds code.
     output: Option<Vec<u8>>,
-    /// A section's name whose numbers are on the next line, and whether it is an input section.
-    wrapped: Option<(Vec<u8>, bool)>,
-    /// The symbols of the open input section. Their sizes follow from each other's addresses.
-    pending: Option<Vec<(u64, Vec<u8>)>>,
+    /// Whether the last line was only a section's name, and if so, whether of an input section.
+    wrapped: Option<bool>,
+    wrapped_name: Vec<u8>,
+    /// Whether the last section may get more symbols.
+    is_open: bool,
+    /// Its symbols, as spans of `pending_names`. Their sizes follow from each other's addresses.
+    pending: Vec<(u64, Range<usize>)>,
+    pending_names: Vec<u8>,
 }
 
 impl Reader {
     fn line(&mut self, line: &[u8]) -> Result<(), Error> {
-        if let (Some((name, is_input)), Some(_)) = (self.wrapped.take(), hex(line)) {
-            return self.section(&name, is_input, line);
+        if let Some(is_input) = self.wrapped.take()
+            && hex(line).is_some()
+        {
+            let name = std::mem::take(&mut self.wrapped_name);
+            self.section(&name, is_input, line)?;
+            self.wrapped_name = name;
+            return Ok(());
         }
         if line.starts_with(b"  ") {
-            if let (Some(pending), Some((address, name))) = (&mut self.pending, hex(line))
-                && !(name.is_empty() || name.starts_with(b"(") || name.contains_str(" = "))
+            if let (true, Some((address, name))) = (self.is_open, hex(line))
+                && !(name.is_empty() || name.starts_with(b"(") || is_assignment(name))
             {
-                pending.push((address, name.to_vec()));
+                let span = self.pending_names.len()..self.pending_names.len() + name.len();
+                limits::check(self.pending.len() + 1, "functions", MAX_ITEMS)?;
+                limits::check(span.end, "bytes of names", MAX_NAME_BYTES)?;
+                self.pending_names.extend_from_slice(name);
+                self.pending.push((address, span));
             }
             return Ok(());
         }
@@ -59,7 +77,8 @@ impl Reader {
             self.output = name.starts_with(b".text").then(|| name.to_vec());
         }
         if rest.is_empty() {
-            self.wrapped = Some((name.to_vec(), is_input));
+            self.wrapped = Some(is_input);
+            name.clone_into(&mut self.wrapped_name);
         }
         self.section(name, is_input, rest)
     }
@@ -73,11 +92,7 @@ impl Reader {
             self.symbols.base.get_or_insert(address);
         }
         if let (true, Some((size @ 1.., file))) = (is_input && !name.starts_with(b"*"), hex(rest)) {
-            let (name, align, file) = (
-                Some(name.into()),
-                alignment_of(address),
-                self.files.id(file),
-            );
+            let (name, align, file) = (Some(name.into()), alignment_of(address), file_id(file));
             self.symbols.push_section(Section {
                 name,
                 address,
@@ -86,39 +101,40 @@ impl Reader {
                 file,
                 fixed,
             })?;
-            self.pending = Some(Vec::new());
+            self.is_open = true;
         }
         Ok(())
     }
 
     fn close(&mut self) -> Result<(), Error> {
-        let (Some(mut found), Some(section)) = (self.pending.take(), self.symbols.sections.last())
-        else {
+        let (true, Some(section)) = (
+            std::mem::take(&mut self.is_open),
+            self.symbols.sections.last(),
+        ) else {
             return Ok(());
         };
+        let (found, names) = (&mut self.pending, &mut self.pending_names);
         let (start, end) = (
             section.address,
             section.address.saturating_add(section.size),
         );
         found.retain(|(address, _)| (start..end).contains(address));
-        if found.is_empty() {
-            found.extend(
-                section
-                    .name
-                    .as_deref()
-                    .and_then(function_of_section)
-                    .map(|local| (start, local.to_vec())),
-            );
+        if found.is_empty()
+            && let Some(local) = section.name.as_deref().and_then(function_of_section)
+        {
+            local.clone_into(names);
+            found.push((start, 0..local.len()));
         }
         found.sort_by_key(|(address, _)| *address);
-        found.iter().try_for_each(|(address, name)| {
+        for (address, span) in &*found {
             let next = found.get(found.partition_point(|(other, _)| other <= address));
-            self.symbols.push_symbol(
-                name,
-                *address,
-                next.map_or(end, |(next, _)| *next) - address,
-            )
-        })
+            let size = next.map_or(end, |(next, _)| *next) - address;
+            self.symbols
+                .push_symbol(&names[span.clone()], *address, size)?;
+        }
+        found.clear();
+        names.clear();
+        Ok(())
     }
 }
 

@@ -3,14 +3,10 @@
 
 use std::io::Read;
 
-use bstr::ByteSlice;
-use nom::character::complete::{hex_digit1, space0, space1, u64 as decimal};
-use nom::combinator::map_opt;
-use nom::sequence::preceded;
-use nom::{IResult, Parser};
+use bstr::Finder;
 
-use super::{Files, Section};
-use crate::text::{for_each_line, in_radix, quoted, words};
+use super::{Section, file_id};
+use crate::text::{for_each_line, in_radix, leading_hex, quoted, words};
 use crate::{Error, Symbols};
 
 pub(super) fn is_header(line: &[u8]) -> bool {
@@ -19,12 +15,16 @@ pub(super) fn is_header(line: &[u8]) -> bool {
         .eq([&b"VMA"[..], b"LMA", b"Size", b"Align"])
 }
 
-/// Address, size, alignment and the blanks before the name.
-fn columns(line: &[u8]) -> IResult<&[u8], (u64, u64, u64, usize), ()> {
-    let hex = || preceded(space0, map_opt(hex_digit1, |digits| in_radix(digits, 16)));
-    let (name, (address, _, size, align, blanks)) =
-        (hex(), hex(), hex(), preceded(space1, decimal), space0).parse(line)?;
-    Ok((name, (address, size, align, blanks.len())))
+/// Address, size and alignment, the count of blanks after them, and the name.
+fn columns(mut line: &[u8]) -> Option<([u64; 3], usize, &[u8])> {
+    let mut column = |radix| {
+        let (digits, rest) = leading_hex(line.trim_ascii_start());
+        line = rest;
+        in_radix(digits, radix)
+    };
+    let [address, _, size, align] = [column(16)?, column(16)?, column(16)?, column(10)?];
+    let name = line.trim_ascii_start();
+    Some(([address, size, align], line.len() - name.len(), name))
 }
 
 /// Arm's marks of code and data, and assembler labels: every section has the same ones.
@@ -39,25 +39,24 @@ fn is_marker(name: &[u8]) -> bool {
 }
 
 pub(super) fn read(reader: impl Read) -> Result<Symbols, Error> {
-    let (mut symbols, mut files) = (Symbols::default(), Files::default());
+    let mut symbols = Symbols::default();
+    let before_section = Finder::new(":(");
     let (mut started, mut in_text, mut fixed) = (false, false, false);
     for_each_line(reader, |line| {
-        if is_header(line) {
-            started = true;
-            return Ok(());
-        }
-        let Ok((name, (address, size, align, blanks))) = columns(line) else {
-            let cause = format!(
-                "expected the columns VMA, LMA, Size and Align, found {}",
-                quoted(line)
-            );
+        let Some(([address, size, align], blanks, name)) = columns(line) else {
+            if is_header(line) {
+                started = true;
+                return Ok(());
+            }
             // With --cref a table of another shape follows.
             started &= line != b"Cross Reference Table";
-            return if started {
-                Err(Error::malformed(cause))
-            } else {
-                Ok(())
-            };
+            if started {
+                return Err(Error::malformed(format!(
+                    "expected the columns VMA, LMA, Size and Align, found {}",
+                    quoted(line)
+                )));
+            }
+            return Ok(());
         };
         match blanks {
             1..=8 => {
@@ -68,11 +67,12 @@ pub(super) fn read(reader: impl Read) -> Result<Symbols, Error> {
             }
             9..=16 if in_text => {
                 // Anything else at this depth is an assignment of a linker script.
-                if let Some((file, section)) = name
-                    .strip_suffix(b")")
-                    .and_then(|name| name.split_once_str(":("))
-                {
-                    let (name, file) = (Some(section.into()), files.id(file));
+                if let Some((file, section)) = name.strip_suffix(b")").and_then(|name| {
+                    before_section
+                        .find(name)
+                        .map(|at| (&name[..at], &name[at + 2..]))
+                }) {
+                    let (name, file) = (Some(section.into()), file_id(file));
                     symbols.push_section(Section {
                         name,
                         address,
@@ -88,7 +88,7 @@ pub(super) fn read(reader: impl Read) -> Result<Symbols, Error> {
                     && symbols
                         .sections
                         .last()
-                        .is_some_and(|s| s.address + 1 == address && s.size == size);
+                        .is_some_and(|s| s.address == address - 1 && s.size == size);
                 symbols.push_symbol(name, address - u64::from(is_thumb), size)?;
             }
             _ => {}

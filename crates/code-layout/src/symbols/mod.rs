@@ -6,11 +6,13 @@ mod gnu_map;
 mod lld_map;
 mod tsv;
 
+use std::hash::BuildHasher;
 use std::io::Read;
 
 use bstr::ByteSlice;
 
-use crate::text::{content_lines, quoted, words};
+use crate::limits::{self, NameBytes};
+use crate::text::{content_lines, quoted};
 use crate::{Error, ErrorKind, MAX_ITEMS};
 
 /// A file format that lists functions.
@@ -53,9 +55,9 @@ impl SymbolsFormat {
 /// A function.
 #[derive(Debug, Clone)]
 pub struct Symbol {
-    name: Box<[u8]>,
-    /// The mangled name, where a map shows the demangled one.
-    mangled: Option<Box<[u8]>>,
+    /// The name, then the mangled one where a map shows it demangled.
+    names: Box<[u8]>,
+    name_length: u32,
     address: u64,
     size: u64,
     pub(crate) section: u32,
@@ -64,12 +66,14 @@ pub struct Symbol {
 impl Symbol {
     /// The name as the input has it.
     pub fn name(&self) -> &[u8] {
-        &self.name
+        &self.names[..self.name_length as usize]
     }
 
     /// The name by which a linker knows it.
     pub fn link_name(&self) -> &[u8] {
-        self.mangled.as_ref().unwrap_or(&self.name)
+        match self.names.split_at(self.name_length as usize) {
+            (name, []) | (_, name) => name,
+        }
     }
 
     /// Where the input has it.
@@ -103,6 +107,7 @@ pub struct Symbols {
     list: Vec<Symbol>,
     pub(crate) sections: Vec<Section>,
     base: Option<u64>,
+    name_bytes: NameBytes,
     alignments_guessed: bool,
     pub(crate) from_crossgen2: bool,
 }
@@ -187,9 +192,9 @@ impl Symbols {
             )));
         }
         check_end(section.address, section.size)?;
-        if self.sections.len() == MAX_ITEMS {
-            return Err(ErrorKind::TooMany("sections", MAX_ITEMS).into());
-        }
+        limits::check(self.sections.len() + 1, "sections", MAX_ITEMS)?;
+        self.name_bytes
+            .add(section.name.as_deref().unwrap_or_default())?;
         self.sections.push(section);
         Ok(())
     }
@@ -197,14 +202,12 @@ impl Symbols {
     /// Adds a function to the last section.
     fn push_symbol(&mut self, name: &[u8], address: u64, size: u64) -> Result<(), Error> {
         check_end(address, size)?;
-        if name.is_empty() || name.contains(&b'\n') {
+        if name.is_empty() || name.find_byte(b'\n').is_some() {
             return Err(Error::malformed(
                 "a function's name is empty or has a line break",
             ));
         }
-        if self.list.len() == MAX_ITEMS {
-            return Err(ErrorKind::TooMany("functions", MAX_ITEMS).into());
-        }
+        limits::check(self.list.len() + 1, "functions", MAX_ITEMS)?;
         let Some(section) = self
             .sections
             .last()
@@ -220,15 +223,17 @@ impl Symbols {
             .as_deref()
             .and_then(function_of_section)
             .filter(|_| address == section.address);
-        let mangled = own
-            .filter(|own| is_demangled(name) && (own.starts_with(b"_Z") || own.starts_with(b"_R")));
-        let (mangled, section) = (mangled.map(Box::from), self.sections.len() as u32 - 1);
+        let mangled = own.filter(|&own| {
+            own != name && (own.starts_with(b"_Z") || own.starts_with(b"_R")) && is_demangled(name)
+        });
+        let names = [name, mangled.unwrap_or_default()].concat();
+        self.name_bytes.add(&names)?;
         self.list.push(Symbol {
-            name: name.into(),
-            mangled,
+            names: names.into(),
+            name_length: name.len() as u32,
             address,
             size,
-            section,
+            section: self.sections.len() as u32 - 1,
         });
         Ok(())
     }
@@ -242,7 +247,7 @@ fn check_end(address: u64, size: u64) -> Result<(), Error> {
 }
 
 fn is_demangled(name: &[u8]) -> bool {
-    name.contains(&b'(') || name.contains_str("::") || words(name).nth(1).is_some()
+    name.trim_ascii().find_byteset(b"( \t").is_some() || name.contains_str("::")
 }
 
 /// The function that `-ffunction-sections` named this section after.
@@ -263,16 +268,7 @@ fn alignment_of(address: u64) -> u64 {
     1 << address.trailing_zeros().min(4)
 }
 
-/// Numbers the object files of a map, from 1.
-#[derive(Default)]
-struct Files(foldhash::HashMap<Box<[u8]>, u32>);
-
-impl Files {
-    fn id(&mut self, name: &[u8]) -> u32 {
-        let next = self.0.len() as u32 + 1;
-        self.0
-            .get(name)
-            .copied()
-            .unwrap_or_else(|| *self.0.entry(name.into()).or_insert(next))
-    }
+/// The [`Section::file`] of an object file. A hash serves, since it only breaks ties among namesakes.
+fn file_id(name: &[u8]) -> u32 {
+    (foldhash::quality::FixedState::default().hash_one(name) as u32).max(1)
 }

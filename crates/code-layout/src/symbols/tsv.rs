@@ -2,7 +2,8 @@
 
 use std::io::Read;
 
-use crate::text::{exactly, for_each_line, is_comment, number, quoted};
+use crate::index::Index;
+use crate::text::{exactly, for_each_line, is_comment, number, quoted, split};
 use crate::{Error, Symbols};
 
 /// A cell without the blanks and quotes that a spreadsheet puts around it.
@@ -14,31 +15,35 @@ fn unquoted(cell: &[u8]) -> &[u8] {
 
 pub(super) fn read(reader: impl Read) -> Result<Symbols, Error> {
     let mut symbols = Symbols::default();
-    let mut seen = foldhash::HashSet::<Box<[u8]>>::default();
+    let mut seen = Index::<u32>::default();
     for_each_line(reader, |line| {
         if is_comment(line) {
             return Ok(());
         }
-        let Some([name, size, align, address]) =
-            exactly(line.split(|&byte| byte == b'\t').map(unquoted))
-        else {
+        let Some([name, size, align, address]) = exactly(split(line, b'\t').map(unquoted)) else {
             return Err(Error::malformed(format!(
                 "expected name, size, alignment and address with tabs between, found {}",
                 quoted(line)
             )));
         };
+        let hash = seen.hash(name);
+        seen.prefetch(hash);
         symbols.push(
             name,
             number(size, "size")?,
             number(align, "alignment")?,
             number(address, "address")?,
         )?;
-        if !seen.insert(name.into()) {
+        if seen
+            .candidates(hash)
+            .any(|at| symbols.list[at as usize].name() == name)
+        {
             return Err(Error::malformed(format!(
                 "the name {} is repeated",
                 quoted(name)
             )));
         }
+        seen.insert(hash, symbols.list.len() as u32 - 1);
         Ok(())
     })?;
     Ok(symbols)

@@ -80,6 +80,11 @@ fn each_calls_format_is_detected_and_read_with_any_line_ending() {
 }
 
 #[test]
+fn a_backslash_keeps_a_blank_in_an_fdata_name() {
+    assert_eq!(pairs(&calls(r"1 a\ b 0 1 c\\ 0 0 5")), [("a b", r"c\", 5)]);
+}
+
+#[test]
 fn link_maps_give_functions_and_the_base() {
     let lld = symbols(LLD_MAP);
     let expected = [
@@ -197,16 +202,32 @@ fn written_call_chains_have_crossgen2s_names_and_fit_its_sums() {
 
 #[test]
 fn endless_input_is_refused_by_name() {
-    use std::io::{Read, repeat};
+    use std::io::repeat;
+    let error = Calls::read(repeat(b' '), CallsFormat::Callchain).unwrap_err();
+    assert!(error.to_string().contains("bytes of JSON than the limit"));
     for error in [
         Calls::read(repeat(b'x'), CallsFormat::Lld).unwrap_err(),
-        Calls::read(b"{\"".chain(repeat(b'x')), CallsFormat::Callchain).unwrap_err(),
         Order::read(repeat(b'x')).unwrap_err(),
     ] {
         assert!(
             error.to_string().contains("limit of 16777216 bytes"),
             "{error}"
         );
+    }
+}
+
+#[test]
+fn a_section_may_start_at_the_last_address() {
+    let map = "VMA LMA Size Align\n0 0 0 1 .text\nffffffffffffffff 0 1 1         a.o:(.text)\nffffffffffffffff 0 1 1                 f\n";
+    assert_eq!(functions(&symbols(map)), [("f", u64::MAX, 1)]);
+}
+
+#[test]
+fn errors_have_the_same_line_with_any_ending() {
+    for ending in ["\n", "\r\n", "\r"] {
+        let input = "a b 1\n\na b\n".replace('\n', ending);
+        let error = Calls::read(input.as_bytes(), CallsFormat::Lld).unwrap_err();
+        assert_eq!(error.position(), Some(code_layout::Position::Line(3)));
     }
 }
 
@@ -245,6 +266,14 @@ proptest! {
             let order = CallGraph::new(&symbols, &calls("main f 3\nf g 2\nShop.Cart!Add Shop.Cart!Add 1\n")).order(&options).unwrap();
             prop_assert_eq!(order.place(&symbols, 0).unwrap().addresses().len(), symbols.list().len());
         }
+    }
+
+    #[test]
+    fn batches_add_up_as_single_calls_do(edges in prop::collection::vec(("[a-h]{0,2}", "[a-h]{0,2}", 0..9u64), 0..300)) {
+        let mut single = Calls::default();
+        edges.iter().for_each(|(caller, callee, count)| single.add(caller.as_bytes(), callee.as_bytes(), *count).unwrap());
+        let batched = Calls::from_pairs(edges).unwrap();
+        prop_assert_eq!((pairs(&batched), batched.total()), (pairs(&single), single.total()));
     }
 
     #[test]

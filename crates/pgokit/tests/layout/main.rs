@@ -213,6 +213,12 @@ fn bad_input_changes_no_file() {
             .0,
         2
     );
+    assert_eq!(
+        folder
+            .on_recording("order --symbols shop.map -o new --json ./new")
+            .0,
+        2
+    );
     folder.write("calls", "run serve 1\nrun serve\n");
     let (code, stdout, stderr) =
         folder.run("order --symbols shop --calls calls --arch x86 -o shop.map");

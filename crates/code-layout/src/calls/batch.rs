@@ -1,0 +1,135 @@
+//! Adds calls a batch at a time. In a large profile each lookup of a name or a pair misses the
+//! cache, and the lookups of a batch wait for their misses together.
+
+use std::ops::Range;
+
+use crate::{Calls, Error};
+
+const MAX_STEPS: usize = 192;
+const MAX_TEXT: usize = 1 << 16;
+
+/// What a name is given as. It keeps its role until another takes it.
+#[derive(Clone, Copy)]
+pub(super) enum Role {
+    Caller,
+    Callee,
+    /// The last callee becomes the caller, and this the callee.
+    NextFrame,
+    /// Neither end of a call.
+    Other,
+}
+
+enum Step {
+    Name(Role, Range<usize>, u32),
+    Known(Role, u32),
+    Calls(u64),
+}
+
+pub(super) struct Batch<'c> {
+    calls: &'c mut Calls,
+    steps: Vec<Step>,
+    /// The names of the steps.
+    text: Vec<u8>,
+    /// The caller and the callee.
+    ends: (u32, u32),
+    /// The pairs of the steps, each with its hash and count.
+    pairs: Vec<((u32, u32), u32, u64)>,
+    /// The total of the calls, with those of the steps.
+    total: u64,
+}
+
+impl<'c> Batch<'c> {
+    /// Adds to `calls` what `fill` gives the batch.
+    pub(super) fn run(
+        calls: &'c mut Calls,
+        fill: impl FnOnce(&mut Self) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let mut batch = Self {
+            total: calls.total,
+            calls,
+            steps: Vec::new(),
+            text: Vec::new(),
+            ends: (0, 0),
+            pairs: Vec::new(),
+        };
+        fill(&mut batch)?;
+        batch.flush()
+    }
+
+    pub(super) fn name(&mut self, role: Role, name: &[u8]) -> Result<(), Error> {
+        let start = self.text.len();
+        self.text.extend_from_slice(name);
+        self.push(Step::Name(
+            role,
+            start..self.text.len(),
+            self.calls.names.hash(name),
+        ))
+    }
+
+    /// The id of a name, for [`Batch::known`].
+    pub(super) fn intern(&mut self, name: &[u8]) -> Result<u32, Error> {
+        // Ids follow the order of appearance.
+        if !self.text.is_empty() {
+            self.flush()?;
+        }
+        self.calls.names.intern(name, self.calls.names.hash(name))
+    }
+
+    pub(super) fn known(&mut self, role: Role, id: u32) -> Result<(), Error> {
+        self.push(Step::Known(role, id))
+    }
+
+    /// Calls from the caller to the callee, which must both have been given.
+    pub(super) fn count(&mut self, count: u64) -> Result<(), Error> {
+        self.total = super::sum(self.total, count)?;
+        self.push(Step::Calls(count))
+    }
+
+    pub(super) fn add(&mut self, caller: &[u8], callee: &[u8], count: u64) -> Result<(), Error> {
+        self.name(Role::Caller, caller)?;
+        self.name(Role::Callee, callee)?;
+        self.count(count)
+    }
+
+    fn push(&mut self, step: Step) -> Result<(), Error> {
+        self.steps.push(step);
+        if self.steps.len() >= MAX_STEPS || self.text.len() >= MAX_TEXT {
+            self.flush()?;
+        }
+        Ok(())
+    }
+
+    fn flush(&mut self) -> Result<(), Error> {
+        let calls = &mut *self.calls;
+        calls
+            .names
+            .prefetch(self.steps.iter().filter_map(|step| match step {
+                Step::Name(_, _, hash) => Some(*hash),
+                _ => None,
+            }));
+        for step in self.steps.drain(..) {
+            let (role, id) = match step {
+                Step::Name(role, span, hash) => (role, calls.names.intern(&self.text[span], hash)?),
+                Step::Known(role, id) => (role, id),
+                Step::Calls(count) => {
+                    self.pairs
+                        .push((self.ends, calls.index.hash(self.ends), count));
+                    continue;
+                }
+            };
+            self.ends = match role {
+                Role::Caller => (id, self.ends.1),
+                Role::Callee => (self.ends.0, id),
+                Role::NextFrame => (self.ends.1, id),
+                Role::Other => self.ends,
+            };
+        }
+        self.text.clear();
+        self.pairs
+            .iter()
+            .for_each(|&(_, hash, _)| calls.index.prefetch(hash));
+        self.pairs
+            .drain(..)
+            .try_for_each(|(pair, hash, count)| calls.add_pair(pair, hash, count))
+    }
+}
