@@ -190,13 +190,11 @@ impl<'c> Report<'c> {
             writeln!(out)?;
             render::asm_diff_text(&mut *out, *row, diff, flags.context)?;
         }
-        let doomed = self
+        let mut doomed = self
             .deletion
             .iter()
             .filter(|_| flags.dry_run)
             .flat_map(Deletion::paths);
-        doomed
-            .into_iter()
-            .try_for_each(|path| writeln!(out, "Would delete {}", path.display()))
+        doomed.try_for_each(|path| writeln!(out, "Would delete {}", path.display()))
     }
 }

@@ -1,7 +1,7 @@
 //! What both modes do around the library: progress, messages and outputs.
 
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::{Path, PathBuf, absolute};
 use std::sync::OnceLock;
 
 use anyhow::{Result, bail};
@@ -23,7 +23,7 @@ pub(crate) fn show_warnings(warnings: &[Warning]) {
     const SHOWN: usize = 100;
     for warning in warnings.iter().take(SHOWN) {
         pgokit_cli::warn(warning);
-        if let Warning::NoListing { path } = warning
+        if let Warning::NoListing { path, .. } = warning
             && let Some(kind) =
                 InputKind::of_file(path).filter(|&kind| kind != InputKind::JitListing)
         {
@@ -42,7 +42,8 @@ pub(crate) fn show_warnings(warnings: &[Warning]) {
 pub(crate) fn protect(flags: &Flags, inputs: impl Iterator<Item = PathBuf>) -> Result<()> {
     let outputs: Vec<_> = flags.outputs().collect();
     for (i, output) in outputs.iter().enumerate() {
-        if outputs[..i].contains(output) && (output.is_file() || !output.exists()) {
+        let is_same = |other: &&PathBuf| absolute(other).ok() == absolute(output).ok();
+        if outputs[..i].iter().any(is_same) && (output.is_file() || !output.exists()) {
             bail!("{} is given for two outputs", output.display());
         }
     }

@@ -108,21 +108,22 @@ fn change_cells(base: f64, diff: f64, delta: f64) -> [Cell; 4] {
 }
 
 fn files(comparison: &Comparison, metric: Metric) -> Section {
-    let mut changed: Vec<&FileDelta> = comparison
+    let mut changed: Vec<_> = comparison
         .files()
         .iter()
-        .filter(|file| file.delta(metric) != 0.0)
+        .map(|file| (file, file.delta(metric)))
+        .filter(|&(_, delta)| delta != 0.0)
         .collect();
-    changed.sort_by(|a, b| b.delta(metric).abs().total_cmp(&a.delta(metric).abs()));
+    changed.sort_by(|a, b| b.1.abs().total_cmp(&a.1.abs()));
     let mut table = Table::new(
         &format!("{}: files", metric.title()),
         [Column::text("File")].into_iter().chain(change_columns()),
     );
-    for file in &changed {
+    for &(file, delta) in &changed {
         table.row([name(file)].into_iter().chain(change_cells(
             file.base()[metric],
             file.diff()[metric],
-            file.delta(metric),
+            delta,
         )));
     }
     Section::from(table).with_note(&format!(
@@ -173,32 +174,27 @@ fn methods(comparison: &Comparison, summary: &Summary<'_>) -> Result<Section> {
 fn side_by_side(diff: &AsmDiff) -> Diff {
     let mut view = Diff::new("Assembly", "base", "diff");
     let is_same = |line: &DiffLine| matches!(line, DiffLine::Same { .. });
-    fn text(line: &DiffLine) -> &str {
-        let (DiffLine::Same { diff: text, .. } | DiffLine::Removed(text) | DiffLine::Added(text)) =
-            line;
-        text
-    }
-    fn same(view: &mut Diff, line: &DiffLine) {
-        if let DiffLine::Same { base, diff } = line {
+    let same = |view: &mut Diff, lines: &[DiffLine]| {
+        for (base, diff) in lines.iter().filter_map(|line| line.base().zip(line.diff())) {
             view.same(base, diff);
         }
-    }
+    };
     for run in diff.lines().chunk_by(|a, b| is_same(a) == is_same(b)) {
         if !is_same(&run[0]) {
             let (removed, added) =
                 run.split_at(run.partition_point(|line| matches!(line, DiffLine::Removed(_))));
-            (0..removed.len().max(added.len()))
-                .for_each(|row| view.changed(removed.get(row).map(text), added.get(row).map(text)));
+            for row in 0..removed.len().max(added.len()) {
+                view.changed(
+                    removed.get(row).and_then(DiffLine::base),
+                    added.get(row).and_then(DiffLine::diff),
+                );
+            }
         } else if run.len() > 2 * CONTEXT_LINES + 1 {
-            run[..CONTEXT_LINES]
-                .iter()
-                .for_each(|line| same(&mut view, line));
+            same(&mut view, &run[..CONTEXT_LINES]);
             view.gap();
-            run[run.len() - CONTEXT_LINES..]
-                .iter()
-                .for_each(|line| same(&mut view, line));
+            same(&mut view, &run[run.len() - CONTEXT_LINES..]);
         } else {
-            run.iter().for_each(|line| same(&mut view, line));
+            same(&mut view, run);
         }
     }
     view

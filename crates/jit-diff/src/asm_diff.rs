@@ -9,8 +9,10 @@ use crate::noise::{Masked, mask};
 
 /// One row of an [`AsmDiff`], with the text as the JIT printed it.
 #[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum DiffLine {
     /// The same code on both sides; addresses and label numbers may differ.
+    #[non_exhaustive]
     Same {
         /// The line in base.
         base: String,
@@ -23,6 +25,24 @@ pub enum DiffLine {
     Added(String),
 }
 
+impl DiffLine {
+    /// The line in base, if base has it.
+    pub fn base(&self) -> Option<&str> {
+        match self {
+            Self::Same { base: text, .. } | Self::Removed(text) => Some(text),
+            Self::Added(_) => None,
+        }
+    }
+
+    /// The line in diff, if diff has it.
+    pub fn diff(&self) -> Option<&str> {
+        match self {
+            Self::Same { diff: text, .. } | Self::Added(text) => Some(text),
+            Self::Removed(_) => None,
+        }
+    }
+}
+
 /// A method's assembly in base against that in diff. Addresses, code offsets and the
 /// numbering of labels are no differences; a jump to another block is one.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -30,17 +50,16 @@ pub struct AsmDiff {
     lines: Vec<DiffLine>,
 }
 
-fn split(text: &str) -> Vec<&str> {
+pub(crate) fn lines(text: &str) -> impl Iterator<Item = &str> {
     text.lines()
         .flat_map(|line| line.split('\r'))
         .map(str::trim_end)
-        .collect()
 }
 
 impl AsmDiff {
     /// Compares two listings.
     pub fn new(base: &str, diff: &str) -> Self {
-        let (base, diff) = (split(base), split(diff));
+        let [base, diff] = [base, diff].map(|text| lines(text).collect::<Vec<_>>());
         let [before, after] =
             [&base, &diff].map(|lines| lines.iter().map(|line| mask(line)).collect::<Vec<_>>());
         let mut lines = Vec::new();
@@ -98,14 +117,8 @@ impl AsmDiff {
             (x, y) = (x + hunk.start - done, y + hunk.start - done);
             done = hunk.end;
             let lines = &self.lines[hunk];
-            let m = lines
-                .iter()
-                .filter(|line| !matches!(line, DiffLine::Added(_)))
-                .count();
-            let n = lines
-                .iter()
-                .filter(|line| !matches!(line, DiffLine::Removed(_)))
-                .count();
+            let m = lines.iter().filter_map(DiffLine::base).count();
+            let n = lines.iter().filter_map(DiffLine::diff).count();
             let _ = writeln!(
                 text,
                 "@@ -{},{m} +{},{n} @@",

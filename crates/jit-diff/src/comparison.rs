@@ -123,6 +123,8 @@ impl Comparison {
             (false, true) => return Err(mixed(base, diff)),
             (true, false) => return Err(mixed(diff, base)),
         }
+        let padded = result.files.iter().filter_map(FileDelta::padded_name);
+        result.warnings.extend(padded);
         Ok(result)
     }
 

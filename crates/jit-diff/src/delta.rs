@@ -4,9 +4,9 @@ use std::borrow::Cow;
 use std::ffi::OsString;
 
 use crate::metric::{METRICS, without_noise};
-use crate::{Listing, Method, Metric, Metrics, Options, spelling};
+use crate::{Listing, Method, Metric, Metrics, Options, Warning, spelling};
 
-/// Which sides have a method.
+/// Which sides have a method. With two sides there can be no other case.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Presence {
     /// Base and diff.
@@ -217,6 +217,17 @@ impl FileDelta {
             .collect();
         changed.sort_by(|a, b| b.delta(metric).total_cmp(&a.delta(metric)));
         changed
+    }
+
+    pub(crate) fn padded_name(&self) -> Option<Warning> {
+        let one_sided = &self.methods[self.with(Presence::Both).len()..];
+        let method = one_sided
+            .iter()
+            .find(|method| method.name.ends_with([' ', '\t']))?;
+        Some(Warning::TrailingBlanks {
+            path: self.base_name.clone().into(),
+            method: method.name.to_string(),
+        })
     }
 
     /// The reconciled methods of one side.

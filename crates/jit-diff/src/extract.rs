@@ -10,7 +10,10 @@ use pgokit_parse::text::decode;
 use crate::error::InFile;
 use crate::scan::{Kind, Scanner};
 use crate::twin::Source;
-use crate::{AsmDiff, Comparison, Error, MAX_METHOD_BYTES, MethodRef, fields, spelling};
+use crate::{
+    AsmDiff, Comparison, Error, MAX_METHOD_BYTES, MAX_METHOD_LINES, MethodRef, asm_diff, fields,
+    spelling,
+};
 
 /// The names to fetch, each with the place of its text.
 #[derive(Default)]
@@ -51,6 +54,15 @@ impl Comparison {
                 for path in paths {
                     let spans = find_spans(path, &wanted, &mut buffer)?;
                     copy_spans(Source::open(path)?, spans, texts).in_file(path)?;
+                }
+                // A line takes far more memory in a diff than in the file.
+                let is_long = |text: &Vec<u8>| {
+                    text.len() > MAX_METHOD_LINES
+                        && asm_diff::lines(&String::from_utf8_lossy(text)).count()
+                            > MAX_METHOD_LINES
+                };
+                if let Some(path) = paths.last().filter(|_| texts.iter().any(is_long)) {
+                    return Err(Error::MethodTooLong).in_file(path);
                 }
             }
             for (&i, slot) in group.iter().zip(slots) {

@@ -56,3 +56,5 @@ pub const MAX_LINE_BYTES: usize = 32 << 20;
 pub const MAX_DIFF_LINES: usize = 16_000_000;
 /// The most text of one method, on one side, for an assembly diff.
 pub const MAX_METHOD_BYTES: usize = 32 << 20;
+/// The most lines of that text.
+pub const MAX_METHOD_LINES: usize = 1_000_000;

@@ -42,7 +42,11 @@ pub(crate) struct Scanner<'b, R> {
 
 impl<'b, R: Read> Scanner<'b, R> {
     pub(crate) fn new(reader: R, buffer: &'b mut Vec<u8>) -> Self {
-        buffer.resize(BLOCK, 0);
+        if buffer.len() < BLOCK {
+            // Unlike resizing, this touches no page, which many threads on small files would feel.
+            *buffer = vec![0; BLOCK];
+        }
+        buffer.truncate(BLOCK);
         buffer[0] = b'\n';
         Self {
             reader,

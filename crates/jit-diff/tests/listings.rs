@@ -2,9 +2,7 @@
 
 use std::io::Read;
 
-use jit_diff::{
-    AsmDiff, Comparison, DiffLine, Error, FileDelta, Listing, Metric, Options, Presence,
-};
+use jit_diff::{AsmDiff, Comparison, Error, FileDelta, Listing, Metric, Options, Presence};
 use proptest::prelude::*;
 
 fn release(methods: &[(&str, u32)]) -> String {
@@ -76,7 +74,7 @@ fn limits_are_named() {
             .contains("limit of 32 MiB")
     );
     let error = Listing::read(&b"\n; Total bytes of code 9007199254740993"[..]).unwrap_err();
-    assert!(matches!(error, Error::NumberTooLarge { offset: 1 }));
+    assert!(matches!(error, Error::NumberTooLarge { offset: 1, .. }));
 }
 
 #[test]
@@ -181,6 +179,25 @@ fn one_byte_far_into_files_of_one_length_is_found() {
     assert_eq!((compare(1), compare(2)), (Some(2), None));
 }
 
+#[test]
+fn two_files_keep_their_own_names() {
+    let folder = tempfile::tempdir().unwrap();
+    let [base, diff] = [("old", "B"), ("new", "C")].map(|(name, method)| {
+        std::fs::write(folder.path().join(name), release(&[("A", 1), (method, 2)])).unwrap();
+        folder.path().join(name)
+    });
+    let comparison = Comparison::new(&base, &diff, &Options::default()).unwrap();
+    let file = &comparison.files()[0];
+    assert_eq!(
+        (
+            &*file.base_name(),
+            &*file.diff_name(),
+            file.methods_in_both()
+        ),
+        ("old", "new", 1)
+    );
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..ProptestConfig::default() })]
 
@@ -197,12 +214,8 @@ proptest! {
     fn a_diff_holds_both_sides_whole(base in "((G_M1_IG0[1-3]:|je IG0[1-3]|nop)\n){0,12}", diff in "((G_M2_IG0[1-3]:|je IG0[1-3]|ret)\n){0,12}") {
         let (mut before, mut after) = (String::new(), String::new());
         for line in AsmDiff::new(&base, &diff).lines() {
-            if let DiffLine::Same { base: text, .. } | DiffLine::Removed(text) = line {
-                before += &format!("{text}\n");
-            }
-            if let DiffLine::Same { diff: text, .. } | DiffLine::Added(text) = line {
-                after += &format!("{text}\n");
-            }
+            before.extend(line.base().map(|text| format!("{text}\n")));
+            after.extend(line.diff().map(|text| format!("{text}\n")));
         }
         prop_assert_eq!((before, after), (base, diff));
     }

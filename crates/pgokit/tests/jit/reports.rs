@@ -162,3 +162,36 @@ fn a_cut_off_run_is_reported() {
             .contains("a.dasm: 1 listing(s) have no footer")
     );
 }
+
+#[test]
+fn blanks_that_keep_names_apart_are_reported() {
+    let trees = Trees::of(&[("a", 1, 2)]);
+    trees.write("diff/a.dasm", &listing("T:a() ", 2));
+    assert!(
+        trees
+            .compare("")
+            .stderr
+            .contains("a.dasm: 'T:a() ' ends in blanks")
+    );
+}
+
+#[test]
+fn two_spellings_of_one_output_are_refused() {
+    let outcome = Trees::of(&[("a", 1, 2)]).compare("--md out --tsv ./out");
+    assert!(outcome.stderr.contains("is given for two outputs"));
+}
+
+#[test]
+fn a_method_of_countless_lines_is_refused() {
+    let trees = Trees::of(&[("a", 1, 2)]);
+    trees.write(
+        "diff/a.dasm",
+        &listing(&format!("T:a(){}", "\r".repeat(1 << 20)), 2),
+    );
+    assert!(
+        trees
+            .compare("--asm-diffs")
+            .stderr
+            .contains("1000000 lines")
+    );
+}
