@@ -34,11 +34,12 @@ const STEPS: &[Job] = &[
 ];
 
 pub(crate) fn run(context: &Context, only: &[String], skip: &[String]) -> Result<()> {
+    family::check_names(&STEPS.iter().map(|step| step.0).collect::<Vec<_>>(), skip)?;
     run_jobs(
         context,
         STEPS
             .iter()
-            .filter(|(name, _)| !skip.iter().any(|skipped| skipped == name)),
+            .filter(|(name, _)| skip.is_empty() || !family::is_selected(name, skip)),
         only,
     )
 }

@@ -20,12 +20,7 @@ const KITS: &[Job] = &[
     ("art", |context| check(context, "art", "artprof")?.run()),
     ("jit", |context| check(context, "jit", "jit-analyze")?.run()),
     ("layout", |context| {
-        let mut command = check(context, "layout", "codelayout")?;
-        let targets = context.root.join("xtask/layout-targets.json");
-        if targets.exists() {
-            command.arg("--targets").arg(targets);
-        }
-        command.run()
+        check(context, "layout", "codelayout")?.run()
     }),
 ];
 

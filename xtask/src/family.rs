@@ -39,6 +39,18 @@ pub(crate) fn is_selected(name: &str, names: &[String]) -> bool {
     names.is_empty() || names.iter().any(|wanted| name.starts_with(wanted))
 }
 
+/// Refuses a name that selects none of `known`, since a misspelt check would seem to pass.
+pub(crate) fn check_names(known: &[&str], names: &[String]) -> Result<()> {
+    for name in names {
+        ensure!(
+            known.iter().any(|known| known.starts_with(name)),
+            "nothing is called {name}; there are: {}",
+            known.join(", ")
+        );
+    }
+    Ok(())
+}
+
 pub(crate) fn e2e(context: &Context, names: &[String]) -> Result<()> {
     run_jobs(
         context,
@@ -61,14 +73,9 @@ pub(crate) fn run_jobs<'a>(
     jobs: impl Iterator<Item = &'a Job>,
     names: &[String],
 ) -> Result<()> {
-    let (selected, others): (Vec<&Job>, Vec<&Job>) =
-        jobs.partition(|(name, _)| is_selected(name, names));
-    let others: Vec<&str> = others.iter().map(|(name, _)| *name).collect();
-    ensure!(
-        !selected.is_empty(),
-        "no such name; there are: {}",
-        others.join(", ")
-    );
+    let mut selected: Vec<&Job> = jobs.collect();
+    check_names(&selected.iter().map(|job| job.0).collect::<Vec<_>>(), names)?;
+    selected.retain(|(name, _)| is_selected(name, names));
     let mut failed = Vec::new();
     for (name, job) in selected {
         eprintln!("== {name}");
@@ -86,6 +93,13 @@ pub(crate) fn run_jobs<'a>(
 }
 
 pub(crate) fn fixtures(context: &Context, check: bool, names: &[String]) -> Result<()> {
+    check_names(
+        &FAMILIES
+            .iter()
+            .map(|family| family.name)
+            .collect::<Vec<_>>(),
+        names,
+    )?;
     let mut drifted = Vec::new();
     for family in FAMILIES
         .iter()

@@ -10,6 +10,7 @@ mod fuzz;
 mod jit;
 mod layers;
 mod layout;
+mod limits;
 mod measure;
 mod product;
 mod profgen;

@@ -3,6 +3,7 @@
 mod bench;
 mod e2e;
 mod fixtures;
+mod limits;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -16,7 +17,11 @@ use crate::shell::{Run, python};
 
 pub(crate) const FAMILY: Family = Family {
     name: "jit",
-    e2e: &[("jit-git", e2e::against_git)],
+    e2e: &[
+        ("jit-git", e2e::against_git),
+        ("jit-limits-large", limits::large),
+        ("jit-limits-small", limits::small),
+    ],
     benches: &[
         ("jit-asm", |context| bench::run(context, "asm")),
         ("jit-spmi", |context| bench::run(context, "spmi")),

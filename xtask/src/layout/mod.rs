@@ -1,6 +1,7 @@
 //! Tasks for code layout.
 
 mod fixtures;
+mod limits;
 mod peers;
 mod program;
 mod relink;
@@ -11,6 +12,8 @@ use crate::family::Family;
 pub(crate) const FAMILY: Family = Family {
     name: "layout",
     e2e: &[
+        ("layout-limits-large", limits::large),
+        ("layout-limits-small", limits::small),
         ("layout-relink-shop", relink::shop),
         ("layout-relink-lua", relink::lua),
     ],

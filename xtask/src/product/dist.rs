@@ -10,8 +10,9 @@ use flate2::write::GzEncoder;
 use crate::context::Context;
 
 pub(super) const NAME: &str = concat!("pgokit-", env!("CARGO_PKG_VERSION"));
-const CONTENTS: [&str; 10] = [
+const CONTENTS: [&str; 11] = [
     ".cargo",
+    ".ci",
     "Cargo.lock",
     "Cargo.toml",
     "LICENSE-APACHE",
