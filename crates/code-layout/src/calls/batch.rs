@@ -21,7 +21,8 @@ pub(super) enum Role {
 
 enum Step {
     Name(Role, Range<usize>, u32),
-    Known(Role, u32),
+    Keep(usize),
+    Recall(Role, usize),
     Calls(u64),
 }
 
@@ -32,6 +33,10 @@ pub(super) struct Batch<'c> {
     text: Vec<u8>,
     /// The caller and the callee.
     ends: (u32, u32),
+    /// The last name in any role.
+    last: u32,
+    /// The name in each slot.
+    kept: Vec<u32>,
     /// The pairs of the steps, each with its hash and count.
     pairs: Vec<((u32, u32), u32, u64)>,
     /// The total of the calls, with those of the steps.
@@ -50,6 +55,8 @@ impl<'c> Batch<'c> {
             steps: Vec::new(),
             text: Vec::new(),
             ends: (0, 0),
+            last: 0,
+            kept: Vec::new(),
             pairs: Vec::new(),
         };
         fill(&mut batch)?;
@@ -66,17 +73,15 @@ impl<'c> Batch<'c> {
         ))
     }
 
-    /// The id of a name, for [`Batch::known`].
-    pub(super) fn intern(&mut self, name: &[u8]) -> Result<u32, Error> {
-        // Ids follow the order of appearance.
-        if !self.text.is_empty() {
-            self.flush()?;
-        }
-        self.calls.names.intern(name, self.calls.names.hash(name))
+    /// Keeps the last name in `slot`, a small number.
+    pub(super) fn keep(&mut self, slot: usize) -> Result<(), Error> {
+        self.kept.resize(self.kept.len().max(slot + 1), 0);
+        self.push(Step::Keep(slot))
     }
 
-    pub(super) fn known(&mut self, role: Role, id: u32) -> Result<(), Error> {
-        self.push(Step::Known(role, id))
+    /// Gives the name that was kept in `slot` again.
+    pub(super) fn recall(&mut self, role: Role, slot: usize) -> Result<(), Error> {
+        self.push(Step::Recall(role, slot))
     }
 
     /// Calls from the caller to the callee, which must both have been given.
@@ -110,13 +115,18 @@ impl<'c> Batch<'c> {
         for step in self.steps.drain(..) {
             let (role, id) = match step {
                 Step::Name(role, span, hash) => (role, calls.names.intern(&self.text[span], hash)?),
-                Step::Known(role, id) => (role, id),
+                Step::Recall(role, slot) => (role, self.kept[slot]),
+                Step::Keep(slot) => {
+                    self.kept[slot] = self.last;
+                    continue;
+                }
                 Step::Calls(count) => {
                     self.pairs
                         .push((self.ends, calls.index.hash(self.ends), count));
                     continue;
                 }
             };
+            self.last = id;
             self.ends = match role {
                 Role::Caller => (id, self.ends.1),
                 Role::Callee => (self.ends.0, id),

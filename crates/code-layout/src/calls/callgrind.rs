@@ -9,8 +9,42 @@ use super::batch::{Batch, Role};
 use crate::text::{cut, for_each_line, in_radix, number, words};
 use crate::{Error, MAX_PROFILE_NAMES, limits};
 
+/// The ids that have a name, each with its slot in the batch.
+#[derive(Default)]
+struct Ids {
+    /// Callgrind counts up from 1, so an id is its own slot and this stays in the cache.
+    small: Vec<bool>,
+    large: HashMap<u64, usize>,
+    count: usize,
+}
+
+impl Ids {
+    const SMALL: usize = 1 << 20;
+
+    fn slot(&self, id: u64) -> Option<usize> {
+        if id < Self::SMALL as u64 {
+            self.small.get(id as usize)?.then_some(id as usize)
+        } else {
+            self.large.get(&id).copied()
+        }
+    }
+
+    fn define(&mut self, id: u64) -> Result<usize, Error> {
+        self.count += usize::from(self.slot(id).is_none());
+        limits::check(self.count, "numbered functions", MAX_PROFILE_NAMES)?;
+        if id >= Self::SMALL as u64 {
+            let next = Self::SMALL + self.large.len();
+            return Ok(*self.large.entry(id).or_insert(next));
+        }
+        let slot = id as usize;
+        self.small.resize(self.small.len().max(slot + 1), false);
+        self.small[slot] = true;
+        Ok(slot)
+    }
+}
+
 pub(super) fn read(calls: &mut Batch<'_>, reader: impl Read) -> Result<(), Error> {
-    let mut ids = HashMap::default();
+    let mut ids = Ids::default();
     let (mut has_caller, mut has_callee, mut has_header) = (false, false, false);
     for_each_line(reader, |line| {
         let line = line.trim_ascii_start();
@@ -43,26 +77,19 @@ pub(super) fn read(calls: &mut Batch<'_>, reader: impl Read) -> Result<(), Error
 }
 
 /// Reads `name`, `(7) name` or `(7)`.
-fn function(
-    calls: &mut Batch<'_>,
-    ids: &mut HashMap<u64, u32>,
-    role: Role,
-    value: &[u8],
-) -> Result<(), Error> {
+fn function(calls: &mut Batch<'_>, ids: &mut Ids, role: Role, value: &[u8]) -> Result<(), Error> {
     let value = value.trim_ascii();
     let numbered = value.strip_prefix(b"(").and_then(|rest| cut(rest, b')'));
     match numbered.and_then(|(id, name)| Some((in_radix(id, 10)?, name.trim_ascii()))) {
-        Some((id, [])) => match ids.get(&id) {
-            Some(&function) => calls.known(role, function),
+        Some((id, [])) => match ids.slot(id) {
+            Some(slot) => calls.recall(role, slot),
             None => Err(Error::malformed(format!(
                 "the function ({id}) has not been named"
             ))),
         },
         Some((id, name)) => {
-            let function = calls.intern(without_depth(name))?;
-            ids.insert(id, function);
-            limits::check(ids.len(), "numbered functions", MAX_PROFILE_NAMES)?;
-            calls.known(role, function)
+            calls.name(role, without_depth(name))?;
+            calls.keep(ids.define(id)?)
         }
         None => calls.name(role, without_depth(value)),
     }

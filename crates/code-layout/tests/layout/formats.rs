@@ -85,6 +85,16 @@ fn a_backslash_keeps_a_blank_in_an_fdata_name() {
 }
 
 #[test]
+fn callgrinds_ids_may_be_large_and_may_be_named_anew() {
+    let input = "events: Ir\nfn=(1) a\ncfn=(99999999999) b\ncalls=1 1\nfn=(99999999999)\ncfn=(1) c\ncalls=2 1\nfn=(1)\ncalls=3 1\n";
+    assert_eq!(
+        pairs(&calls(input)),
+        [("a", "b", 1), ("b", "c", 2), ("c", "c", 3)]
+    );
+    assert!(Calls::read(&b"fn=(2) a\nfn=(1)"[..], CallsFormat::Callgrind).is_err());
+}
+
+#[test]
 fn link_maps_give_functions_and_the_base() {
     let lld = symbols(LLD_MAP);
     let expected = [
