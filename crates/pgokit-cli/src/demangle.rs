@@ -20,6 +20,10 @@ pub fn demangle(name: &[u8]) -> String {
         Bounded(String::new()),
     );
     let stem = text.split_once(".__uniq.").map_or(&*text, |(stem, _)| stem);
+    // Parsing takes many times a name's size, and one this long would not fit anyway.
+    if stem.len() > 4 * MAX_LEN {
+        return text;
+    }
     let is_done = match rustc_demangle::try_demangle(stem) {
         Ok(rust) => std::fmt::write(&mut out, format_args!("{rust:#}")).is_ok(),
         Err(_) => {

@@ -23,10 +23,10 @@ pub struct CommonArgs {
     pub threads: u16,
     /// Print no progress and no notes, only warnings and errors
     #[arg(long, global = true, display_order = 901)]
-    pub quiet: bool,
+    quiet: bool,
     /// Print how long each phase took
     #[arg(long, global = true, display_order = 902)]
-    pub time: bool,
+    time: bool,
 }
 
 impl CommonArgs {
@@ -35,14 +35,29 @@ impl CommonArgs {
         /// More threads than this only cost memory.
         const MAX_THREADS: u16 = 256;
         QUIET.store(self.quiet, Ordering::Relaxed);
-        if self.threads > 0 {
+        let mut threads = usize::from(self.threads.min(MAX_THREADS));
+        if let Some(most) = threads_within_address_space() {
+            let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+            threads = most.min(if threads > 0 { threads } else { cores() });
+        }
+        if threads > 0 {
             // This fails only if the pool is running already, which changes no result.
             let _ = rayon::ThreadPoolBuilder::new()
-                .num_threads(self.threads.min(MAX_THREADS).into())
+                .num_threads(threads)
                 .build_global();
         }
         Stopwatch(self.time.then(Instant::now))
     }
+}
+
+/// How many threads a cap from `ulimit -v` leaves room for, if there is one. glibc reserves 64 MiB
+/// of addresses for each thread that allocates, and a pool's thread may have a second beside it.
+fn threads_within_address_space() -> Option<usize> {
+    const BYTES_PER_THREAD: usize = 384 << 20;
+    let limits = std::fs::read_to_string("/proc/self/limits").ok()?;
+    let row = limits.split_once("Max address space")?.1;
+    let bytes: usize = row.split_whitespace().next()?.parse().ok()?;
+    Some((bytes / BYTES_PER_THREAD).max(1))
 }
 
 /// Times the phases of a command for `--time`.

@@ -1,6 +1,6 @@
 //! LLVM's spelling of flags, rewritten into clap's: one dash or two, and `@file` for more arguments.
 
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
@@ -9,8 +9,9 @@ use clap::{Arg, ArgAction, Command};
 
 use crate::{input_error, read_text};
 
-/// How many response files one command line may expand. It stops a file that names itself.
-const MAX_RESPONSE_FILES: usize = 4096;
+/// How much more text may be expanded again than once. It stops response files that name
+/// themselves, or each other many times over.
+const MAX_REPEATED_BYTES: usize = 16 << 10;
 
 /// Lets every switch of `command` and its subcommands also take `=true`, `=false`, `=1` or `=0`,
 /// lets values be negative numbers, and lets the last of repeated flags win.
@@ -48,7 +49,7 @@ pub fn rewrite(command: &Command, args: Vec<OsString>) -> anyhow::Result<Vec<OsS
     let mut command = &built;
     let mut pending = VecDeque::from(args);
     let mut done: Vec<OsString> = pending.pop_front().into_iter().collect();
-    let (mut expanded, mut is_value) = (0, false);
+    let (mut seen, mut allowance, mut is_value) = (HashSet::new(), MAX_REPEATED_BYTES, false);
     while let Some(arg) = pending.pop_front() {
         let bytes = arg.as_encoded_bytes();
         // As in LLVM, `@name` stays an ordinary argument if there is no such file.
@@ -58,12 +59,15 @@ pub fn rewrite(command: &Command, args: Vec<OsString>) -> anyhow::Result<Vec<OsS
             .map(Path::new)
             && let Ok(text) = read_text(path)
         {
-            expanded += 1;
-            if expanded > MAX_RESPONSE_FILES {
-                let cause = format!(
-                    "past the limit of {MAX_RESPONSE_FILES} response files; does one name itself?"
-                );
-                return Err(input_error(path, None, cause));
+            if seen.insert(text.clone()) {
+                allowance += text.len();
+            } else {
+                allowance = allowance.checked_sub(text.len()).ok_or_else(|| {
+                    let cause = format!(
+                        "past the limit of {MAX_REPEATED_BYTES} bytes of response files that are read again; does one name itself?"
+                    );
+                    input_error(path, None, cause)
+                })?;
             }
             split_words(&text)
                 .into_iter()
@@ -202,7 +206,7 @@ mod tests {
             rewritten(&line)
                 .unwrap_err()
                 .to_string()
-                .contains("limit of 4096")
+                .contains("limit of 16384")
         );
     }
 }

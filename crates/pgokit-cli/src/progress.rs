@@ -45,6 +45,11 @@ impl Progress {
         self.0.inc(amount);
     }
 
+    /// How far it has come, whether it is drawn or not.
+    pub fn position(&self) -> u64 {
+        self.0.position()
+    }
+
     /// A reader that moves the bar on by the bytes it reads.
     pub fn reader<R: Read>(&self, reader: R) -> impl Read + use<R> {
         self.0.wrap_read(reader)

@@ -139,25 +139,6 @@ impl<'a> Cursor<'a> {
         u32::try_from(self.uleb()?).map_err(|_| start.error(ErrorKind::Overflow))
     }
 
-    /// A signed LEB128 number.
-    pub fn sleb(&mut self) -> Result<i64, Error> {
-        let mut value = 0_i128;
-        for (index, &byte) in self.rest.iter().enumerate() {
-            if index == 10 {
-                return Err(self.error(ErrorKind::Overflow));
-            }
-            value |= i128::from(byte & 0x7f) << (7 * index);
-            if byte < 0x80 {
-                let unused = 128 - 7 * (index + 1);
-                let value = i64::try_from(value << unused >> unused)
-                    .map_err(|_| self.error(ErrorKind::Overflow))?;
-                self.rest = &self.rest[index + 1..];
-                return Ok(value);
-            }
-        }
-        Err(self.error(ErrorKind::Truncated))
-    }
-
     /// The bytes up to the next NUL, which is passed over.
     #[inline]
     pub fn c_str(&mut self) -> Result<&'a [u8], Error> {
@@ -201,11 +182,6 @@ mod tests {
             Cursor::new(&[0xff; 11]).uleb().unwrap_err().kind(),
             &ErrorKind::Overflow
         );
-        assert_eq!(
-            Cursor::new(&[0xff; 11]).sleb().unwrap_err().kind(),
-            &ErrorKind::Overflow
-        );
-        assert_eq!(Cursor::new(&[0xc0, 0xbb, 0x78]).sleb(), Ok(-123_456));
     }
 
     proptest! {
@@ -215,7 +191,6 @@ mod tests {
         fn leb128_round_trips(bits: u64, shift in 0..64_u32) {
             let (value, mut bytes) = (bits >> shift, Vec::new());
             leb128::push(&mut bytes, value);
-            prop_assert_eq!(bytes.len(), leb128::len(value));
             prop_assert_eq!(Cursor::new(&bytes).uleb(), Ok(value));
             prop_assert!(Cursor::new(&bytes[..bytes.len() - 1]).uleb().is_err());
         }

@@ -8,7 +8,6 @@ use crate::{Cursor, Error, ErrorKind};
 #[derive(Debug)]
 pub struct Inflater {
     state: Decompress,
-    zlib_header: bool,
 }
 
 impl Inflater {
@@ -16,15 +15,6 @@ impl Inflater {
     pub fn zlib() -> Self {
         Self {
             state: Decompress::new(true),
-            zlib_header: true,
-        }
-    }
-
-    /// An inflater of bare deflate streams.
-    pub fn raw() -> Self {
-        Self {
-            state: Decompress::new(false),
-            zlib_header: false,
         }
     }
 
@@ -39,7 +29,7 @@ impl Inflater {
     ) -> Result<(), Error> {
         let offset = input.offset();
         let fail = |kind| Err(Error { offset, kind });
-        self.state.reset(self.zlib_header);
+        self.state.reset(true);
         out.clear();
         loop {
             if out.len() == out.capacity() {

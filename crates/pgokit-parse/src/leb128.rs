@@ -9,9 +9,3 @@ pub fn push(out: &mut Vec<u8>, mut value: u64) {
     }
     out.push(value as u8);
 }
-
-/// The number of bytes that [`push`] appends for `value`.
-#[inline]
-pub fn len(value: u64) -> usize {
-    (value | 1).ilog2() as usize / 7 + 1
-}

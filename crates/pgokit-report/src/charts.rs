@@ -85,14 +85,11 @@ pub struct Flame {
 impl Flame {
     /// An empty graph of `total` units in all. Boxes are coloured by their index in `kinds`.
     pub fn new(title: &str, total: u64, unit: &str, kinds: &[&str]) -> Self {
-        Self {
-            section: Section::new(
-                "flame",
-                title,
-                json!({ "total": Cell::from(total).0, "unit": unit, "kinds": kinds }),
-            ),
-            len: 0,
-        }
+        let settings = json!({ "total": Cell::from(total).0, "unit": unit, "kinds": kinds });
+        let mut section = Section::new("flame", title, settings);
+        // The table beside it takes the other half, so holding more would only cost memory.
+        section.room /= 2;
+        Self { section, len: 0 }
     }
 
     /// Whether further boxes would only be counted as left out.

@@ -65,25 +65,24 @@ impl Page {
         PAGE_BYTES
     }
 
-    /// Writes the HTML.
+    /// Writes the HTML, in small pieces: `out` should be buffered.
     pub fn write(&self, mut out: impl Write) -> io::Result<()> {
         let head =
             encode(&json!({ "title": self.title, "subject": self.subject, "facts": self.facts }));
         let budget = self.section_budget();
-        let sections: Vec<String> = self
-            .sections
-            .iter()
-            .map(|section| section.encode(budget))
-            .collect();
         writeln!(
             out,
             "{FRAME}<style>\n{STYLE}</style>\n</head>\n<body>\n<noscript>This report needs JavaScript.</noscript>"
         )?;
-        writeln!(
+        write!(
             out,
-            r#"<script id="data" type="application/json">{{"head":{head},"sections":[{}]}}</script>"#,
-            sections.join(",")
+            r#"<script id="data" type="application/json">{{"head":{head},"sections":["#
         )?;
+        for (index, section) in self.sections.iter().enumerate() {
+            out.write_all(if index == 0 { b"" } else { b"," })?;
+            section.write(&mut out, budget)?;
+        }
+        writeln!(out, "]}}</script>")?;
         writeln!(
             out,
             "<script type=\"module\">\n{}</script>\n</body>\n</html>",

@@ -1,5 +1,7 @@
 //! What all parts of a page have in common: a title, and items of which the last may be dropped.
 
+use std::io::{self, Write};
+
 use serde_json::{Value, json};
 
 /// All the data of one page.
@@ -71,6 +73,8 @@ pub struct Section {
     head: Value,
     items: Vec<String>,
     bytes: usize,
+    /// The bytes from which on items are only counted.
+    pub(crate) room: usize,
     left_out: u64,
 }
 
@@ -82,6 +86,7 @@ impl Section {
             head: settings,
             items: Vec::new(),
             bytes: 0,
+            room: PAGE_BYTES,
             left_out: 0,
         }
     }
@@ -101,7 +106,7 @@ impl Section {
     }
 
     pub(crate) fn is_full(&self) -> bool {
-        self.items.len() >= MAX_ITEMS || self.bytes >= PAGE_BYTES
+        self.items.len() >= MAX_ITEMS || self.bytes >= self.room
     }
 
     /// Adds an item, or only counts it if there is no room.
@@ -109,7 +114,8 @@ impl Section {
         if self.is_full() {
             self.left_out += 1;
         } else {
-            let item = item();
+            let mut item = item();
+            item.shrink_to_fit();
             self.bytes += item.len() + 1;
             self.items.push(item);
         }
@@ -119,8 +125,8 @@ impl Section {
         self.bytes
     }
 
-    /// The section as JSON, with as many items as fit in `budget` bytes.
-    pub(crate) fn encode(&self, mut budget: usize) -> String {
+    /// Writes the section as JSON, with as many items as fit in `budget` bytes.
+    pub(crate) fn write(&self, out: &mut impl Write, mut budget: usize) -> io::Result<()> {
         let fits = |item: &&String| {
             budget
                 .checked_sub(item.len() + 1)
@@ -129,11 +135,12 @@ impl Section {
         };
         let kept = self.items.iter().take_while(fits).count();
         let left_out = self.left_out + (self.items.len() - kept) as u64;
-        format!(
-            r#"{{"head":{},"leftOut":{left_out},"items":[{}]}}"#,
-            encode(&self.head),
-            self.items[..kept].join(",")
-        )
+        let head = encode(&self.head);
+        write!(out, r#"{{"head":{head},"leftOut":{left_out},"items":["#)?;
+        for (index, item) in self.items[..kept].iter().enumerate() {
+            write!(out, "{}{item}", if index == 0 { "" } else { "," })?;
+        }
+        out.write_all(b"]}")
     }
 }
 

@@ -64,11 +64,11 @@ impl Table {
     /// Adds a row that opens to show `detail`.
     pub fn row_with(&mut self, cells: impl IntoIterator<Item = Cell>, detail: impl Into<Section>) {
         self.section.push(|| {
-            format!(
-                "[{},{}]",
-                encode_cells(cells),
-                detail.into().encode(DETAIL_BYTES)
-            )
+            let mut row = format!("[{},", encode_cells(cells)).into_bytes();
+            let written = detail.into().write(&mut row, DETAIL_BYTES);
+            written.expect("a vector takes all that is written to it");
+            row.push(b']');
+            String::from_utf8(row).expect("a section is made of strings")
         });
     }
 }
