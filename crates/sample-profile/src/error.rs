@@ -26,7 +26,7 @@ pub enum ErrorKind {
     /// The input breaks the rules of its format.
     #[error("{0}")]
     Malformed(String),
-    /// The input goes past one of the [`Limits`](crate::Limits).
+    /// The input goes past a limit, such as one of the [`Limits`](crate::Limits).
     #[error("past the limit of {limit} {unit}")]
     #[non_exhaustive]
     Limit {
@@ -36,8 +36,14 @@ pub enum ErrorKind {
         unit: &'static str,
     },
     /// Two profiles are of kinds that do not go together.
-    #[error("a {0} profile cannot be combined with a {1} one")]
-    Incompatible(&'static str, &'static str),
+    #[error("a {found} profile cannot be combined with a {expected} one")]
+    #[non_exhaustive]
+    Incompatible {
+        /// The kind of the profile at hand.
+        found: &'static str,
+        /// The kind of the other.
+        expected: &'static str,
+    },
     /// The output format cannot hold the profile.
     #[error("{0}")]
     Unwritable(String),
@@ -63,6 +69,11 @@ impl Error {
     #[cold]
     pub(crate) fn malformed(message: impl Into<String>) -> Self {
         ErrorKind::Malformed(message.into()).into()
+    }
+
+    #[cold]
+    pub(crate) fn limit(limit: usize, unit: &'static str) -> Self {
+        ErrorKind::Limit { limit, unit }.into()
     }
 
     pub(crate) fn at(mut self, position: Position) -> Self {

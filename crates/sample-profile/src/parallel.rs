@@ -78,7 +78,7 @@ pub(crate) fn pipeline<S: Default, J, T: Send, E: Send>(
         failure: None,
     });
     let room = Condvar::new();
-    let worker = || {
+    let worker = |after_first: &dyn Fn()| {
         let _guard = StopOnPanic(&queue, &room);
         let mut state = S::default();
         loop {
@@ -99,6 +99,9 @@ pub(crate) fn pipeline<S: Default, J, T: Send, E: Send>(
                 *taken += 1;
                 (job, *taken - 1)
             };
+            if number == 0 {
+                after_first();
+            }
             let result = work(&mut state, job);
             let mut waiting = lock(&queue);
             waiting.ready.insert(number, result);
@@ -117,11 +120,13 @@ pub(crate) fn pipeline<S: Default, J, T: Send, E: Send>(
         }
     };
     std::thread::scope(|scope| {
-        for _ in 1..workers {
-            // With fewer threads the work is only slower.
-            let _ = std::thread::Builder::new().spawn_scoped(scope, worker);
-        }
-        worker();
+        // The first job stays on this thread, which can then reuse the memory that it frees.
+        worker(&|| {
+            for _ in 1..workers {
+                // With fewer threads the work is only slower.
+                let _ = std::thread::Builder::new().spawn_scoped(scope, move || worker(&|| {}));
+            }
+        });
     });
     lock(&queue).failure.take().map_or(Ok(()), Err)
 }

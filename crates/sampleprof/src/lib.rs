@@ -1,8 +1,10 @@
 //! The `sampleprof` command: flags in, calls to the sample-profile libraries out.
 
+mod columns;
 mod generate;
 mod merge;
 mod overlap;
+mod pattern;
 mod profile_io;
 mod record;
 mod refused;

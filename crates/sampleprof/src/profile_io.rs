@@ -53,6 +53,14 @@ impl ReadArgs {
             .flow_sensitive(self.profile_isfs)
             .discriminator_bits(self.fs_discriminator_pass as u32)
     }
+
+    /// How many counts nesting may copy, for inputs of this size in all.
+    pub(crate) fn max_copies(&self, bytes: u64) -> usize {
+        match usize::try_from(bytes) {
+            Ok(bytes) if !self.no_limits => bytes.saturating_mul(64).max(1 << 16),
+            _ => usize::MAX,
+        }
+    }
 }
 
 /// `error`, as one in the file at `path`.

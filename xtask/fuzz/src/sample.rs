@@ -33,7 +33,9 @@ pub(crate) fn run(data: &[u8]) {
     let _ = [Format::Text, Format::Gcc12]
         .map(|format| profile.encoded_size(&WriteOptions::new(format)));
     profile.trim_cold_contexts(&TrimOptions::new(3).keep_last_frames(NonZeroUsize::MIN));
-    profile.nest_with_base_profiles();
+    if profile.nest_with_base_profiles(1 << 20).is_err() {
+        return;
+    }
     let bytes = encode(
         &profile,
         &WriteOptions::new(Format::Extbinary).vtables(true),

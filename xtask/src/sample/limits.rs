@@ -1,78 +1,131 @@
 //! Hostile profiles, under a cap on memory.
 
 use std::fs;
-use std::io::Write;
+use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Result, ensure};
 
+use super::hostile;
 use crate::context::Context;
-use crate::measure::measure_with;
+use crate::measure::{Cost, measure_with};
 
-const PLAIN: &[u8] = b"\xff\xe5\xd0\xb1\xf4\xc9\x94\xa8\x53\x67\0\0\0\0\0\0";
-const EXTENSIBLE: &[u8] = b"\x84\xe4\xd0\xb1\xf4\xc9\x94\xa8\x53\x67";
+const SMALL_INPUT: usize = 1000;
+const MAX_MIB: f64 = 32.0;
 
-fn uleb(value: usize) -> Vec<u8> {
-    (0..9)
-        .map(|group| (value as u64 >> (7 * group)) as u8 & 0x7f | if group < 8 { 0x80 } else { 0 })
-        .collect()
+/// `sampleprof` on a file called `in`.
+const COMMANDS: &[&str] = &[
+    "merge in --text",
+    "merge in --compress-all-sections --use-md5 --split-layout",
+    "merge in --write-partial",
+    "merge in --convert-sample-profile-layout=nest --binary",
+    "merge in --convert-sample-profile-layout=nest --gcc12",
+    "merge in --convert-sample-profile-layout=nest --generate-merged-base-profiles",
+    "merge in --convert-sample-profile-layout=flat --gcc",
+    "merge in --no-function=x --output-size-limit=9999999",
+    "merge in -o out --sample-merge-cold-context --profile-summary-cold-count=9 --html -",
+    "show in",
+    "show in --json",
+    "show in --brief --detailed-summary --hot-func-list",
+    "show in --profile-summary-cold-count=9 --report-json -",
+    "show in --profile-summary-cold-count=9 --html -",
+    "overlap in in --function=x --value-cutoff=0",
+    "overlap in in --json -",
+    "overlap in in --html -",
+];
+
+/// Runs `sampleprof` as on a machine of many cores, and gives its cost and its messages. Some outputs have many gigabytes, so the
+/// pipe closes after the first 50 MB.
+fn cost_of(
+    context: &Context,
+    work: &Path,
+    cap_kib: &str,
+    args: &str,
+    accept: fn(i32) -> bool,
+) -> Result<(Cost, String)> {
+    let script = format!(
+        "ulimit -v {cap_kib}; \"$0\" -j 16 {args} 2>messages | head -c 50000000 >/dev/null"
+    );
+    let mut shell = Command::new("bash");
+    shell
+        .current_dir(work)
+        .args(["-o", "pipefail", "-c", &script])
+        .arg(context.bin("sampleprof")?);
+    let cost = measure_with(&shell, &work.join("stdout"), accept)?;
+    Ok((
+        cost,
+        String::from_utf8_lossy(&fs::read(work.join("messages"))?).into_owned(),
+    ))
 }
 
-/// An extbinary file whose table of names is `zeros` empty names, compressed.
-fn bomb(zeros: usize) -> Result<Vec<u8>> {
-    let mut encoder = flate2::write::ZlibEncoder::new(Vec::new(), flate2::Compression::default());
-    encoder.write_all(&[uleb(zeros), vec![0; zeros]].concat())?;
-    let packed = encoder.finish()?;
-    let payload = [uleb(zeros + 9), uleb(packed.len()), packed].concat();
-    let table = [1, 2, 1, 50, payload.len() as u64]
-        .map(u64::to_le_bytes)
-        .concat();
-    Ok([EXTENSIBLE, &table, &payload].concat())
-}
-
-pub(super) fn check(context: &Context) -> Result<()> {
+pub(super) fn refusals(context: &Context) -> Result<()> {
     let work = context.scratch("sample-limits")?;
-    let cases = [
-        ("a bomb", bomb(20 << 20)?, "limit of 200 "),
-        ("a bomb under 1 kB", bomb(800_000)?, "limit of 200 "),
+    let profiles = hostile::past_limits()?
+        .into_iter()
+        .map(|case| (case, "merge in"));
+    let response_file = format!("{}@in", "a ".repeat(490)).into();
+    let others = [
         (
-            "a forged count",
-            [PLAIN, &uleb(1 << 60), b"f\0"].concat(),
-            "more than the rest of the data can hold",
+            (
+                "a response file that names itself",
+                response_file,
+                "limit of 16384 ",
+            ),
+            "merge @in",
         ),
         (
-            "endless nesting",
-            [PLAIN, b"\x01f\0\0", &b"\0\0\0\x01\0\0".repeat(1 << 20)].concat(),
-            "limit of 131072 ",
-        ),
-        (
-            "an endless context",
-            format!("[{}f]:1:1\n", "f:1 @ ".repeat(1 << 20)).into(),
-            "limit of 131072 ",
+            ("an endless list", Vec::new(), "no list of files"),
+            "merge -f /dev/zero",
         ),
     ];
-    for (name, bytes, message) in cases {
-        fs::write(work.join("input"), &bytes)?;
-        let mut capped = Command::new("sh");
-        capped
-            .current_dir(&work)
-            .args([
-                "-c",
-                "ulimit -v 1000000; exec \"$0\" merge -j 2 input -o output 2>&1",
-            ])
-            .arg(context.bin("sampleprof")?);
-        let cost = measure_with(&capped, &work.join("message"), |code| code == 1)?;
-        let printed = fs::read_to_string(work.join("message"))?;
+    for ((name, bytes, message), args) in profiles.chain(others) {
+        fs::write(work.join("in"), &bytes)?;
+        let (cost, printed) = cost_of(context, &work, "1000000", args, |code| code == 1)?;
         ensure!(printed.contains(message), "{name}: {printed}");
-        ensure!(
-            bytes.len() >= 1000 || cost.peak_mib <= 32.0,
-            "{name} took {:.0} MiB",
-            cost.peak_mib
-        );
         println!(
-            "{name}: refused in {:.2} s and {:.0} MiB",
-            cost.wall, cost.peak_mib
+            "{name}: refused in {:.2} s of CPU and {:.0} MiB",
+            cost.cpu, cost.peak_mib
+        );
+        ensure!(
+            bytes.len() >= SMALL_INPUT || cost.peak_mib <= MAX_MIB,
+            "{name} took too much memory"
         );
     }
+    Ok(())
+}
+
+pub(super) fn small_inputs(context: &Context) -> Result<()> {
+    let work = context.scratch("sample-memory")?;
+    let mut failures = Vec::new();
+    for (name, bytes) in hostile::expanding()? {
+        ensure!(
+            bytes.len() < SMALL_INPUT,
+            "{name} has {} bytes",
+            bytes.len()
+        );
+        fs::write(work.join("in"), &bytes)?;
+        let mut worst = (0.0, "");
+        for args in COMMANDS {
+            let (cost, printed) = cost_of(context, &work, "unlimited", args, |code| code <= 1)?;
+            let is_refused =
+                printed.contains("error:") && !printed.contains("copied into base profiles");
+            if is_refused || cost.peak_mib > MAX_MIB {
+                failures.push(format!(
+                    "{name}: `{args}` took {:.0} MiB: {printed:.200}",
+                    cost.peak_mib
+                ));
+            }
+            if cost.peak_mib > worst.0 {
+                worst = (cost.peak_mib, args);
+            }
+        }
+        println!(
+            "{name}, {} bytes: at most {:.0} MiB, in `{}`",
+            bytes.len(),
+            worst.0,
+            worst.1
+        );
+    }
+    ensure!(failures.is_empty(), "{}", failures.join("\n"));
     Ok(())
 }

@@ -3,6 +3,7 @@
 mod bench;
 mod compilers;
 mod fixtures;
+mod hostile;
 mod limits;
 mod parity;
 
@@ -22,7 +23,8 @@ pub(crate) const FAMILY: Family = Family {
         ("sample-clang", compilers::clang_applies_each_format),
         ("sample-gcc", compilers::gcc_sees_the_counts),
         ("sample-llvm", parity::check),
-        ("sample-limits", limits::check),
+        ("sample-limits", limits::refusals),
+        ("sample-memory", limits::small_inputs),
     ],
     benches: &[
         ("sample-merge", bench::beside_llvm),

@@ -173,3 +173,18 @@ fn messages() {
     );
     assert_cmd_snapshot!("merge_help", sampleprof(&fixtures(), "merge -h"));
 }
+
+#[test]
+fn a_list_that_is_no_text_is_named() {
+    let (_, output) = run(&[("list", "a\0\n\0")], "merge -f list");
+    assert!(text(&output.stderr).starts_with("error: list:1: the line holds a NUL"));
+}
+
+#[cfg(unix)]
+#[test]
+fn the_dumped_list_keeps_every_byte_of_a_path() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("list"), b"2,\xff\n").unwrap();
+    let mut dump = sampleprof(folder.path(), "merge --dump-input-file-list -f list");
+    assert_eq!(dump.output().unwrap().stdout, b"2,\xff\n");
+}

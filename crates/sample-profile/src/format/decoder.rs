@@ -1,6 +1,6 @@
 //! What every reader writes into.
 
-use crate::error::{ErrorKind, Result};
+use crate::error::{Error, Result};
 use crate::model::Traits;
 use crate::storage::{Entry, Frame, Interner, NameId, Normalizer, Session, Store};
 use crate::{Limits, Location, ReadOptions, Summary};
@@ -52,6 +52,8 @@ pub(crate) struct Decoder<'a> {
     pub(crate) names: Session<'a>,
     pub(crate) limits: Limits,
     pub(crate) setup: Setup<'a>,
+    /// The most items in one table or function. Only a compressed file needs this bound.
+    pub(crate) max_items: usize,
     discriminator_mask: u32,
     normalizer: Normalizer,
 }
@@ -67,6 +69,7 @@ impl<'a> Decoder<'a> {
             names: setup.names.session(),
             limits,
             setup,
+            max_items: usize::MAX,
             discriminator_mask: u32::MAX,
             normalizer: Normalizer::default(),
         }
@@ -113,13 +116,16 @@ impl<'a> Decoder<'a> {
     #[inline]
     pub(crate) fn check_depth(&self, depth: usize) -> Result<()> {
         if depth > self.limits.depth {
-            return Err(ErrorKind::Limit {
-                limit: self.limits.depth,
-                unit: "frames in a context or levels of inlining",
-            }
-            .into());
+            let unit = "frames in a context or levels of inlining";
+            return Err(Error::limit(self.limits.depth, unit));
         }
         Ok(())
+    }
+
+    /// Checks the size of a table, or of a function.
+    #[inline]
+    pub(crate) fn check_items(&self, items: usize) -> Result<()> {
+        check_items(items, self.max_items)
     }
 
     /// Starts a function with a plain name.
@@ -141,4 +147,13 @@ impl<'a> Decoder<'a> {
         }
         store.end_function(head);
     }
+}
+
+#[inline]
+pub(super) fn check_items(items: usize, max_items: usize) -> Result<()> {
+    if items > max_items {
+        let unit = "items in one table or function of a file this small";
+        return Err(Error::limit(max_items, unit));
+    }
+    Ok(())
 }

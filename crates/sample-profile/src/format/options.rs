@@ -12,9 +12,12 @@ pub struct Limits {
     pub function_bytes: usize,
     /// All compressed sections of one file, inflated. The default is 512 MiB.
     pub inflated_bytes: usize,
-    /// How many times its compressed size a section may inflate to. The default is 200. Sections
-    /// of up to 128 KiB are exempt.
+    /// How many times its own size a file's sections may inflate to. The default is 200. Up to
+    /// 320 KiB, which holds a context of 65,536 frames, any ratio will do.
     pub inflation_ratio: usize,
+    /// By how much the items in one table or function may outnumber the bytes of their file.
+    /// Distinct items do not compress that well. The default is 1,048,576.
+    pub surplus_items: usize,
 }
 
 impl Default for Limits {
@@ -24,6 +27,7 @@ impl Default for Limits {
             function_bytes: 256 << 20,
             inflated_bytes: 512 << 20,
             inflation_ratio: 200,
+            surplus_items: 1 << 20,
         }
     }
 }
@@ -36,6 +40,7 @@ impl Limits {
             function_bytes: usize::MAX,
             inflated_bytes: usize::MAX,
             inflation_ratio: usize::MAX,
+            surplus_items: usize::MAX,
         }
     }
 }

@@ -20,7 +20,7 @@ use crate::format::text::{self, Block};
 use crate::format::{Decoder, Piece, Setup, partial};
 use crate::model::guid_name;
 use crate::parallel::{Pool, pipeline};
-use crate::storage::{Frame, Interner, NameId};
+use crate::storage::{Interner, NameId};
 use crate::{Context, Name, Profile, ReadOptions};
 
 /// One input of [`Merger::add_all`].
@@ -44,7 +44,7 @@ impl<L, R> Input<L, R> {
 }
 
 /// What was lost in adding a function.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum WarningKind {
     /// A count stopped at `u64::MAX`.
@@ -64,28 +64,17 @@ pub struct Warning {
     pub function: Context,
 }
 
-impl Warning {
-    fn new(kind: WarningKind, key: &[Frame], names: &Interner) -> Self {
-        let frames: Vec<_> = key
-            .iter()
-            .map(|frame| (names.name(frame.name), frame.location))
-            .collect();
-        let callers = frames[..key.len() - 1]
-            .iter()
-            .map(|(name, location)| (Name(name), *location));
-        Self {
-            kind,
-            function: Context::new(callers, Name(&frames[key.len() - 1].0)),
-        }
-    }
-}
-
 impl fmt::Display for Warning {
+    /// A context of more than 4 KiB is cut short.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.kind {
-            WarningKind::Overflow => write!(f, "{}: Counter overflow", self.function),
-            WarningKind::ChecksumMismatch => write!(f, "{}: Function hash mismatch", self.function),
-        }
+        let mut text = io::Cursor::new([0; 4096]);
+        let rest = self.function.write_text(&mut text).map_or("...", |()| "");
+        let shown = String::from_utf8_lossy(&text.get_ref()[..text.position() as usize]);
+        let cause = match self.kind {
+            WarningKind::Overflow => "Counter overflow",
+            WarningKind::ChecksumMismatch => "Function hash mismatch",
+        };
+        write!(f, "{shown}{rest}: {cause}")
     }
 }
 
@@ -201,7 +190,7 @@ impl Merger {
                 let Some((label, weight)) = current.take() else {
                     return Ok(());
                 };
-                match stage.take_in(piece, names).map(|spare| pieces.give(spare)) {
+                match stage.take_in(piece).map(|spare| pieces.give(spare)) {
                     Ok(()) if is_last => report(label, stage.add_to(sum, weight, names)),
                     Ok(()) => {
                         current = Some((label, weight));

@@ -1,9 +1,11 @@
 //! Collecting one input until it is known to be whole.
 
+use foldhash::HashSet;
 use pgokit_parse::Position;
 
 use super::sum::Sum;
 use super::{Warning, WarningKind};
+use crate::Context;
 use crate::error::{ErrorKind, Result};
 use crate::format::{Piece, text};
 use crate::storage::{Frame, Interner, Rule, Table};
@@ -13,18 +15,19 @@ pub(super) struct Stage {
     table: Table,
     /// What the pieces so far say of the whole input. Its store is used only for rival versions.
     whole: Piece,
-    warnings: Vec<Warning>,
+    /// A set, since one function may overflow at any number of steps.
+    troubled: HashSet<(WarningKind, Vec<Frame>)>,
 }
 
 impl Stage {
     pub(super) fn reset(&mut self) {
         self.table.clear();
         self.whole.reset();
-        self.warnings.clear();
+        self.troubled = HashSet::default();
     }
 
     /// Takes in the input's next piece, and gives back its buffers.
-    pub(super) fn take_in(&mut self, piece: Result<Piece>, names: &Interner) -> Result<Piece> {
+    pub(super) fn take_in(&mut self, piece: Result<Piece>) -> Result<Piece> {
         /// Pieces of more entries than this are whole binary files, which are not worth copying.
         const LARGE: usize = 1 << 16;
         let whole = &mut self.whole;
@@ -41,8 +44,7 @@ impl Stage {
         (whole.symbols, whole.summary) = (std::mem::take(&mut piece.symbols), piece.summary.take());
 
         let mut overflowed = |key: &[Frame]| {
-            self.warnings
-                .push(Warning::new(WarningKind::Overflow, key, names))
+            self.troubled.insert((WarningKind::Overflow, key.to_vec()));
         };
         piece
             .overflowed
@@ -80,8 +82,9 @@ impl Stage {
             .take()
             .filter(|_| is_first && weight == 1);
 
-        let mut warnings = std::mem::take(&mut self.warnings);
-        let mut warn = |kind, key: &[Frame]| warnings.push(Warning::new(kind, key, names));
+        let mut warn = |kind, key: &[Frame]| {
+            self.troubled.insert((kind, key.to_vec()));
+        };
         if self.whole.has_versions {
             let store = &mut self.whole.store;
             store
@@ -96,9 +99,12 @@ impl Stage {
                 .for_each(|slot| warn(WarningKind::Overflow, self.table.store().get(slot).key));
             sum.add_table(&mut self.table, names, &mut warn);
         }
-        // One function may overflow at several steps, and the steps depend on where blocks end.
+        let warning = |(kind, key): (_, Vec<Frame>)| Warning {
+            kind,
+            function: Context::of_key(&key, |id| names.name(id)),
+        };
+        let mut warnings: Vec<Warning> = self.troubled.drain().map(warning).collect();
         warnings.sort_by(|a, b| (&a.function, a.kind as u8).cmp(&(&b.function, b.kind as u8)));
-        warnings.dedup();
         Ok(warnings)
     }
 }

@@ -1,7 +1,9 @@
 //! Calling contexts and their text form, `main:3 @ parse:2.1 @ next`.
 
 use std::fmt;
+use std::io::{self, Write};
 use std::str::FromStr;
+use std::sync::Arc;
 
 use nom::Parser;
 use nom::branch::alt;
@@ -10,6 +12,7 @@ use nom::combinator::{all_consuming, opt};
 use nom::sequence::preceded;
 
 use crate::error::{Error, Result};
+use crate::storage::{Frame, NameId};
 use crate::{Location, Name};
 
 /// A chain of calls from a root to a leaf function. It is never empty.
@@ -26,7 +29,7 @@ use crate::{Location, Name};
 /// # Ok::<(), sample_profile::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Context(Vec<(Box<[u8]>, Location)>);
+pub struct Context(Vec<(Arc<[u8]>, Location)>);
 
 impl Context {
     /// The context of `leaf` when reached through `callers`, root first, each with its call site.
@@ -38,6 +41,15 @@ impl Context {
         Self(
             frames
                 .map(|(name, location)| (name.0.into(), location))
+                .collect(),
+        )
+    }
+
+    /// The context of a stored key. It shares the names, so a long one may repeat at no cost.
+    pub(crate) fn of_key(key: &[Frame], name: impl Fn(NameId) -> Arc<[u8]>) -> Self {
+        Self(
+            key.iter()
+                .map(|frame| (name(frame.name), frame.location))
                 .collect(),
         )
     }
@@ -76,11 +88,28 @@ impl Context {
         Self(self.0[self.0.len().saturating_sub(count.max(1))..].to_vec())
     }
 
-    /// The text form, without brackets. Unlike `Display`, it keeps bytes that are not UTF-8.
-    pub fn to_text(&self) -> Vec<u8> {
+    /// Writes the text form, without brackets. Unlike `Display`, this keeps bytes that are not
+    /// UTF-8. Neither holds the whole text, which can be far larger than the profile.
+    pub fn write_text(&self, mut out: impl Write) -> io::Result<()> {
+        self.spell(|text| out.write_all(text))
+    }
+
+    /// Hands the text form to `visit`, some whole frames at a time.
+    fn spell<E>(&self, mut visit: impl FnMut(&[u8]) -> Result<(), E>) -> Result<(), E> {
+        const PIECE_BYTES: usize = 1 << 16;
         let mut text = Vec::new();
-        push_key(&mut text, self.frames());
-        text
+        for (name, location) in self.frames().take(self.0.len() - 1) {
+            name.push_to(&mut text);
+            text.push(b':');
+            location.push_to(&mut text);
+            text.extend_from_slice(b" @ ");
+            if text.len() > PIECE_BYTES {
+                visit(&text)?;
+                text.clear();
+            }
+        }
+        self.leaf().push_to(&mut text);
+        visit(&text)
     }
 }
 
@@ -94,22 +123,7 @@ impl FromStr for Context {
 
 impl fmt::Display for Context {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        String::from_utf8_lossy(&self.to_text()).fmt(f)
-    }
-}
-
-/// Appends the text form of `frames`.
-fn push_key<'a>(
-    out: &mut Vec<u8>,
-    mut frames: impl ExactSizeIterator<Item = (Name<'a>, Location)>,
-) {
-    while let Some((name, location)) = frames.next() {
-        name.push_to(out);
-        if frames.len() > 0 {
-            out.push(b':');
-            location.push_to(out);
-            out.extend_from_slice(b" @ ");
-        }
+        self.spell(|text| f.write_str(&String::from_utf8_lossy(text)))
     }
 }
 

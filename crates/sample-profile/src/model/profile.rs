@@ -40,7 +40,11 @@ impl Traits {
             .into_iter()
             .find(|kind| kind(self) != kind(other))
         {
-            Some(kind) => Err(ErrorKind::Incompatible(kind(self), kind(other)).into()),
+            Some(kind) => Err(ErrorKind::Incompatible {
+                found: kind(self),
+                expected: kind(other),
+            }
+            .into()),
             None => Ok(()),
         }
     }
@@ -89,6 +93,13 @@ impl Profile {
     /// Whether there are no functions.
     pub fn is_empty(&self) -> bool {
         self.store.slots.is_empty()
+    }
+
+    /// The sum of the functions' totals, saturating.
+    pub fn total(&self) -> u64 {
+        self.store
+            .iter()
+            .fold(0, |sum, function| function.total().saturating_add(sum))
     }
 
     /// Whether records are keyed by calling context.
@@ -234,10 +245,7 @@ impl<'a> Function<'a> {
 
     /// Its key. In a flat profile that is just the name.
     pub fn context(&self) -> Context {
-        Context::new(
-            self.frames().take(self.view.key.len() - 1),
-            self.record().name(),
-        )
+        Context::of_key(self.view.key, |id| self.profile.names[id as usize].clone())
     }
 
     /// Its counts.

@@ -2,21 +2,24 @@
 
 use std::collections::BTreeMap;
 
-use foldhash::HashMap;
-
+use crate::error::{Error, Result};
 use crate::model::Own;
 use crate::storage::{
     Entry, Frame, Kind, Meta, NameId, Normalizer, Rule, Store, Table, View, records,
 };
-use crate::{Attributes, Location, Profile};
+use crate::{Attributes, Location, Profile, parallel};
 
-/// A node in the trie of contexts.
-#[derive(Default)]
-struct Node<'a> {
-    name: NameId,
-    call_site: Location,
-    function: Option<View<'a>>,
-    children: Vec<usize>,
+/// The calls that lead to a context, each as its call site and callee.
+fn calls(key: &[Frame]) -> impl Iterator<Item = (Location, NameId)> {
+    let call_sites = [Location::default()]
+        .into_iter()
+        .chain(key.iter().map(|frame| frame.location));
+    call_sites.zip(key.iter().map(|frame| frame.name))
+}
+
+/// Whether the context `inner` is reached through the context `outer`.
+fn leads_to(outer: &[Frame], inner: &[Frame]) -> bool {
+    outer.len() < inner.len() && calls(outer).eq(calls(&inner[..outer.len()]))
 }
 
 /// A context's record while its callees are being nested into it.
@@ -107,102 +110,97 @@ impl Profile {
     /// Makes a context-sensitive profile flat, with each context an inlinee of its caller's. A
     /// context whose caller has no record is added to the top-level function of its name.
     pub fn nest(&mut self) {
-        self.nest_contexts(false);
+        if std::mem::take(&mut self.traits.contexts) {
+            self.replace_store(nested(&self.callers_first(), false));
+        }
     }
 
     /// Like [`nest`](Self::nest), but every inlinee is also added to the top-level function of
     /// its name, and marked [`Attributes::DUPLICATED_INTO_BASE`].
-    pub fn nest_with_base_profiles(&mut self) {
-        self.nest_contexts(true);
-    }
-
-    fn nest_contexts(&mut self, duplicate: bool) {
-        if std::mem::take(&mut self.traits.contexts) {
-            self.replace_store(self.nested(duplicate));
+    ///
+    /// That copies a context's counts once for each of its callers, so the result can dwarf the
+    /// profile. If more than `max_copies` counts would be copied, that is an error and nothing
+    /// changes.
+    pub fn nest_with_base_profiles(&mut self, max_copies: usize) -> Result<()> {
+        if !self.traits.contexts {
+            return Ok(());
         }
+        let order = self.callers_first();
+        // Each open context, and in how many callers it is nested.
+        let (mut open, mut copies) = (Vec::<(&[Frame], usize)>::new(), 0_usize);
+        for function in &order {
+            while open
+                .pop_if(|(key, _)| !leads_to(key, function.key))
+                .is_some()
+            {}
+            let caller = open
+                .last()
+                .filter(|(key, _)| key.len() + 1 == function.key.len());
+            let depth = caller.map_or(0, |(_, depth)| depth + 1);
+            copies = copies.saturating_add(depth.saturating_mul(function.body.len()));
+            open.push((function.key, depth));
+        }
+        if copies > max_copies {
+            return Err(Error::limit(max_copies, "counts copied into base profiles"));
+        }
+        let store = nested(&order, true);
+        self.traits.contexts = false;
+        self.replace_store(store);
+        Ok(())
     }
 
-    fn nested(&self, duplicate: bool) -> Store {
-        let nodes = self.context_trie();
-        let (mut top_level, mut normalizer) = (Table::default(), Normalizer::default());
-        let added = if duplicate {
-            Attributes::DUPLICATED_INTO_BASE
-        } else {
-            Attributes::default()
+    /// The contexts in a depth-first walk of the call tree. The order among callees decides whose
+    /// attributes a sum keeps, so it has to be LLVM's: by a hash of the call.
+    fn callers_first(&self) -> Vec<View<'_>> {
+        let guids = parallel::map(self.names().collect(), |name| name.guid());
+        let rank = |call @ (call_site, name): (Location, NameId)| {
+            let place = call_site.packed().rotate_left(32).wrapping_mul(33);
+            (guids[name as usize].wrapping_add(place), call)
         };
-        let enter = |index: usize| {
-            (
-                &nodes[index],
-                nodes[index].children.iter(),
-                nodes[index]
-                    .function
-                    .map(|function| Caller::new(function.body)),
-            )
-        };
-        let mut path = vec![enter(0)];
-        while let Some((_, children, _)) = path.last_mut() {
-            if let Some(&child) = children.next() {
-                path.push(enter(child));
-            } else if let Some((node, _, Some(record))) = path.pop() {
-                let body = record.finish(&mut normalizer);
-                let caller = path.last_mut().and_then(|(_, _, caller)| caller.as_mut());
-                if duplicate || caller.is_none() {
-                    let head = node.function.map_or(0, |function| function.head);
-                    top_level.add(
-                        View {
-                            key: &[Frame::leaf(node.name)],
-                            body: &body,
-                            head,
-                        },
-                        Rule::FirstWins,
-                    );
-                }
-                if let Some(caller) = caller {
-                    caller.inline(node.call_site, &body, added);
-                }
+        let mut order: Vec<View<'_>> = self.store.iter().collect();
+        parallel::sort_by(&mut order, |a, b| {
+            match calls(a.key).zip(calls(b.key)).find(|(a, b)| a != b) {
+                Some((a, b)) => rank(a).cmp(&rank(b)),
+                None => a.key.len().cmp(&b.key.len()),
+            }
+        });
+        order
+    }
+}
+
+/// Nests contexts that come callers first.
+fn nested(order: &[View<'_>], duplicate: bool) -> Store {
+    let (mut top_level, mut normalizer) = (Table::default(), Normalizer::default());
+    let added = if duplicate {
+        Attributes::DUPLICATED_INTO_BASE
+    } else {
+        Attributes::default()
+    };
+    let mut open: Vec<(View<'_>, Caller)> = Vec::new();
+    for next in order.iter().map(Some).chain([None]) {
+        while let Some((function, record)) =
+            open.pop_if(|(open, _)| next.is_none_or(|next| !leads_to(open.key, next.key)))
+        {
+            let (body, frames) = (record.finish(&mut normalizer), function.key.len());
+            let caller = open
+                .last_mut()
+                .filter(|(caller, _)| caller.key.len() + 1 == frames);
+            if duplicate || caller.is_none() {
+                let key = &[Frame::leaf(function.leaf())];
+                top_level.add(
+                    View {
+                        key,
+                        body: &body,
+                        ..function
+                    },
+                    Rule::FirstWins,
+                );
+            }
+            if let Some((_, caller)) = caller {
+                caller.inline(function.key[frames - 2].location, &body, added);
             }
         }
-        top_level.into_store()
+        open.extend(next.map(|next| (*next, Caller::new(next.body))));
     }
-
-    /// The trie, whose node 0 stands above all roots.
-    fn context_trie(&self) -> Vec<Node<'_>> {
-        let mut nodes = vec![Node::default()];
-        let mut index = HashMap::default();
-        for function in self.store.iter() {
-            let (mut at, mut call_site) = (0, Location::default());
-            for frame in function.key {
-                let parent = at;
-                at = *index
-                    .entry((parent, call_site, frame.name))
-                    .or_insert_with(|| {
-                        let child = nodes.len();
-                        nodes[parent].children.push(child);
-                        nodes.push(Node {
-                            name: frame.name,
-                            call_site,
-                            ..Node::default()
-                        });
-                        child
-                    });
-                call_site = frame.location;
-            }
-            nodes[at].function = Some(function);
-        }
-        // The order of the visit decides whose attributes a sum keeps, so it has to be LLVM's.
-        let guids: Vec<u64> = self.names().map(|name| name.guid()).collect();
-        let hashes: Vec<u64> = nodes
-            .iter()
-            .map(|node| {
-                guids
-                    .get(node.name as usize)
-                    .unwrap_or(&0)
-                    .wrapping_add(node.call_site.packed().rotate_left(32).wrapping_mul(33))
-            })
-            .collect();
-        nodes
-            .iter_mut()
-            .for_each(|node| node.children.sort_by_key(|&child| hashes[child]));
-        nodes
-    }
+    top_level.into_store()
 }

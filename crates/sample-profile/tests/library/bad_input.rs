@@ -79,7 +79,7 @@ fn kinds_that_differ_are_not_added() {
     for other in ["[f]:1:1\n", "f:1:1\n !CFGChecksum: 1\n"] {
         assert!(matches!(
             merger.add(other.as_bytes(), 1).unwrap_err().kind(),
-            ErrorKind::Incompatible(..)
+            ErrorKind::Incompatible { .. }
         ));
     }
 }
@@ -152,4 +152,62 @@ fn bombs_and_endless_input_are_refused_by_name() {
         refusal.to_string(),
         "line 1: past the limit of 1048576 bytes of text for one function"
     );
+}
+
+#[test]
+fn a_recursive_context_of_65_536_frames_survives_compression() {
+    let profile = read(&format!("[{}f]:1:1\n", "f:200 @ ".repeat(65_535)));
+    let bytes = encode(
+        &profile,
+        &WriteOptions::new(Format::Extbinary).compress(true),
+    );
+    assert!(bytes.len() < 1000 && merged(&[bytes]) == profile);
+}
+
+#[test]
+fn a_function_may_not_far_outnumber_the_bytes_of_its_file() {
+    let bytes = encode(
+        &nested(5000),
+        &WriteOptions::new(Format::Extbinary).compress(true),
+    );
+    let mut limits = Limits::default();
+    limits.surplus_items = 4000;
+    let refusal = Merger::new(ReadOptions::new().limits(limits)).add(&bytes[..], 1);
+    assert!(
+        refusal
+            .unwrap_err()
+            .to_string()
+            .contains("items in one table or function")
+    );
+}
+
+#[test]
+fn a_second_section_of_metadata_is_refused() {
+    let mut bytes = encode(
+        &read("f:1:1\n !CFGChecksum: 1\n"),
+        &WriteOptions::new(Format::Extbinary),
+    );
+    // The rows of the offsets, which are as short, and of the metadata.
+    let row = |index: usize| 18 + 32 * index;
+    bytes.copy_within(row(6)..row(7), row(3));
+    assert!(error(bytes).contains("second section of metadata"));
+}
+
+#[test]
+fn copies_into_base_profiles_have_a_limit() {
+    let input = "[a]:3:0\n[a:1 @ b]:2:0\n[a:1 @ b:1 @ c]:1:0\n 1: 1\n";
+    let mut profile = read(input);
+    assert!(profile.nest_with_base_profiles(4).is_err() && profile == read(input));
+    profile.nest_with_base_profiles(5).unwrap();
+    assert_eq!(profile.len(), 3);
+}
+
+#[test]
+fn a_warning_cuts_a_long_context_short() {
+    let input = format!("[{}f]:2:0\n", "f:1 @ ".repeat(5000));
+    let warnings = Merger::new(ReadOptions::new())
+        .add(input.as_bytes(), u64::MAX)
+        .unwrap();
+    let message = warnings[0].to_string();
+    assert!(message.len() < 5000 && message.ends_with("...: Counter overflow"));
 }

@@ -157,9 +157,10 @@ fn many_parts_of_one_function_add_up() {
 
 #[test]
 fn the_thread_count_changes_no_byte() {
+    // Large enough to be read and written in parts.
     let mut input = String::new();
-    for id in 0..12_000_u64 {
-        let [a, b, c] = [7, 13, 31].map(|step| id * step % 5003);
+    for id in 0..36_000_u64 {
+        let [a, b, c] = [7, 13, 31].map(|step| id * step % 32_003);
         writeln!(input, "[name{a}:{c} @ name{b}]:{c}:1\n 1: {b} name{c}:2 name{a}:2\n 2: name{c}:1\n 2: name{b}:1\n !CFGChecksum: {}", b + 1).unwrap();
     }
     let outputs = |threads| {

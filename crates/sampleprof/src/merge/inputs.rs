@@ -1,6 +1,6 @@
 //! The inputs of a merge, listed lazily so that millions take no more memory than one.
 
-use std::io::{BufRead, BufReader};
+use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -9,6 +9,9 @@ use pgokit_cli::{input_error, open_input, usage_error};
 use pgokit_parse::Position;
 
 use super::Args;
+
+/// Far more than any path; a list whose lines end in CR alone counts as one line.
+const MAX_LINE: u64 = 16 << 20;
 
 /// A path and its weight.
 type Weighted = (PathBuf, u64);
@@ -62,14 +65,24 @@ fn expand_folder(input: Result<Weighted>) -> Box<dyn Iterator<Item = Result<Weig
 }
 
 fn read_list(path: &Path) -> Result<impl Iterator<Item = Result<Weighted>> + Send> {
-    let lines = BufReader::new(pgokit_parse::text::decode(open_input(path)?)).split(b'\n');
+    let mut reader = BufReader::new(pgokit_parse::text::decode(open_input(path)?));
+    let lines = std::iter::from_fn(move || {
+        let mut line = Vec::new();
+        match reader.by_ref().take(MAX_LINE).read_until(b'\n', &mut line) {
+            Ok(0) => None,
+            Ok(_) if line.contains(&0) => Some(Err("the line holds a NUL byte; this is no list of files, or is UTF-16 without a byte-order mark".into())),
+            Ok(len) if len as u64 == MAX_LINE => Some(Err(format!("past the limit of {MAX_LINE} bytes in a line"))),
+            Ok(_) => Some(Ok(line)),
+            Err(error) => Some(Err(error.to_string())),
+        }
+    });
     Ok((1..).zip(lines).flat_map(move |(number, line)| {
         let entries: Vec<_> = match line {
             Ok(line) => line
                 .split_str("\r")
                 .filter_map(|entry| list_entry(entry.trim_ascii()).transpose())
                 .collect(),
-            Err(error) => vec![Err(error.to_string())],
+            Err(cause) => vec![Err(cause)],
         };
         entries.into_iter().map(move |entry| {
             entry.map_err(|cause| input_error(path, Some(Position::Line(number)), cause))

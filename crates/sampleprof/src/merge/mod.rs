@@ -8,7 +8,7 @@ mod side_files;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, anyhow, ensure};
 use pgokit_cli::{
     Progress, Stopwatch, note, open_input, usage_error, warn, write_output, write_stdout,
 };
@@ -56,7 +56,7 @@ pub(crate) fn run(args: &Args, stopwatch: &mut Stopwatch) -> Result<()> {
     } else {
         Merger::new(options)
     };
-    add_inputs(args, &mut merger)?;
+    let bytes_read = add_inputs(args, &mut merger)?;
     stopwatch.lap("read and add");
     if args.write_partial {
         return write_output(&args.output, |out| {
@@ -70,7 +70,7 @@ pub(crate) fn run(args: &Args, stopwatch: &mut Stopwatch) -> Result<()> {
     let mut profile = merger.finish();
     stopwatch.lap("sort");
 
-    let curve = reshape(args, &mut profile);
+    let curve = reshape(args, &mut profile, bytes_read)?;
     filter.apply(&mut profile);
     if args.output_format.drop_profile_symbol_list {
         profile.clear_symbols();
@@ -99,13 +99,17 @@ pub(crate) fn run(args: &Args, stopwatch: &mut Stopwatch) -> Result<()> {
 fn dump_inputs(args: &Args) -> Result<()> {
     let inputs: Vec<(PathBuf, u64)> = inputs::list(args)?.collect::<Result<_>>()?;
     write_stdout(|out| {
-        Ok(inputs
-            .iter()
-            .try_for_each(|(path, weight)| writeln!(out, "{weight},{}", path.display()))?)
+        for (path, weight) in &inputs {
+            write!(out, "{weight},")?;
+            out.write_all(path.as_os_str().as_encoded_bytes())?;
+            writeln!(out)?;
+        }
+        Ok(())
     })
 }
 
-fn add_inputs(args: &Args, merger: &mut Merger) -> Result<()> {
+/// Gives the number of bytes read.
+fn add_inputs(args: &Args, merger: &mut Merger) -> Result<u64> {
     let progress = Progress::stream("merging");
     let (mut list_failure, mut seen, mut skipped) = (None, 0_u64, 0_u64);
     let open = |path: &Path| {
@@ -128,7 +132,7 @@ fn add_inputs(args: &Args, merger: &mut Merger) -> Result<()> {
             Err(error) => {
                 // Which of two kinds is the wrong one is not for us to guess.
                 let is_fatal = args.failure_mode == FailureMode::Any
-                    || matches!(error.kind(), ErrorKind::Incompatible(..));
+                    || matches!(error.kind(), ErrorKind::Incompatible { .. });
                 let error = if was_opened {
                     in_file(&path, &error)
                 } else {
@@ -148,11 +152,11 @@ fn add_inputs(args: &Args, merger: &mut Merger) -> Result<()> {
     if skipped > 0 {
         warn(format_args!("skipped {skipped} of {seen} inputs"));
     }
-    Ok(())
+    Ok(progress.position())
 }
 
 /// Trims and converts. If a report is wanted, this also gives what other ways to trim would do.
-fn reshape(args: &Args, profile: &mut Profile) -> Option<TrimCurve> {
+fn reshape(args: &Args, profile: &mut Profile, bytes_read: u64) -> Result<Option<TrimCurve>> {
     let (shape, mut curve) = (&args.shape, None);
     if shape.sample_merge_cold_context || shape.sample_trim_cold_context {
         if profile.is_context_sensitive() {
@@ -192,11 +196,13 @@ fn reshape(args: &Args, profile: &mut Profile) -> Option<TrimCurve> {
     }
     match shape.convert_sample_profile_layout {
         Some(Layout::Nest) if shape.generate_merged_base_profiles => {
-            profile.nest_with_base_profiles()
+            profile
+                .nest_with_base_profiles(args.read.max_copies(bytes_read))
+                .map_err(|error| anyhow!("{error}; if you trust the inputs, pass --no-limits"))?;
         }
         Some(Layout::Nest) => profile.nest(),
         Some(Layout::Flat) => profile.flatten(),
         None => {}
     }
-    curve
+    Ok(curve)
 }

@@ -6,10 +6,10 @@ mod text;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use bstr::ByteSlice;
 use pgokit_cli::{ReportArgs, Stopwatch, write_output};
 use sample_profile::{FunctionOverlap, Overlap};
 
+use crate::pattern::Pattern;
 use crate::profile_io::{ReadArgs, in_file, read_profile};
 use crate::thresholds::ThresholdArgs;
 
@@ -45,20 +45,29 @@ pub(crate) struct Args {
 }
 
 impl Args {
-    fn lists(&self, function: &FunctionOverlap<'_>) -> bool {
-        let Some(test) = function.test else {
-            return false;
+    /// The functions that the flags ask to see.
+    fn listed<'a>(&self, overlap: &Overlap<'a>) -> Result<Vec<FunctionOverlap<'a>>> {
+        let text = self.function.as_deref().filter(|text| !text.is_empty());
+        let mut pattern = text.map(Pattern::literal).transpose()?;
+        let is_listed = |function: &FunctionOverlap<'_>| {
+            let Some(test) = function.test else {
+                return false;
+            };
+            self.value_cutoff
+                .is_some_and(|cutoff| test.record().max_count() >= cutoff)
+                || function.base.is_some_and(|base| {
+                    function.similarity < self.similarity_cutoff as f64 / 1e6
+                        || pattern
+                            .as_mut()
+                            .is_some_and(|pattern| pattern.is_in(&base.context()))
+                })
         };
-        let is_named = |text: &String| {
-            !text.is_empty()
-                && function
-                    .base
-                    .is_some_and(|base| base.context().to_text().contains_str(text))
-        };
-        self.value_cutoff
-            .is_some_and(|cutoff| test.record().max_count() >= cutoff)
-            || function.base.is_some() && function.similarity < self.similarity_cutoff as f64 / 1e6
-            || self.function.iter().any(is_named)
+        Ok(overlap
+            .by_function
+            .iter()
+            .copied()
+            .filter(is_listed)
+            .collect())
     }
 }
 
@@ -79,5 +88,8 @@ pub(crate) fn run(args: &Args, stopwatch: &mut Stopwatch) -> Result<()> {
     if args.reports.takes_stdout() && pgokit_cli::is_standard_stream(&args.output) {
         return Ok(());
     }
-    write_output(&args.output, |out| Ok(text::write(out, args, &overlap)?))
+    let listed = args.listed(&overlap)?;
+    write_output(&args.output, |out| {
+        Ok(text::write(out, args, &overlap, listed)?)
+    })
 }

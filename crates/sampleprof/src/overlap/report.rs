@@ -5,10 +5,9 @@ use pgokit_cli::{write_json, write_output};
 use pgokit_report::{Bars, Column, Page, Section, Table};
 use sample_profile::{Function, FunctionOverlap, Overlap, Profile, Tally};
 use serde::Serialize;
-use serde_json::json;
 
 use super::Args;
-use crate::report::{flame_graph, fraction, line_counts, readable};
+use crate::report::{Key, flame_graph, fraction, label, line_counts};
 
 pub(super) fn write(args: &Args, overlap: &Overlap<'_>, test: &Profile) -> Result<()> {
     let shares = |function: &FunctionOverlap<'_>| {
@@ -54,26 +53,71 @@ struct Row<'a> {
     overlap: &'a FunctionOverlap<'a>,
 }
 
-fn to_json(overlap: &Overlap<'_>, rows: &[Row<'_>]) -> impl Serialize + use<> {
-    let tally = |t: &Tally| json!({ "base": t.base, "test": t.test, "shared": t.shared, "either": t.either, "base_only": t.base_only, "test_only": t.test_only });
-    let row = |row: &Row<'_>| {
-        let FunctionOverlap {
+#[derive(Serialize)]
+struct JsonTally {
+    base: u64,
+    base_only: u64,
+    either: u64,
+    shared: u64,
+    test: u64,
+    test_only: u64,
+}
+
+impl From<Tally> for JsonTally {
+    fn from(tally: Tally) -> Self {
+        let Tally {
             base,
+            base_only,
+            either,
+            shared,
             test,
-            samples,
-            similarity,
+            test_only,
             ..
-        } = row.overlap;
-        json!({ "name": row.function.context().to_string(), "in_base": base.is_some(), "in_test": test.is_some(), "similarity": similarity, "samples": tally(samples) })
+        } = tally;
+        Self {
+            base,
+            base_only,
+            either,
+            shared,
+            test,
+            test_only,
+        }
+    }
+}
+
+fn to_json<'a>(overlap: &Overlap<'_>, rows: &[Row<'a>]) -> impl Serialize + use<'a> {
+    #[derive(Serialize)]
+    struct JsonRow<'a> {
+        in_base: bool,
+        in_test: bool,
+        name: Key<'a>,
+        samples: JsonTally,
+        similarity: f64,
+    }
+    #[derive(Serialize)]
+    struct Report<'a> {
+        by_function: Vec<JsonRow<'a>>,
+        functions: JsonTally,
+        hot_functions: JsonTally,
+        hot_lines: JsonTally,
+        samples: JsonTally,
+        similarity: f64,
+    }
+    let row = |row: &Row<'a>| JsonRow {
+        in_base: row.overlap.base.is_some(),
+        in_test: row.overlap.test.is_some(),
+        name: Key::Exact(row.function),
+        samples: row.overlap.samples.into(),
+        similarity: row.overlap.similarity,
     };
-    json!({
-        "similarity": overlap.similarity,
-        "samples": tally(&overlap.samples),
-        "functions": tally(&overlap.functions),
-        "hot_functions": tally(&overlap.hot_functions),
-        "hot_lines": tally(&overlap.hot_lines),
-        "by_function": rows.iter().map(row).collect::<Vec<_>>(),
-    })
+    Report {
+        by_function: rows.iter().map(row).collect(),
+        functions: overlap.functions.into(),
+        hot_functions: overlap.hot_functions.into(),
+        hot_lines: overlap.hot_lines.into(),
+        samples: overlap.samples.into(),
+        similarity: overlap.similarity,
+    }
 }
 
 fn to_page(args: &Args, overlap: &Overlap<'_>, rows: &[Row<'_>], test: &Profile) -> Page {
@@ -84,21 +128,20 @@ fn to_page(args: &Args, overlap: &Overlap<'_>, rows: &[Row<'_>], test: &Profile)
     );
     let percent = |share: f64| format!("{:.1}%", 100.0 * share);
     page.fact("Similarity", percent(overlap.similarity));
-    for (label, tally) in [
+    for (things, tally) in [
         ("Samples", &overlap.samples),
         ("Functions", &overlap.functions),
         ("Hot functions", &overlap.hot_functions),
         ("Hot lines", &overlap.hot_lines),
     ] {
-        page.fact(&format!("{label} in common"), percent(tally.overlap()));
+        page.fact(&format!("{things} in common"), percent(tally.overlap()));
     }
+    // First, so that its working memory is free again before the table fills.
+    let flame = flame_graph("Flame graph of the test profile", test);
     let mut bars = Bars::new("Heaviest functions", &["base", "test"], "% of samples");
-    rows.iter().take(BARS).for_each(|row| {
-        bars.bar(
-            &readable(row.function),
-            &row.shares.map(|share| 100.0 * share),
-        )
-    });
+    rows.iter()
+        .take(BARS)
+        .for_each(|row| bars.bar(&label(row.function), &row.shares.map(|share| 100.0 * share)));
 
     let columns = [
         Column::text("Function"),
@@ -121,7 +164,7 @@ fn to_page(args: &Args, overlap: &Overlap<'_>, rows: &[Row<'_>], test: &Profile)
             overlap.test.map(|_| overlap.samples.test),
         );
         let cells = [
-            readable(*function).into(),
+            label(*function).into(),
             shares[0].into(),
             shares[1].into(),
             overlap.similarity.into(),
@@ -138,6 +181,6 @@ fn to_page(args: &Args, overlap: &Overlap<'_>, rows: &[Row<'_>], test: &Profile)
             .with_left_out(rest.len())
             .with_note("Open a row for its counts by line."),
     );
-    page.add(flame_graph("Flame graph of the test profile", test));
+    page.add(flame);
     page
 }

@@ -3,12 +3,18 @@
 use std::cmp::Reverse;
 use std::io::{self, Write};
 
-use sample_profile::{Overlap, Tally};
+use sample_profile::{FunctionOverlap, Overlap, Tally};
 
 use super::Args;
-use crate::report::{fraction, write_columns};
+use crate::columns::write_columns;
+use crate::report::fraction;
 
-pub(super) fn write(out: &mut dyn Write, args: &Args, overlap: &Overlap<'_>) -> io::Result<()> {
+pub(super) fn write(
+    out: &mut dyn Write,
+    args: &Args,
+    overlap: &Overlap<'_>,
+    listed: Vec<FunctionOverlap<'_>>,
+) -> io::Result<()> {
     let (samples, paths) = (&overlap.samples, [args.base.display(), args.test.display()]);
     if samples.base == 0 || samples.test == 0 {
         let mut empty = paths
@@ -52,7 +58,7 @@ pub(super) fn write(out: &mut dyn Write, args: &Args, overlap: &Overlap<'_>) -> 
     tally(out, "Function", "functions", &overlap.functions)?;
     tally(out, "Hot-function", "hot functions", &overlap.hot_functions)?;
     tally(out, "Hot-block", "hot blocks", &overlap.hot_lines)?;
-    details(out, args, overlap)
+    details(out, overlap, listed)
 }
 
 fn tally(out: &mut dyn Write, title: &str, things: &str, tally: &Tally) -> io::Result<()> {
@@ -74,7 +80,11 @@ fn tally(out: &mut dyn Write, title: &str, things: &str, tally: &Tally) -> io::R
     )
 }
 
-fn details(out: &mut dyn Write, args: &Args, overlap: &Overlap<'_>) -> io::Result<()> {
+fn details(
+    out: &mut dyn Write,
+    overlap: &Overlap<'_>,
+    mut rows: Vec<FunctionOverlap<'_>>,
+) -> io::Result<()> {
     const COLUMNS: [usize; 9] = [0, 15, 30, 43, 53, 67, 81, 96, 111];
     const HEADINGS: [&str; 8] = [
         "Base weight",
@@ -86,15 +96,10 @@ fn details(out: &mut dyn Write, args: &Args, overlap: &Overlap<'_>) -> io::Resul
         "Base samples",
         "Test samples",
     ];
-    let mut rows: Vec<_> = overlap
-        .by_function
-        .iter()
-        .filter(|function| args.lists(function))
-        .collect();
     rows.sort_by_key(|function| Reverse(function.samples.base));
     if !rows.is_empty() {
         writeln!(out, "Function-level details:")?;
-        write_columns(out, &COLUMNS, &HEADINGS, b"Function name")?;
+        write_columns(out, &COLUMNS, &HEADINGS, None)?;
     }
     for row in rows {
         let samples = &row.samples;
@@ -111,14 +116,7 @@ fn details(out: &mut dyn Write, args: &Args, overlap: &Overlap<'_>) -> io::Resul
             .map(|share| format!("{:.2}%", 100.0 * share))
             .chain([samples.base, samples.test].map(|sum| sum.to_string()))
             .collect();
-        write_columns(
-            out,
-            &COLUMNS,
-            &cells,
-            &row.test
-                .map(|test| test.context().to_text())
-                .unwrap_or_default(),
-        )?;
+        write_columns(out, &COLUMNS, &cells, row.test)?;
     }
     Ok(())
 }

@@ -1,8 +1,8 @@
 //! A function's counts by line.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
 
+use foldhash::HashMap;
 use pgokit_report::{Column, Section, Table};
 use sample_profile::{Function, Line, Location, Name};
 
@@ -12,19 +12,25 @@ use super::names::demangled;
 const MAX_LINES: usize = 200;
 const MAX_CALLS: usize = 4;
 
-struct Row<'a> {
+struct Row<'a, const SIDES: usize> {
     /// The inlinee that the line is in.
-    inlinee: Option<usize>,
+    inlinee: Option<u32>,
     line: Line<'a>,
-    counts: Vec<Option<u64>>,
+    counts: [Option<u64>; SIDES],
 }
 
 /// A table with a column of counts for each of `sides`, which are one function in several profiles.
-pub(crate) fn line_counts(sides: &[(&str, Option<Function<'_>>)]) -> Section {
+pub(crate) fn line_counts<const SIDES: usize>(
+    sides: &[(&str, Option<Function<'_>>); SIDES],
+) -> Section {
     // Each inlinee's caller, call site and name.
-    let mut inlinees: Vec<(Option<usize>, Location, Name<'_>)> = Vec::new();
-    let (mut rows, mut inlinee_index, mut row_index) =
-        (Vec::<Row<'_>>::new(), HashMap::new(), HashMap::new());
+    let mut inlinees: Vec<(Option<u32>, Location, Name<'_>)> = Vec::new();
+    let (mut rows, mut inlinee_index, mut row_index) = (
+        Vec::<Row<'_, SIDES>>::new(),
+        HashMap::default(),
+        HashMap::default(),
+    );
+    let mut guids = HashMap::default();
     for (side, function) in sides
         .iter()
         .enumerate()
@@ -35,12 +41,15 @@ pub(crate) fn line_counts(sides: &[(&str, Option<Function<'_>>)]) -> Section {
             if record.depth() > 0 {
                 path.truncate(record.depth());
                 let caller = path[record.depth() - 1];
+                let guid = *guids
+                    .entry(record.name())
+                    .or_insert_with(|| record.name().guid());
                 path.push(Some(
                     *inlinee_index
-                        .entry((caller, record.call_site(), record.name().guid()))
+                        .entry((caller, record.call_site(), guid))
                         .or_insert_with(|| {
                             inlinees.push((caller, record.call_site(), record.name()));
-                            inlinees.len() - 1
+                            inlinees.len() as u32 - 1
                         }),
                 ));
             }
@@ -52,7 +61,7 @@ pub(crate) fn line_counts(sides: &[(&str, Option<Function<'_>>)]) -> Section {
                         rows.push(Row {
                             inlinee,
                             line,
-                            counts: vec![None; sides.len()],
+                            counts: [None; SIDES],
                         });
                         rows.len() - 1
                     });
@@ -60,6 +69,7 @@ pub(crate) fn line_counts(sides: &[(&str, Option<Function<'_>>)]) -> Section {
             }
         }
     }
+    drop((inlinee_index, row_index));
     let mut shown: Vec<usize> = (0..rows.len()).collect();
     shown.sort_by_key(|&row| Reverse(rows[row].counts.iter().max()));
     shown.truncate(MAX_LINES);
@@ -79,9 +89,10 @@ pub(crate) fn line_counts(sides: &[(&str, Option<Function<'_>>)]) -> Section {
         counts,
     } in shown.iter().map(|&row| &rows[row])
     {
-        let chain = std::iter::successors(*inlinee, |&inlinee| inlinees[inlinee].0).take(32);
+        let chain =
+            std::iter::successors(*inlinee, |&inlinee| inlinees[inlinee as usize].0).take(32);
         let place = chain.fold(line.location().to_string(), |place, inlinee| {
-            format!("{} › {place}", inlinees[inlinee].1)
+            format!("{} › {place}", inlinees[inlinee as usize].1)
         });
         let calls: Vec<String> = line
             .calls()
@@ -89,7 +100,9 @@ pub(crate) fn line_counts(sides: &[(&str, Option<Function<'_>>)]) -> Section {
             .map(|(name, count)| format!("{} ×{count}", demangled(name)))
             .collect();
         let names = [
-            inlinee.map(|inlinee| demangled(inlinees[inlinee].2)).into(),
+            inlinee
+                .map(|inlinee| demangled(inlinees[inlinee as usize].2))
+                .into(),
             calls.join("\n").into(),
         ];
         table.row(

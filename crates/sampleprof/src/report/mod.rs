@@ -18,7 +18,7 @@ use serde::Serialize;
 pub(crate) use self::curve::TrimCurve;
 pub(crate) use self::flame::flame_graph;
 pub(crate) use self::lines::line_counts;
-pub(crate) use self::names::readable;
+pub(crate) use self::names::{Key, label};
 
 pub(crate) struct ProfileReport<'a> {
     profile: &'a Profile,
@@ -54,7 +54,7 @@ impl<'a> ProfileReport<'a> {
     /// Writes what kind of profile it is, and its hottest functions.
     pub(crate) fn write_overview(&self, out: &mut dyn Write) -> io::Result<()> {
         const SHOWN: usize = 10;
-        let total = self.total();
+        let total = self.profile.total();
         writeln!(
             out,
             "A {} profile of {} {} and {total} samples. The hottest:",
@@ -68,16 +68,10 @@ impl<'a> ProfileReport<'a> {
                 out,
                 "{:6.1}% {samples:>12}  {}",
                 100.0 * fraction(samples, total),
-                readable(function)
+                Key::Readable(function)
             )?;
         }
         Ok(())
-    }
-
-    fn total(&self) -> u64 {
-        self.profile.functions().fold(0, |sum, function| {
-            function.record().total().saturating_add(sum)
-        })
     }
 
     fn kind(&self) -> String {
@@ -106,9 +100,9 @@ impl<'a> ProfileReport<'a> {
 
     fn to_json(&self) -> impl Serialize {
         #[derive(Serialize)]
-        struct Row {
-            name: String,
-            demangled: String,
+        struct Row<'a> {
+            name: Key<'a>,
+            demangled: Key<'a>,
             total: u64,
             entries: u64,
             max_count: u64,
@@ -121,11 +115,11 @@ impl<'a> ProfileReport<'a> {
             hot_threshold: Option<u64>,
             cold_threshold: Option<u64>,
             trim_curve: Option<&'a TrimCurve>,
-            functions: Vec<Row>,
+            functions: Vec<Row<'a>>,
         }
-        let row = |function: Function<'_>| Row {
-            name: function.context().to_string(),
-            demangled: readable(function),
+        let row = |function: Function<'a>| Row {
+            name: Key::Exact(function),
+            demangled: Key::Readable(function),
             total: function.record().total(),
             entries: function.head_estimate(),
             max_count: function.record().max_count(),
@@ -134,7 +128,7 @@ impl<'a> ProfileReport<'a> {
         Report {
             context_sensitive: self.profile.is_context_sensitive(),
             probe_based: self.profile.is_probe_based(),
-            total: self.total(),
+            total: self.profile.total(),
             hot_threshold: summary.threshold(Summary::HOT_SHARE),
             cold_threshold: summary.threshold(Summary::COLD_SHARE),
             trim_curve: self.curve.as_ref(),
@@ -143,7 +137,7 @@ impl<'a> ProfileReport<'a> {
     }
 
     fn to_page(&self) -> Page {
-        let (total, summary) = (self.total(), self.profile.summary());
+        let (total, summary) = (self.profile.total(), self.profile.summary());
         let mut page = Page::new("Sample profile", &self.path.to_string_lossy());
         page.fact("Kind", self.kind())
             .fact("Samples", total)
@@ -168,7 +162,7 @@ impl<'a> ProfileReport<'a> {
         {
             let record = function.record();
             let cells = [
-                readable(function).into(),
+                label(function).into(),
                 fraction(record.total(), total).into(),
                 record.total().into(),
                 function.head_estimate().into(),
@@ -195,19 +189,4 @@ pub(crate) fn fraction(part: u64, whole: u64) -> f64 {
     } else {
         part as f64 / whole as f64
     }
-}
-
-/// Writes a row as LLVM's tables have them: each cell at its offset, but always after a space.
-pub(crate) fn write_columns(
-    out: &mut dyn Write,
-    offsets: &[usize],
-    cells: &[impl AsRef<str>],
-    last: &[u8],
-) -> io::Result<()> {
-    let mut row = Vec::new();
-    for (cell, &next) in cells.iter().zip(&offsets[1..]) {
-        row.extend_from_slice(cell.as_ref().as_bytes());
-        row.resize(next.max(row.len() + 1), b' ');
-    }
-    out.write_all(&[&row, last, b"\n"].concat())
 }

@@ -11,7 +11,7 @@ pub(super) fn write_one(out: &mut dyn Write, function: Option<Function<'_>>) -> 
     let Some(function) = function else {
         return out.write_all(b": 0, 0, 0 sampled lines\nNo samples collected in the function's body\nNo inlined callsites in this function\n");
     };
-    out.write_all(&function.context().to_text())?;
+    function.context().write_text(&mut *out)?;
     // The records whose lists of inlinees are open, each with the vtables still to be written.
     let mut open: Vec<Vtables<'_>> = Vec::new();
     let mut records = function.record().walk().peekable();

@@ -4,7 +4,8 @@ use std::io::{self, Write};
 
 use sample_profile::{Profile, Section, Summary};
 
-use crate::report::{fraction, write_columns};
+use crate::columns::write_columns;
+use crate::report::fraction;
 
 pub(super) fn symbols(out: &mut dyn Write, profile: &Profile) -> io::Result<()> {
     if profile.symbols().len() > 0 {
@@ -53,9 +54,7 @@ pub(super) fn hot_functions(
 ) -> io::Result<()> {
     const COLUMNS: [usize; 4] = [0, 24, 42, 58];
     let threshold = summary.threshold(Summary::HOT_SHARE).unwrap_or(0);
-    let all = profile.functions().fold(0, |sum, function| {
-        function.record().total().saturating_add(sum)
-    });
+    let all = profile.total();
     let hot: Vec<_> = profile
         .functions()
         .map(|function| (function, function.record().max_count()))
@@ -80,7 +79,7 @@ pub(super) fn hot_functions(
         out,
         &COLUMNS,
         &[" Total sample (%)", "Max sample", "Entry sample"],
-        b"Function name",
+        None,
     )?;
     for (function, max) in hot.iter().take(if limit == 0 { usize::MAX } else { limit }) {
         let total = function.record().total();
@@ -89,7 +88,7 @@ pub(super) fn hot_functions(
             max.to_string(),
             function.head_estimate().to_string(),
         ];
-        write_columns(out, &COLUMNS, &cells, &function.context().to_text())?;
+        write_columns(out, &COLUMNS, &cells, Some(*function))?;
     }
     Ok(())
 }

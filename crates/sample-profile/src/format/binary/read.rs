@@ -11,7 +11,7 @@ use crate::{Cutoff, Location, Summary};
 pub(crate) fn read_plain(file: &[u8], decoder: &mut Decoder<'_>) -> Result<()> {
     let mut cursor = after_version(file)?;
     decoder.set_traits(decoder.assumed_traits());
-    let summary = summary(&mut cursor)?;
+    let summary = summary(&mut cursor, decoder)?;
     let names = names(&mut cursor, decoder)?;
     while !cursor.is_empty() {
         let head = cursor.uleb()?;
@@ -44,6 +44,25 @@ pub(crate) fn count(cursor: &mut Cursor<'_>, item_size: usize) -> Result<usize> 
     Ok(cursor.check_count(count, item_size)?)
 }
 
+/// Reads the [`count`] of a table.
+pub(super) fn table_len(
+    cursor: &mut Cursor<'_>,
+    item_size: usize,
+    decoder: &Decoder<'_>,
+) -> Result<usize> {
+    let len = count(cursor, item_size)?;
+    decoder.check_items(len)?;
+    Ok(len)
+}
+
+/// Reads how many targets or vtables follow, in the function whose entries begin at `start`.
+#[inline(always)]
+fn pairs_len(cursor: &mut Cursor<'_>, decoder: &Decoder<'_>, start: usize) -> Result<usize> {
+    let len = count(cursor, 2)?;
+    decoder.check_items(decoder.piece.store.entries.len() - start + len)?;
+    Ok(len)
+}
+
 /// Reads an index into `table`.
 #[inline(always)]
 pub(crate) fn pick<'a, T>(cursor: &mut Cursor<'_>, table: &'a [T]) -> Result<&'a T> {
@@ -56,7 +75,7 @@ pub(super) fn location(cursor: &mut Cursor<'_>, decoder: &Decoder<'_>) -> Result
     Ok(decoder.location(cursor.uleb32()?, cursor.uleb32()?))
 }
 
-pub(super) fn summary(cursor: &mut Cursor<'_>) -> Result<Summary> {
+pub(super) fn summary(cursor: &mut Cursor<'_>, decoder: &Decoder<'_>) -> Result<Summary> {
     let (total, max_count, max_head, lines, functions) = (
         cursor.uleb()?,
         cursor.uleb()?,
@@ -64,7 +83,7 @@ pub(super) fn summary(cursor: &mut Cursor<'_>) -> Result<Summary> {
         cursor.uleb()?,
         cursor.uleb()?,
     );
-    let cutoffs = (0..count(cursor, 3)?).map(|_| {
+    let cutoffs = (0..table_len(cursor, 3, decoder)?).map(|_| {
         Ok(Cutoff {
             share: cursor.uleb32()?,
             min_count: cursor.uleb()?,
@@ -83,7 +102,7 @@ pub(super) fn summary(cursor: &mut Cursor<'_>) -> Result<Summary> {
 
 /// Reads a table of NUL-ended names.
 pub(super) fn names(cursor: &mut Cursor<'_>, decoder: &mut Decoder<'_>) -> Result<Vec<NameId>> {
-    let count = count(cursor, 1)?;
+    let count = table_len(cursor, 1, decoder)?;
     // A forged count must not buy a table larger than the file.
     decoder.names.reserve(count.min(cursor.rest().len() / 64));
     let (mut ids, mut batch) = (Vec::new(), Vec::new());
@@ -106,12 +125,13 @@ pub(super) fn record(
 ) -> Result<()> {
     // For each open record, how many of its inlinees are still to come.
     let mut open = smallvec::SmallVec::<[u64; 32]>::new();
+    let start = decoder.piece.store.entries.len();
     loop {
         let depth = open.len() as u32 + 1;
         for _ in 0..cursor.uleb()? {
             let location = location(cursor, decoder)?;
             decoder.push(Entry::line(depth, location, cursor.uleb()?));
-            for _ in 0..cursor.uleb()? {
+            for _ in 0..pairs_len(cursor, decoder, start)? {
                 let name = decoder.renamed(*pick(cursor, names)?);
                 decoder.push(Entry::new(
                     Kind::Target,
@@ -125,7 +145,7 @@ pub(super) fn record(
         let mut remaining = cursor.uleb()?;
         while remaining == 0 {
             if has_vtables {
-                vtables(cursor, decoder, names, open.len() as u32 + 1)?;
+                vtables(cursor, decoder, names, open.len() as u32 + 1, start)?;
             }
             let Some(outer) = open.pop() else {
                 return Ok(());
@@ -133,6 +153,7 @@ pub(super) fn record(
             remaining = outer;
         }
         open.push(remaining - 1);
+        decoder.check_items(decoder.piece.store.entries.len() - start)?;
         decoder
             .check_depth(open.len())
             .map_err(|error| error.at_offset(cursor.offset()))?;
@@ -153,10 +174,11 @@ fn vtables(
     decoder: &mut Decoder<'_>,
     names: &[NameId],
     depth: u32,
+    start: usize,
 ) -> Result<()> {
     for _ in 0..cursor.uleb()? {
         let location = location(cursor, decoder)?;
-        for _ in 0..cursor.uleb()? {
+        for _ in 0..pairs_len(cursor, decoder, start)? {
             decoder.push(Entry::new(
                 Kind::Vtable,
                 depth,

@@ -4,7 +4,7 @@ use foldhash::HashSet;
 use pgokit_parse::Cursor;
 use pgokit_parse::inflate::Inflater;
 
-use super::read::{self, count, location, pick};
+use super::read::{self, count, location, pick, table_len};
 use super::read_functions::{StoredContext, Tables};
 use super::section::{self, Section, kind, sections};
 use crate::error::{Error, ErrorKind, Result};
@@ -13,15 +13,19 @@ use crate::model::{Traits, guid_name};
 use crate::storage::{Entry, Frame, Kind, Meta};
 use crate::{Location, Position};
 
-/// Sections up to this size may inflate by any ratio.
-const SMALL_SECTION: usize = 128 << 10;
+/// Any file may inflate to this much: enough for a context of 65,536 frames, and little enough
+/// that every command gets by with 32 MiB.
+const ALWAYS_ALLOWED: usize = 320 << 10;
 
 pub(crate) fn read_extensible(file: &[u8], decoder: &mut Decoder<'_>) -> Result<()> {
     decoder.set_traits(Traits::default());
+    decoder.max_items = file.len().saturating_add(decoder.limits.surplus_items);
     let mut reader = Reader {
         decoder,
         tables: Tables::default(),
+        file_len: file.len(),
         inflated: 0,
+        has_metadata: false,
     };
     let mut buffer = Vec::new();
     let is_known = |section: &Section| {
@@ -59,7 +63,9 @@ pub(crate) fn read_extensible(file: &[u8], decoder: &mut Decoder<'_>) -> Result<
 struct Reader<'a, 'b> {
     decoder: &'a mut Decoder<'b>,
     tables: Tables,
+    file_len: usize,
     inflated: usize,
+    has_metadata: bool,
 }
 
 impl Reader<'_, '_> {
@@ -68,15 +74,15 @@ impl Reader<'_, '_> {
         let size = usize::try_from(cursor.uleb()?).unwrap_or(usize::MAX);
         let packed = count(cursor, 1)?;
         self.inflated = self.inflated.saturating_add(size);
-        let refuse =
-            |limit, unit| Err(Error::from(ErrorKind::Limit { limit, unit }).at_offset(offset));
+        let refuse = |limit, unit| Err(Error::limit(limit, unit).at_offset(offset));
         if self.inflated > limits.inflated_bytes {
             return refuse(limits.inflated_bytes, "inflated bytes in one file");
         }
-        if self.inflated > SMALL_SECTION && size > packed.saturating_mul(limits.inflation_ratio) {
+        if self.inflated > ALWAYS_ALLOWED.max(self.file_len.saturating_mul(limits.inflation_ratio))
+        {
             return refuse(
                 limits.inflation_ratio,
-                "inflated bytes for each compressed byte",
+                "inflated bytes for each byte of the file",
             );
         }
         Inflater::zlib().inflate(&mut cursor.take(packed)?, size, out)?;
@@ -99,11 +105,12 @@ impl Reader<'_, '_> {
             kind::METADATA => self.metadata(section, cursor)?,
             kind::SYMBOLS => {
                 while !cursor.is_empty() {
+                    self.decoder.check_items(self.decoder.piece.symbols.len())?;
                     self.decoder.piece.symbols.push(cursor.c_str()?.into());
                 }
             }
             _ => {
-                self.tables.note_offsets(cursor);
+                self.tables.note_offsets(cursor, self.decoder.max_items);
                 return Ok(());
             }
         }
@@ -121,7 +128,7 @@ impl Reader<'_, '_> {
             return Err(Error::malformed("the summary comes after the functions")
                 .at_offset(cursor.offset()));
         }
-        self.decoder.piece.summary = Some(read::summary(cursor)?);
+        self.decoder.piece.summary = Some(read::summary(cursor, self.decoder)?);
         self.tables.has_vtables = section.has(section::SUMMARY_VTABLES);
         let traits = Traits {
             contexts: section.has(section::SUMMARY_CONTEXTS),
@@ -145,7 +152,7 @@ impl Reader<'_, '_> {
         } else {
             Cursor::uleb
         };
-        self.tables.names = (0..count(cursor, 1)?)
+        self.tables.names = (0..table_len(cursor, 1, self.decoder)?)
             .map(|_| Ok(self.decoder.names.intern(&guid_name(guid(cursor)?))))
             .collect::<Result<_>>()?;
         Ok(())
@@ -153,7 +160,7 @@ impl Reader<'_, '_> {
 
     fn contexts(&mut self, cursor: &mut Cursor<'_>) -> Result<()> {
         self.tables.contexts.clear();
-        for _ in 0..count(cursor, 4)? {
+        for _ in 0..table_len(cursor, 4, self.decoder)? {
             let (offset, len) = (cursor.offset(), count(cursor, 3)?);
             self.decoder
                 .check_depth(len)
@@ -176,6 +183,10 @@ impl Reader<'_, '_> {
 
     /// Reads each function's metadata as a further part of that function, without counts.
     fn metadata(&mut self, section: &Section, cursor: &mut Cursor<'_>) -> Result<()> {
+        if std::mem::replace(&mut self.has_metadata, true) {
+            return Err(Error::malformed("there is a second section of metadata")
+                .at_offset(cursor.offset()));
+        }
         self.decoder.traits().probes = section.has(section::METADATA_CHECKSUMS);
         let (first, has_inlinees) = (
             self.decoder.piece.store.slots.len(),
@@ -183,8 +194,13 @@ impl Reader<'_, '_> {
         );
         let mut open: Vec<u64> = Vec::new();
         while !cursor.is_empty() {
+            self.decoder
+                .check_items(self.decoder.piece.store.slots.len() - first)?;
             self.tables.start_function(cursor, self.decoder)?;
+            let start = self.decoder.piece.store.entries.len();
             loop {
+                self.decoder
+                    .check_items(self.decoder.piece.store.entries.len() - start)?;
                 let checksum = if section.has(section::METADATA_CHECKSUMS) {
                     cursor.uleb()?
                 } else {

@@ -5,7 +5,8 @@ use std::sync::atomic::{AtomicU8, Ordering};
 use pgokit_parse::Cursor;
 
 use super::read::{self, pick};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, Result};
+use crate::format::decoder::check_items;
 use crate::format::{Decoder, Piece};
 use crate::parallel::{Pool, pipeline};
 use crate::storage::{Entry, Frame, NameId};
@@ -44,10 +45,10 @@ pub(super) struct Tables {
 
 impl Tables {
     /// Takes what it can from a section of offsets.
-    pub(super) fn note_offsets(&mut self, cursor: &mut Cursor<'_>) {
+    pub(super) fn note_offsets(&mut self, cursor: &mut Cursor<'_>, max_items: usize) {
         let numbers = std::iter::from_fn(|| usize::try_from(cursor.uleb().ok()?).ok());
         // A count, and then pairs of key and offset.
-        self.starts = numbers.skip(2).step_by(2).collect();
+        self.starts = numbers.skip(2).step_by(2).take(max_items).collect();
         self.starts.sort_unstable();
     }
 
@@ -65,11 +66,7 @@ impl Tables {
         let (offset, StoredContext { frames, uses }) =
             (cursor.offset(), pick(cursor, &self.contexts)?);
         if uses.fetch_add(1, Ordering::Relaxed) >= MAX_USES {
-            return Err(Error::from(ErrorKind::Limit {
-                limit: MAX_USES.into(),
-                unit: "records for one context",
-            })
-            .at_offset(offset));
+            return Err(Error::limit(MAX_USES.into(), "records for one context").at_offset(offset));
         }
         decoder.piece.store.frames.extend(frames);
         decoder.push(Entry::root(frames[frames.len() - 1].name, 0));
@@ -110,12 +107,14 @@ impl Tables {
 
     fn read_runs(&self, runs: &[&[u8]], decoder: &mut Decoder<'_>) -> Result<()> {
         let (mut runs, pieces, setup) = (runs.iter(), Pool::<Piece>::default(), decoder.setup);
-        let (traits, whole) = (*decoder.traits(), &mut *decoder.piece);
+        let (traits, max_items) = (*decoder.traits(), decoder.max_items);
+        let whole = &mut *decoder.piece;
         let decode = |(): &mut (), run: &&[u8]| {
             let mut piece = pieces.take();
             piece.reset();
             let mut decoder = Decoder::new(&mut piece, setup);
             decoder.set_traits(traits);
+            decoder.max_items = max_items;
             self.read_in_order(&mut Cursor::new(run), &mut decoder)?;
             drop(decoder);
             Ok::<_, Error>(piece)
@@ -136,13 +135,14 @@ impl Tables {
                     .iter()
                     .for_each(|function| whole.store.push(function));
                 pieces.give(piece);
-                Ok(())
+                check_items(whole.store.slots.len(), max_items)
             },
         )
     }
 
     fn read_in_order(&self, cursor: &mut Cursor<'_>, decoder: &mut Decoder<'_>) -> Result<()> {
         while !cursor.is_empty() {
+            decoder.check_items(decoder.piece.store.slots.len())?;
             let (head, root) = (cursor.uleb()?, decoder.piece.store.entries.len());
             self.start_function(cursor, decoder)?;
             decoder.piece.store.entries[root].count = cursor.uleb()?;

@@ -2,7 +2,7 @@
 
 use std::io::{self, Read};
 
-use crate::error::{ErrorKind, Result};
+use crate::error::{Error, Result};
 
 /// A block and what it decodes to both fit a core's own cache.
 const BLOCK_BYTES: usize = 192 << 10;
@@ -94,11 +94,7 @@ impl<R: Read> Blocks<R> {
                 break;
             }
             if block.len > limit {
-                return Err(ErrorKind::Limit {
-                    limit,
-                    unit: "bytes of text for one function",
-                }
-                .into());
+                return Err(Error::limit(limit, "bytes of text for one function"));
             }
             searched = block.len - 1;
             self.ended = block.fill(&mut self.reader, block.len + BLOCK_BYTES)?;

@@ -13,6 +13,10 @@ use crate::{Location, Profile, WriteOptions};
 /// a small function any size.
 const MAX_BUFFERED: usize = 2 << 20;
 
+/// Fewer frames and entries than this take only milliseconds, and are not worth a buffer for each
+/// of many threads.
+const MIN_PARALLEL: usize = 1 << 18;
+
 pub(crate) fn write(
     profile: &Profile,
     out: &mut (dyn Write + Send),
@@ -34,6 +38,10 @@ pub(crate) fn write(
             .try_for_each(|slots| printer.functions(slots))
             .map(|()| printer.text)
     };
+    if profile.store.frames.len() + profile.store.entries.len() < MIN_PARALLEL {
+        let rest = print(&order, Some(out))?;
+        return Ok(out.write_all(&rest)?);
+    }
     pipeline(
         |()| jobs.next(),
         |(), job| (job, print(job, None)),
