@@ -112,6 +112,11 @@ pub(super) fn past_limits() -> Result<Vec<(&'static str, Vec<u8>, &'static str)>
             "limit of 200 ",
         ),
         (
+            "a large padded bomb",
+            [compressed(&[(NAMES, table(33 << 20))])?, vec![0; 200_000]].concat(),
+            "limit of 40 ",
+        ),
+        (
             "a padded bomb of names",
             of_zeros(NAMES, &uleb(ZEROS))?,
             ITEMS,

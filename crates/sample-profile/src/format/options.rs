@@ -13,7 +13,8 @@ pub struct Limits {
     /// All compressed sections of one file, inflated. The default is 512 MiB.
     pub inflated_bytes: usize,
     /// How many times its own size a file's sections may inflate to. The default is 200. Up to
-    /// 320 KiB, which holds a context of 65,536 frames, any ratio will do.
+    /// 320 KiB, which holds a context of 65,536 frames, any ratio will do; past 32 MiB, only a
+    /// fifth of this one.
     pub inflation_ratio: usize,
     /// By how much the items in one table or function may outnumber the bytes of their file.
     /// Distinct items do not compress that well. The default is 1,048,576.

@@ -16,6 +16,8 @@ use crate::{Location, Position};
 /// Any file may inflate to this much: enough for a context of 65,536 frames, and little enough
 /// that every command gets by with 32 MiB.
 const ALWAYS_ALLOWED: usize = 320 << 10;
+/// Past this the ratio is stricter, since what is inflated takes ten times its size once decoded.
+const LARGE: usize = 32 << 20;
 
 pub(crate) fn read_extensible(file: &[u8], decoder: &mut Decoder<'_>) -> Result<()> {
     decoder.set_traits(Traits::default());
@@ -78,12 +80,9 @@ impl Reader<'_, '_> {
         if self.inflated > limits.inflated_bytes {
             return refuse(limits.inflated_bytes, "inflated bytes in one file");
         }
-        if self.inflated > ALWAYS_ALLOWED.max(self.file_len.saturating_mul(limits.inflation_ratio))
-        {
-            return refuse(
-                limits.inflation_ratio,
-                "inflated bytes for each byte of the file",
-            );
+        let ratio = limits.inflation_ratio / if self.inflated > LARGE { 5 } else { 1 };
+        if self.inflated > ALWAYS_ALLOWED.max(self.file_len.saturating_mul(ratio)) {
+            return refuse(ratio, "inflated bytes for each byte of the file");
         }
         Inflater::zlib().inflate(&mut cursor.take(packed)?, size, out)?;
         if out.len() != size {
