@@ -26,7 +26,7 @@ fn deflate(plain: &[u8]) -> Result<Vec<u8>> {
     Ok(encoder.finish()?)
 }
 
-pub(super) fn zip(entries: &[(&str, &[u8])]) -> Result<Vec<u8>> {
+fn zip(entries: &[(&str, &[u8])]) -> Result<Vec<u8>> {
     let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
     for (name, bytes) in entries {
         zip.start_file(name, SimpleFileOptions::DEFAULT.compression_level(Some(9)))?;
@@ -175,10 +175,19 @@ pub(super) fn names() -> Result<Vec<u8>> {
 pub(super) fn mapping() -> Result<Vec<u8>> {
     let text = format!("{} -> a:", "b".repeat(30_000));
     zip(&[
-        ("base/dex/classes.dex", &dex(1000, 100, 0)),
+        ("base/dex/classes.dex", &dex(500, 100, 0)),
         (
             "BUNDLE-METADATA/com.android.tools.build.obfuscation/proguard.map",
             text.as_bytes(),
         ),
+    ])
+}
+
+/// An AAR of the shortest rules, padded so that it may hold many.
+pub(super) fn rules() -> Result<Vec<u8>> {
+    let padding: Vec<_> = (0..=u8::MAX).collect();
+    zip(&[
+        ("baseline-prof.txt", &b"L\n".repeat(50_000)),
+        ("padding", &padding),
     ])
 }

@@ -126,10 +126,7 @@ fn small_inputs(context: &Context, work: &Path) -> Result<()> {
         }
     }
     write("mapping.aab", bombs::mapping()?)?;
-    write(
-        "rules.aar",
-        bombs::zip(&[("baseline-prof.txt", &b"L\n".repeat(30_000))])?,
-    )?;
+    write("rules.aar", bombs::rules()?)?;
     for args in [
         "compile --apk mapping.aab -o out.prof --counts --html out.html rules.aar",
         "save -o saved.prof",
