@@ -125,7 +125,7 @@ impl<'a> Elf<'a> {
         let damaged = |cause: &dyn std::fmt::Display| Error::elf(format!("{name}: {cause}"));
         let reader: Box<dyn Read> = match stored.format {
             CompressionFormat::None => return Ok(stored.data),
-            _ if size / MAX_INFLATE_RATIO > stored.data.len() as u64 + 4096 => {
+            _ if size / MAX_INFLATE_RATIO > stored.data.len() as u64 + 512 => {
                 let section = name.to_owned();
                 return Err(Error::InflateLimit {
                     section,

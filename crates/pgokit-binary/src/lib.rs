@@ -17,6 +17,7 @@ pub use code::{Flow, Instruction, Work};
 pub use elf::{Architecture, Segment};
 pub use error::Error;
 pub use image::Image;
-pub use names::{canonical_name, guid};
+use names::canonical_name;
+pub use names::guid;
 pub use probes::Probe;
 pub use scope::{Compiler, Location, Scope, ScopeId, Site};

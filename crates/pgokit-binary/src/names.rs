@@ -10,7 +10,7 @@ pub fn guid(name: &[u8]) -> u64 {
 
 /// The name under which a compiler looks up a function: without the final `.llvm.N` of
 /// link-time promotion and the `.part.N` of function splitting.
-pub fn canonical_name(name: &[u8]) -> &[u8] {
+pub(crate) fn canonical_name(name: &[u8]) -> &[u8] {
     without(without(name, b".llvm"), b".part")
 }
 

@@ -37,9 +37,18 @@ pub struct Scope<'a> {
     pub checksum: Option<u64>,
     /// What compiled it.
     pub compiler: Compiler,
-    /// Whether the debug info gives the declaration line that locations count from.
-    pub has_declaration_line: bool,
+    /// The line that locations count from, if the debug info gives one.
+    pub declaration_line: Option<u32>,
     pub(crate) depth: u32,
+}
+
+impl Scope<'_> {
+    /// Whether a location in this scope stands for line 0, which a compiler gives to code that it
+    /// made up or merged from several lines.
+    pub fn is_lineless(&self, location: Location) -> bool {
+        self.declaration_line
+            .is_some_and(|line| line.wrapping_add(location.line) & 0xffff == 0)
+    }
 }
 
 /// A location in a scope.
@@ -68,13 +77,13 @@ impl<'a> Scopes<'a> {
             return Err(crate::Error::DepthLimit(Self::MAX_DEPTH as usize));
         }
         let index = self.0.len();
-        let (checksum, compiler, has_declaration_line) = (None, Compiler::Other, true);
+        let (checksum, compiler, declaration_line) = (None, Compiler::Other, None);
         self.0.push(Scope {
             name,
             caller,
             checksum,
             compiler,
-            has_declaration_line,
+            declaration_line,
             depth,
         });
         Ok((ScopeId(index as u32), &mut self.0[index]))

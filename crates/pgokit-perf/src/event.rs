@@ -18,6 +18,11 @@ pub enum Event<'a> {
         /// The process.
         pid: u32,
     },
+    /// A process is gone, so what is known of it can be dropped. Only live recordings say so.
+    Exit {
+        /// The process.
+        pid: u32,
+    },
     /// A sample was taken.
     Sample(Sample<'a>),
     /// A stretch of execution was traced in software; only its process and branches are set. It
@@ -47,11 +52,20 @@ pub struct Mapping<'a> {
 
 /// A branch that was taken.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[non_exhaustive]
 pub struct Branch {
     /// The branch instruction.
     pub from: u64,
     /// Its target.
     pub to: u64,
+}
+
+impl Branch {
+    /// The branch at `from`, which led to `to`.
+    #[inline]
+    pub fn new(from: u64, to: u64) -> Self {
+        Self { from, to }
+    }
 }
 
 /// Where a thread was at one moment. Addresses are those of the running process.

@@ -28,12 +28,7 @@ fn collect(criterion: &mut Criterion) {
 
     let binary = Binary::parse(&image).unwrap();
     let code = binary.instructions(binary.code_span());
-    let branches: Vec<Branch> = code
-        .map(|i| Branch {
-            from: i.address,
-            to: i.end(),
-        })
-        .collect();
+    let branches: Vec<Branch> = code.map(|i| Branch::new(i.address, i.end())).collect();
     let mut collector = start();
     criterion.bench_function("counting branch records", |bench| {
         bench.iter(|| {

@@ -44,7 +44,8 @@ fn fill(builder: &mut ProfileBuilder, id: RecordId, record: &Record, names: &Nam
 /// Adds the children of the root as functions, and all below them as inlinees.
 pub(crate) fn add_functions(builder: &mut ProfileBuilder, tree: &Tree, names: &Names) {
     let mut ids = vec![None; tree.nodes.len()];
-    for (index, node) in tree.nodes.iter().enumerate() {
+    for index in tree.attached() {
+        let node = &tree.nodes[index];
         let Some(record) = &node.record else { continue };
         let name = names.text(node.name);
         let id = match ids[node.parent] {

@@ -82,7 +82,7 @@ pub(crate) fn warnings(symbols: &mut Symbolizer<'_>, sampled: &[FunctionId]) -> 
         if let Some(scope) = binary.site(start).map(|site| binary.scope(site.scope)) {
             // Code that a compiler makes up, such as an initialiser, has no line of its own.
             let is_made_up = scope.name.starts_with(b"_GLOBAL__") || scope.name.starts_with(b"__");
-            unplaced += usize::from(!scope.has_declaration_line && !is_made_up);
+            unplaced += usize::from(scope.declaration_line.is_none() && !is_made_up);
             by_gcc |= scope.compiler == Compiler::Gcc;
         }
     }

@@ -102,7 +102,7 @@ pub(crate) struct Node {
     pub(crate) record: Option<Record>,
 }
 
-/// Until the pre-inliner moves them, children come after their parents.
+/// Until nodes are promoted, children come after their parents.
 pub(crate) struct Tree {
     pub(crate) nodes: Vec<Node>,
 }
@@ -143,6 +143,40 @@ impl Tree {
 
     pub(crate) fn record(&mut self, node: NodeId) -> &mut Record {
         self.nodes[node].record.get_or_insert_default()
+    }
+
+    /// Takes a node, with all below it, out of the tree.
+    pub(crate) fn detach(&mut self, id: NodeId) {
+        let Node {
+            parent, call, name, ..
+        } = self.nodes[id];
+        self.nodes[parent].children.remove(&(call, name));
+    }
+
+    /// Moves a node, with all below it, to the root, and merges it with what is there.
+    pub(crate) fn promote(&mut self, top: NodeId) {
+        self.detach(top);
+        let nodes = &mut self.nodes;
+        let mut pending = vec![(top, ROOT, Location::default())];
+        while let Some((id, parent, call)) = pending.pop() {
+            let name = nodes[id].name;
+            let target = *nodes[parent].children.entry((call, name)).or_insert(id);
+            if target == id {
+                (nodes[id].parent, nodes[id].call) = (parent, call);
+                continue;
+            }
+            match (nodes[id].record.take(), &mut nodes[target].record) {
+                (Some(record), Some(existing)) => existing.merge(record),
+                (record @ Some(_), empty) => *empty = record,
+                (None, _) => {}
+            }
+            let children = std::mem::take(&mut nodes[id].children);
+            pending.extend(
+                children
+                    .into_iter()
+                    .map(|((call, _), child)| (child, target, call)),
+            );
+        }
     }
 
     /// The nodes that hang from the root, parents first.

@@ -99,16 +99,7 @@ fn traces_give_the_targets_of_indirect_calls() {
     let image = image();
     let ((call, _, callee), mut collector) =
         (comparison(&image), collector(&image, &Options::default()));
-    let branches = [
-        Branch {
-            from: call,
-            to: callee[0],
-        },
-        Branch {
-            from: callee[1],
-            to: call,
-        },
-    ];
+    let branches = [Branch::new(call, callee[0]), Branch::new(callee[1], call)];
     let mut sample = Sample::default();
     (sample.address, sample.count) = (Some(call), 100);
     collector.add(Event::Sample(sample));
@@ -139,14 +130,8 @@ fn branch_records_unwind_into_contexts() {
     let (stack, branches) = (
         [callee[3], after],
         [
-            Branch {
-                from: callee[2],
-                to: callee[3],
-            },
-            Branch {
-                from: call,
-                to: callee[0],
-            },
+            Branch::new(callee[2], callee[3]),
+            Branch::new(call, callee[0]),
         ],
     );
     let mut sample = Sample::default();
@@ -183,7 +168,7 @@ proptest! {
             let mut collector = collector(&image, &Options::default());
             for (places, count) in &samples {
                 let addresses = places.map(|place| *place.get(&code));
-                let branches: Vec<_> = addresses[4..].chunks(2).map(|pair| Branch { from: pair[0], to: pair[1] }).collect();
+                let branches: Vec<_> = addresses[4..].chunks(2).map(|pair| Branch::new(pair[0], pair[1])).collect();
                 let mut sample = Sample::default();
                 (sample.address, sample.count) = (Some(addresses[0]), *count >> (count % 64));
                 sample.stack = if has_stacks { &addresses[..4] } else { &[] };

@@ -99,7 +99,7 @@ impl<'a> Dwarf<'a> {
             });
             let (id, scope) = scopes.add(canonical_name(name), caller)?;
             scope.compiler = compiler;
-            scope.has_declaration_line = description.line.is_some();
+            scope.declaration_line = description.line;
             let origin = Origin {
                 scope: id,
                 line: description.line.unwrap_or(0),

@@ -9,6 +9,8 @@ use crate::{Branch, Error, Event, Mapping, Sample};
 pub(crate) const MMAP: u32 = 1;
 const LOST: u32 = 2;
 const COMM: u32 = 3;
+#[cfg(all(feature = "record", target_os = "linux"))]
+pub(crate) const EXIT: u32 = 4;
 const FORK: u32 = 7;
 pub(crate) const SAMPLE: u32 = 9;
 pub(crate) const MMAP2: u32 = 10;

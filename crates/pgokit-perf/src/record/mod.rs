@@ -3,6 +3,7 @@
 //! Only user-space code is sampled, which any user may do to their own processes unless the
 //! system forbids perf events outright. Threads and processes that start later are followed.
 
+mod error;
 mod process;
 mod sys;
 #[cfg_attr(
@@ -22,8 +23,10 @@ use rustix::event::{PollFd, PollFlags, Timespec};
 use rustix::io::Errno;
 
 use crate::data::order::Rounds;
-use crate::data::records::{BRANCH_ANY, Decoder, Layout, MMAP2, Record, SAMPLE, field};
+use crate::data::records::{BRANCH_ANY, Decoder, EXIT, Layout, MMAP2, Record, SAMPLE, field};
 use crate::{Event, Sample};
+pub use error::Error;
+use error::{Limits, is};
 use sys::Ring;
 use trace::Tracer;
 
@@ -38,58 +41,22 @@ pub struct Settings {
     /// Whether to use the processor's branch records, if it has them.
     pub branches: bool,
     /// Whether to add [`Event::Trace`]s to timer samples, on x86-64. Each stops a running thread
-    /// with `ptrace` for a fraction of a millisecond, which can cut a system call short just as
+    /// with `ptrace` for about a millisecond, which can cut a system call short just as
     /// a signal does. No other thread of the caller may wait for children during a poll.
     pub traces: bool,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        // A prime, so that sampling does not fall into step with periodic work.
+        // A prime, so that sampling does not fall into step with periodic work. In a virtual machine
+        // each sample costs the program some 30 µs.
         Self {
-            frequency: 997,
+            frequency: 499,
             stacks: false,
             branches: true,
             traces: false,
         }
     }
-}
-
-/// Why a recording could not be made.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum Error {
-    /// The system forbids perf events to unprivileged users.
-    #[error(
-        "perf events are forbidden: kernel.perf_event_paranoid is {0}; allow users to sample \
-         their own programs with `sudo sysctl kernel.perf_event_paranoid=2`"
-    )]
-    Paranoid(i64),
-    /// Something other than that setting forbids them, usually a container's seccomp filter.
-    #[error(
-        "perf events are forbidden ({0}). A container must allow the perf_event_open system call: \
-         `docker run --cap-add PERFMON`, or in Kubernetes the capability PERFMON or a seccomp \
-         profile that has it"
-    )]
-    Forbidden(io::Error),
-    /// The process belongs to someone else.
-    #[error("not allowed to sample process {0}; run as its owner or as root")]
-    NotOwner(u32),
-    /// There is no such process.
-    #[error("there is no process {0}")]
-    NoProcess(u32),
-    /// The frequency is above the kernel's limit.
-    #[error("the frequency is above the limit of {0} that kernel.perf_event_max_sample_rate sets")]
-    Frequency(i64),
-    /// The ring buffers do not fit the limit on locked memory.
-    #[error("cannot map a sample buffer ({0}); raise kernel.perf_event_mlock_kb or `ulimit -l`")]
-    Buffer(io::Error),
-    /// Any other failure of the system.
-    #[error("cannot record perf events: {0}")]
-    Io(#[from] io::Error),
-    /// The kernel wrote a record that makes no sense.
-    #[error(transparent)]
-    Record(#[from] crate::Error),
 }
 
 /// A recording in progress. Call [`poll`](Self::poll) in a loop, then [`finish`](Self::finish).
@@ -156,22 +123,6 @@ fn attributes(
     )
 }
 
-fn is(error: &io::Error, codes: &[Errno]) -> bool {
-    Errno::from_io_error(error).is_some_and(|code| codes.contains(&code))
-}
-
-/// Says what a refusal of `perf_event_open` most likely means.
-fn explain(error: io::Error, settings: &Settings) -> Error {
-    let limit = process::setting("perf_event_max_sample_rate");
-    match process::setting("perf_event_paranoid") {
-        Some(level @ 3..) if is(&error, &[Errno::ACCESS]) => Error::Paranoid(level),
-        _ if is(&error, &[Errno::ACCESS, Errno::PERM, Errno::NOSYS]) => Error::Forbidden(error),
-        _ => limit
-            .filter(|&limit| limit < settings.frequency.into())
-            .map_or(Error::Io(error), Error::Frequency),
-    }
-}
-
 impl Recorder {
     /// Records every program that the calling thread starts from now on, from its `exec`.
     pub fn for_children(settings: &Settings) -> Result<Self, Error> {
@@ -225,7 +176,9 @@ impl Recorder {
                 }
                 match (opened, &ring) {
                     (Err(error), _) if is(&error, &[Errno::SRCH]) => {}
-                    (Err(error), _) => return Err(explain(error, settings)),
+                    (Err(error), _) => {
+                        return Err(Limits::read().explain(error, settings.frequency));
+                    }
                     (Ok(event), None) => ring = Some(Ring::new(event).map_err(Error::Buffer)?),
                     (Ok(event), Some(ring)) => {
                         ring.share_with(&event)?;
@@ -329,13 +282,27 @@ impl Recorder {
                 (MMAP2, Some(tracer)) => body.u32().into_iter().for_each(|pid| tracer.forget(pid)),
                 _ => {}
             }
-            if record.is_wanted() {
+            if record.is_wanted() || record.kind == EXIT {
                 let bytes = &bytes[..bytes.len() - input.rest().len()];
                 self.rounds.push(self.layout.time(&record), bytes.into());
             }
         }
         for bytes in self.rounds.end(last) {
-            let record = Record::read(&mut Cursor::new(&bytes))?;
+            let mut record = Record::read(&mut Cursor::new(&bytes))?;
+            if record.kind == EXIT {
+                // Every thread reports its end, and the first one may be outlived by others.
+                let ids = record
+                    .body
+                    .u64()
+                    .and_then(|pids| Ok((pids as u32, record.body.u32()?)));
+                if let Ok((pid, thread)) = ids
+                    && pid == thread
+                    && process::is_gone(pid)
+                {
+                    sink(Event::Exit { pid });
+                }
+                continue;
+            }
             self.decoder
                 .decode(&self.layout, record)?
                 .into_iter()

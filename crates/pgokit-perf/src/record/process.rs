@@ -31,6 +31,12 @@ pub(super) fn threads(pid: u32) -> io::Result<Vec<u32>> {
         .collect())
 }
 
+/// Whether a process whose first thread has ended has no other. Until its parent has collected
+/// it, that one is still listed.
+pub(super) fn is_gone(pid: u32) -> bool {
+    threads(pid).map_or(true, |threads| threads.len() <= 1)
+}
+
 /// The value of `kernel.NAME`.
 pub(super) fn setting(name: &str) -> Option<i64> {
     fs::read_to_string(format!("/proc/sys/kernel/{name}"))

@@ -76,6 +76,7 @@ impl Batch {
             }
             Event::Fork { parent, child } => Stored::Other(Event::Fork { parent, child }),
             Event::Exec { pid } => Stored::Other(Event::Exec { pid }),
+            Event::Exit { pid } => Stored::Other(Event::Exit { pid }),
             Event::Lost(count) => Stored::Other(Event::Lost(count)),
         });
     }

@@ -3,12 +3,13 @@
 use std::collections::BTreeSet;
 
 use foldhash::HashMap;
-use pgokit_binary::{FunctionId, Location, ScopeId};
+use pgokit_binary::{FunctionId, Location, ScopeId, Site};
 
-use crate::Options;
+use super::mend;
 use crate::counts::{Accumulate, Tally};
 use crate::symbolizer::Symbolizer;
 use crate::tree::{NodeId, ROOT, Record, Tree};
+use crate::{Options, Source};
 
 /// `touched` are the functions that any range or branch of `tally` lies in.
 pub(super) fn build(
@@ -16,6 +17,7 @@ pub(super) fn build(
     tally: &Tally,
     touched: &BTreeSet<FunctionId>,
     options: &Options,
+    source: Source,
 ) -> Tree {
     // A compiler takes a missing line as unknown, so the rest of a function that ran gets zeros.
     let binary = &mut symbols.binary;
@@ -37,24 +39,34 @@ pub(super) fn build(
         symbols,
         tree: Tree::new(),
         nodes: HashMap::default(),
+        // With branch records there is another tool's result to agree with.
+        mends: source == Source::Timer,
     };
     if flat.symbols.binary.uses_probes() {
         flat.add_probes(&tally);
     } else {
         flat.add_lines(&tally);
+        if flat.mends {
+            let lineless = flat.lineless_calls();
+            mend::promote(&mut flat.tree, lineless);
+            if !options.fill_zero_for_all_functions {
+                mend::drop_idle_inlinees(&mut flat.tree);
+            }
+        }
     }
     let mut tree = flat.tree;
-    for id in (1..tree.nodes.len()).rev() {
-        let parent = tree.nodes[id].parent;
-        if parent == ROOT {
-            tree.record(id).cover_calls();
-        }
+    let order = tree.attached();
+    for &id in &order {
+        let is_function = tree.nodes[id].parent == ROOT;
         let record = tree.record(id);
+        if is_function {
+            record.cover_calls();
+        }
         if options.update_total_samples {
             record.total = record.body_sum();
         }
     }
-    for id in (1..tree.nodes.len()).rev() {
+    for id in order.into_iter().rev() {
         let (parent, total) = (tree.nodes[id].parent, tree.record(id).total);
         if parent != ROOT {
             tree.record(parent).total.accumulate(total);
@@ -68,6 +80,8 @@ struct Flat<'s, 'a> {
     symbols: &'s mut Symbolizer<'a>,
     tree: Tree,
     nodes: HashMap<ScopeId, NodeId>,
+    /// Whether to leave out what would mislead a compiler; see [`mend`].
+    mends: bool,
 }
 
 impl Flat<'_, '_> {
@@ -76,6 +90,7 @@ impl Flat<'_, '_> {
             symbols,
             tree,
             nodes,
+            ..
         } = self;
         let uses_probes = symbols.binary.uses_probes();
         // The scopes that have no node yet, innermost first, each with its caller's location.
@@ -105,6 +120,23 @@ impl Flat<'_, '_> {
         tree.record(node)
     }
 
+    fn is_lineless(&self, site: Site) -> bool {
+        self.symbols
+            .binary
+            .scope(site.scope)
+            .is_lineless(site.location)
+    }
+
+    /// The inlinees whose call has no line.
+    fn lineless_calls(&self) -> BTreeSet<NodeId> {
+        let caller = |scope| self.symbols.binary.scope(scope).caller;
+        let lineless = self
+            .nodes
+            .iter()
+            .filter(|&(&scope, _)| caller(scope).is_some_and(|call| self.is_lineless(call)));
+        lineless.map(|(_, &node)| node).collect()
+    }
+
     fn add_lines(&mut self, tally: &Tally) {
         let mut instructions = Vec::new();
         for stretch in tally.stretches() {
@@ -114,8 +146,11 @@ impl Flat<'_, '_> {
                     continue;
                 };
                 let (location, factor) = self.symbols.base(site);
+                let is_misleading = self.mends && self.is_lineless(site);
                 let record = self.record(site.scope);
-                record.raise(location, stretch.count.saturating_mul(factor));
+                if !is_misleading {
+                    record.raise(location, stretch.count.saturating_mul(factor));
+                }
                 record
                     .total
                     .accumulate(stretch.count.saturating_mul(instruction.size.into()));

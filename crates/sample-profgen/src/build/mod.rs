@@ -2,6 +2,7 @@
 
 mod flat;
 mod line_contexts;
+mod mend;
 mod probe_contexts;
 mod tail_calls;
 
@@ -45,7 +46,9 @@ impl Counts<'_> {
             symbols.binary.probe_scopes(function);
         }
         let tree = match &contexts {
-            Contexts::Flat(tally) => flat::build(&mut symbols, tally, &touched, &options),
+            Contexts::Flat(tally) => {
+                flat::build(&mut symbols, tally, &touched, &options, usage.source)
+            }
             Contexts::Frames(all) => line_contexts::build(&mut symbols, all, &options),
             Contexts::Calls(all) => probe_contexts::build(&mut symbols, all, &options),
         };

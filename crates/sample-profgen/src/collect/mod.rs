@@ -59,6 +59,7 @@ impl<'a> Collector<'a> {
             Event::Map(mapping) => self.spaces.map(&mapping),
             Event::Fork { parent, child } => self.spaces.fork(parent, child),
             Event::Exec { pid } => self.spaces.exec(pid),
+            Event::Exit { pid } => self.spaces.exit(pid),
             Event::Lost(count) => self.usage.lost.accumulate(count),
             Event::Trace(trace) if self.spaces.select(trace.pid) => {
                 self.translate(trace.branches);
@@ -119,7 +120,7 @@ impl<'a> Collector<'a> {
                 self.spaces.translate(branch.to),
             );
             if (from, to) != (EXTERNAL, EXTERNAL) {
-                self.path.push(Branch { from, to });
+                self.path.push(Branch::new(from, to));
             }
         }
     }

@@ -200,6 +200,11 @@ impl Spaces {
         );
     }
 
+    pub(super) fn exit(&mut self, pid: u32) {
+        self.last_hit = Region::default();
+        self.processes.remove(&pid);
+    }
+
     /// Says whose addresses come next; false if that process is not wanted. An unknown id may
     /// be that of a thread, and is given the benefit of the doubt.
     pub(super) fn select(&mut self, pid: Option<u32>) -> bool {

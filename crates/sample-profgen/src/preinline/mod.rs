@@ -100,36 +100,10 @@ impl<'s> State<'s> {
             for &id in contexts {
                 let node = &self.tree.nodes[id];
                 if node.parent != ROOT && node.record.is_some() && !self.inlined[id] {
-                    let (parent, key) = (node.parent, (node.call, node.name));
-                    self.tree.nodes[parent].children.remove(&key);
-                    self.graft(id);
+                    self.tree.promote(id);
                     moved = true;
                 }
             }
-        }
-    }
-
-    fn graft(&mut self, top: NodeId) {
-        let nodes = &mut self.tree.nodes;
-        let mut pending = vec![(top, ROOT, Location::default())];
-        while let Some((id, parent, call)) = pending.pop() {
-            let name = nodes[id].name;
-            let target = *nodes[parent].children.entry((call, name)).or_insert(id);
-            if target == id {
-                (nodes[id].parent, nodes[id].call) = (parent, call);
-                continue;
-            }
-            match (nodes[id].record.take(), &mut nodes[target].record) {
-                (Some(record), Some(existing)) => existing.merge(record),
-                (record @ Some(_), empty) => *empty = record,
-                (None, _) => {}
-            }
-            let children = std::mem::take(&mut nodes[id].children);
-            pending.extend(
-                children
-                    .into_iter()
-                    .map(|((call, _), child)| (child, target, call)),
-            );
         }
     }
 

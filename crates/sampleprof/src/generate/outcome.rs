@@ -14,7 +14,7 @@ use crate::profile_io::write_profile;
 use crate::report::{ProfileReport, TrimCurve};
 
 /// With fewer timer samples than this, most blocks of a real program get none.
-const ENOUGH_TICKS: u64 = 10_000;
+const ENOUGH_TICKS: u64 = 5000;
 
 // These have LLVM fill in the counts that a profile lacks, and lay out blocks by the result.
 const CLANG_TUNING: &str = "-fsample-profile-use-profi -mllvm -enable-ext-tsp-block-placement";

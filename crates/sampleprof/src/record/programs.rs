@@ -89,7 +89,11 @@ impl<'a> Programs<'a> {
             Event::Lost(count) => return self.lost += count,
             Event::Sample(sample) if self.is_named => self.samples += sample.count,
             _ if self.is_named => {}
-            Event::Exec { pid } => _ = self.processes.remove(&pid),
+            Event::Exec { pid } | Event::Exit { pid } => {
+                if let Some(process) = self.processes.remove(&pid) {
+                    self.send(process.program, Event::Exit { pid });
+                }
+            }
             Event::Fork { parent, child } => {
                 pid = Some(parent);
                 match self.processes.get(&parent) {

@@ -1,6 +1,6 @@
 //! Branch records in software.
 //!
-//! Now and then a running thread is stopped with `ptrace`, and its next few thousand instructions
+//! Now and then a running thread is stopped with `ptrace`, and its next thousands of instructions
 //! are interpreted on a private copy of its registers and memory. The thread then goes on from
 //! where it was, and takes the very branches that the interpreter noted. Stepping the thread
 //! itself would cost a hundred times as much for each instruction.
@@ -27,9 +27,10 @@ use nix::unistd::{Pid, gettid};
 use crate::Branch;
 use machine::{Code, Flags, Machine};
 
-const INSTRUCTIONS: usize = 3000;
+/// The first thousands cost most, since the pages that they touch must be fetched.
+const INSTRUCTIONS: usize = 12_000;
 /// The share of the time for which a thread is kept stopped.
-const BUDGET: f64 = 0.01;
+const BUDGET: f64 = 0.015;
 /// What waking up costs a thread.
 const WAKING: Duration = Duration::from_micros(30);
 const MAX_INTERVAL: Duration = Duration::from_millis(250);

@@ -30,7 +30,7 @@ fn compare(command: &mut Command, wanted: usize) -> Option<usize> {
             tracer.load(thread, &registers).unwrap();
             tracer
                 .machine
-                .run(&mut Code::default(), INSTRUCTIONS, &mut branches);
+                .run(&mut Code::default(), 3000, &mut branches);
         }
         *predicted.get_or_insert(0) += branches.len();
         let mut at = registers.rip;
