@@ -15,6 +15,7 @@ use anyhow::Result;
 use crate::context::Context;
 use crate::family::Family;
 use crate::shell::debian;
+use quality::Way;
 
 pub(crate) const FAMILY: Family = Family {
     name: "profgen",
@@ -28,8 +29,15 @@ pub(crate) const FAMILY: Family = Family {
     benches: &[
         ("profgen-scripts", speed::scripts),
         ("profgen-large", speed::large),
-        ("profgen-quality", |context| quality::gain(context, true)),
-        ("profgen-untraced", |context| quality::gain(context, false)),
+        ("profgen-quality", |context| {
+            quality::gain(context, Way::Traced)
+        }),
+        ("profgen-probes", |context| {
+            quality::gain(context, Way::Probes)
+        }),
+        ("profgen-untraced", |context| {
+            quality::gain(context, Way::Untraced)
+        }),
         ("profgen-overhead", quality::overhead),
     ],
     fixtures: None,

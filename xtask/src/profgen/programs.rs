@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Context as _, Result};
+use anyhow::{Context as _, Result, bail};
 
 use super::{CLANG_FLAGS, cargo_build, clang};
 use crate::context::Context;
@@ -53,6 +53,8 @@ pub(super) enum Build<'a> {
     Instrumented,
     WithCounts(&'a Path),
     WithSamples(&'a Path),
+    /// With pseudo-probes, before and after profiling. Only clang has them.
+    Probed(Option<&'a Path>),
 }
 
 pub(super) struct Workshop<'a> {
@@ -145,6 +147,7 @@ impl<'a> Workshop<'a> {
                 Build::Instrumented => vec!["-Cprofile-generate".into()],
                 Build::WithCounts(profile) => vec![format!("-Cprofile-use={}", profile.display())],
                 Build::WithSamples(profile) => super::rustc_use_flags(profile),
+                Build::Probed(_) => bail!("rustc has no pseudo-probes"),
             };
             let target = self.folder.join("cargo");
             // Cargo does not notice that a profile has changed.
@@ -169,6 +172,9 @@ impl<'a> Workshop<'a> {
                 command.arg(format!("-fprofile-use={}", profile.display()))
             }
             Build::WithSamples(profile) => command.args(super::clang_use_flags(profile)),
+            Build::Probed(profile) => command
+                .arg("-fpseudo-probe-for-profiling")
+                .args(profile.into_iter().flat_map(super::clang_use_flags)),
         };
         self.add_sources(program.name, &mut command)?;
         command.arg("-lm").run()

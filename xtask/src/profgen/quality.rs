@@ -14,14 +14,23 @@ use crate::shell::{Run, debian};
 /// The length of the recorded run, in tenths of a second or so.
 const TRAINING: u32 = 225;
 /// How many times each build runs, in turn with the others.
-const TURNS: usize = 61;
+const TURNS: usize = 121;
+
+/// How a profile is recorded.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Way {
+    Traced,
+    Untraced,
+    /// Traced, from a build with pseudo-probes.
+    Probes,
+}
 
 /// The plain build, the one with instrumented PGO, and the one with our profile.
 fn builds(
     context: &Context,
     shop: &Workshop<'_>,
     program: &Program,
-    traced: bool,
+    way: Way,
 ) -> Result<Vec<PathBuf>> {
     let path = |suffix: &str| shop.folder.join(program.name).with_extension(suffix);
     if !path("plain").exists() {
@@ -44,11 +53,14 @@ fn builds(
     }
     let sampleprof = context.bin("sampleprof")?;
     let modified = |path: &Path| path.metadata().and_then(|file| file.modified()).ok();
-    let (name, flag) = if traced {
-        ("traced", "--trace=1")
-    } else {
-        ("untraced", "--trace=0")
+    let (name, flag, recorded) = match way {
+        Way::Traced => ("traced", "--trace=1", path("plain")),
+        Way::Untraced => ("untraced", "--trace=0", path("plain")),
+        Way::Probes => ("probes", "--trace=1", path("probed")),
     };
+    if !recorded.exists() {
+        shop.build(program, Build::Probed(None), &recorded)?;
+    }
     if modified(&path(name)) < modified(&sampleprof) {
         let profile = path(&format!("{name}.prof"));
         let mut record = Command::new(&sampleprof);
@@ -56,7 +68,7 @@ fn builds(
             .args(["record", "--timer", flag, "-o"])
             .arg(&profile)
             .arg("--")
-            .arg(path("plain"));
+            .arg(recorded);
         let said = record
             .args(shop.arguments(program, "train", TRAINING))
             .capture()?
@@ -65,7 +77,11 @@ fn builds(
             .lines()
             .filter(|line| line.starts_with("used"))
             .for_each(|l| eprintln!("{l}"));
-        shop.build(program, Build::WithSamples(&profile), &path(name))?;
+        let build = match way {
+            Way::Probes => Build::Probed(Some(&profile)),
+            _ => Build::WithSamples(&profile),
+        };
+        shop.build(program, build, &path(name))?;
     }
     Ok(vec![path("plain"), path("pgo"), path(name)])
 }
@@ -131,24 +147,28 @@ fn instructions(shop: &Workshop<'_>, program: &Program, binary: &Path) -> Result
         .parse()?)
 }
 
-pub(super) fn gain(context: &Context, traced: bool) -> Result<()> {
+pub(super) fn gain(context: &Context, way: Way) -> Result<()> {
     let shop = Workshop::new(context)?;
-    let all = PROGRAMS
+    let programs: Vec<_> = PROGRAMS
         .iter()
-        .map(|program| builds(context, &shop, program, traced))
+        .filter(|program| way != Way::Probes || program.language != "Rust")
+        .collect();
+    let all = programs
+        .iter()
+        .map(|program| builds(context, &shop, program, way))
         .collect::<Result<Vec<_>>>()?;
     print_header(&[
         "speed-up (instructions)",
         "plain `-O2`",
         "instrumented PGO",
-        if traced {
-            "`record`"
-        } else {
-            "`record --trace=0`"
+        match way {
+            Way::Traced => "`record`",
+            Way::Untraced => "`record --trace=0`",
+            Way::Probes => "`record` with probes",
         },
     ]);
     let mut means = [1.0; 3];
-    for (program, binaries) in PROGRAMS.iter().zip(all) {
+    for (program, binaries) in programs.iter().zip(all) {
         let mut commands: Vec<Command> = binaries.iter().map(Command::new).collect();
         commands
             .iter_mut()
@@ -163,7 +183,7 @@ pub(super) fn gain(context: &Context, traced: bool) -> Result<()> {
                 " {speed_up:.3}× ({:.0} M) |",
                 instructions(&shop, program, binary)? / 1e6
             );
-            *mean *= speed_up.powf(1.0 / PROGRAMS.len() as f64);
+            *mean *= speed_up.powf(1.0 / programs.len() as f64);
         }
         println!("{row}");
     }

@@ -11,7 +11,7 @@ use crate::context::Context;
 use crate::shell::{Run, debian};
 
 /// Enough of the demo program for some hundreds of samples on any machine.
-const ROUNDS: &str = "400";
+const ROUNDS: &str = "800";
 
 struct Bench {
     folder: PathBuf,
@@ -263,6 +263,27 @@ pub(super) fn behaviour(context: &Context) -> Result<()> {
     });
     running.kill().and_then(|()| running.wait())?;
     attached?;
+
+    // As in a container whose seccomp filter lacks one system call.
+    clang()?
+        .current_dir(&bench.folder)
+        .arg(context.root.join("xtask/src/profgen/forbid.c"))
+        .args(["-o", "forbid"])
+        .run()?;
+    for (call, code, words) in [
+        ("perf_event_open", 1, "--cap-add PERFMON"),
+        ("ptrace", 0, "took no traces"),
+    ] {
+        let mut confined = Command::new(bench.folder.join("forbid"));
+        confined
+            .current_dir(&bench.folder)
+            .arg(call)
+            .arg(&bench.sampleprof);
+        confined.args([
+            "record", "--timer", "-F4999", "-o", "app.prof", "--", "./app", ROUNDS,
+        ]);
+        expect(&mut confined, code, words)?;
+    }
 
     let record = || bench.tool(&format!("record -o bad.prof -- ./app {ROUNDS}"));
     bench.clang("-s -o app")?.run()?;
