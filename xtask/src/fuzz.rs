@@ -134,7 +134,12 @@ fn fuzz(root: &Path, driver: &Path, corpora: &Path, target: &str, seconds: u32) 
             "-print_final_stats=1",
         ]);
         cpu += measure(&fuzzer)
-            .with_context(|| format!("{target} has a finding; see {}", log.display()))?
+            .with_context(|| {
+                format!(
+                    "{target} has a finding, which `cargo test -p pgokit-fuzz` shows; see also {}",
+                    log.display()
+                )
+            })?
             .cpu;
         let log = String::from_utf8_lossy(&fs::read(&log)?).into_owned();
         let figure = |label: &str| {

@@ -56,6 +56,7 @@ fn read_symbols(path: &Path, format: Option<SymbolsFormat>) -> Result<Symbols> {
         Some(SymbolsFormat::Crossgen2Csv) => Format::Crossgen2Csv,
     };
     if format == Format::Elf && !is_standard_stream(path) && path.is_file() {
+        pgokit_cli::guard_mapped(path);
         let bytes = pgokit_fs::map(path).map_err(|error| input_error(path, None, error))?;
         return Symbols::from_elf(&bytes).map_err(in_file(path));
     }

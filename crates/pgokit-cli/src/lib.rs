@@ -9,6 +9,7 @@ mod flags;
 mod input;
 mod kind;
 pub mod llvm_style;
+mod mapped;
 mod output;
 mod progress;
 
@@ -17,5 +18,6 @@ pub use diagnostics::{Tool, input_error, note, usage_error, warn};
 pub use flags::{CommonArgs, ReportArgs, Stopwatch};
 pub use input::{is_standard_stream, open_input, read_text};
 pub use kind::{InputKind, shell_word};
+pub use mapped::guard_mapped;
 pub use output::{write_json, write_output, write_stdout};
 pub use progress::Progress;

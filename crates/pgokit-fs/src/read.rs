@@ -75,15 +75,15 @@ impl std::ops::Deref for Contents {
 /// truncates a mapped file. So stream whatever can be streamed.
 pub fn map(path: &Path) -> io::Result<Contents> {
     const WORTH_MAPPING: u64 = 4 << 20;
-    let mut file = File::open(path)?;
-    let metadata = file.metadata()?;
-    if metadata.is_file() && metadata.len() >= WORTH_MAPPING {
+    let mut input = open(path)?;
+    if input.expected >= WORTH_MAPPING {
         // SAFETY: the map is read-only, and our tools replace files by renaming, never in place.
         #[allow(unsafe_code)]
-        return unsafe { memmap2::Mmap::map(&file) }.map(|map| Contents(Storage::Mapped(map)));
+        return unsafe { memmap2::Mmap::map(&input.file) }
+            .map(|map| Contents(Storage::Mapped(map)));
     }
     let mut bytes = Vec::new();
-    file.read_to_end(&mut bytes)?;
+    input.read_to_end(&mut bytes)?;
     Ok(Contents(Storage::Read(bytes)))
 }
 

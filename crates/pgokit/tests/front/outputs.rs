@@ -1,6 +1,7 @@
 //! No mishap leaves a half-written output or harms an input.
 
 use std::fs;
+use std::io::Write;
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::{Command, Output, Stdio};
@@ -81,6 +82,38 @@ fn a_full_device_or_a_folder_that_takes_no_files_is_an_error() {
             assert_failure_names(&pgokit(writer).arg(path).output().unwrap(), path, writer);
         }
     }
+}
+
+#[test]
+fn a_mapped_input_that_is_cut_short_is_an_error() {
+    let folder = tempfile::tempdir().unwrap();
+    let (binary, output) = (folder.path().join("app"), folder.path().join("out"));
+    let mut command = pgokit("sample gen --perfdata - --binary");
+    let fixtures = command.get_current_dir().unwrap().to_owned();
+    let mut bytes = fs::read(fixtures.join("demo/app")).unwrap();
+    // Only a large file is mapped.
+    bytes.resize(8 << 20, 0);
+    fs::write(&binary, bytes).unwrap();
+    fs::write(&output, "old").unwrap();
+    let mut child = command
+        .arg(&binary)
+        .arg("-o")
+        .arg(&output)
+        .stdin(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
+    // The recording is more than a pipe holds, so the binary is open once it has been taken.
+    let mut stdin = child.stdin.take().unwrap();
+    stdin
+        .write_all(&fs::read(fixtures.join("demo/perf.data")).unwrap())
+        .unwrap();
+    fs::write(&binary, "").unwrap();
+    drop(stdin);
+    let failed = child.wait_with_output().unwrap();
+    assert_failure_names(&failed, &binary, "gen");
+    assert!(String::from_utf8_lossy(&failed.stderr).contains("cut short"));
+    assert_eq!(fs::read(&output).unwrap(), b"old");
 }
 
 #[test]

@@ -202,6 +202,14 @@ impl ProfileFlags {
     }
 
     pub(crate) fn open(&self, path: &Path) -> Result<Image> {
+        [
+            Some(path),
+            self.debug_binary.as_deref(),
+            self.dwp.as_deref(),
+        ]
+        .into_iter()
+        .flatten()
+        .for_each(pgokit_cli::guard_mapped);
         let mut image = Image::open(path).map_err(|error| input_error(path, None, error))?;
         self.debug_binary
             .iter()

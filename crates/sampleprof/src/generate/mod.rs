@@ -198,6 +198,7 @@ fn collect<'a>(
             .map_err(|error| input_error(input, None, error))?;
         pgokit_perf::data::read(&bytes, |event| collector.add(event))
     } else {
+        pgokit_cli::guard_mapped(input);
         let bytes = pgokit_fs::map(input).map_err(|error| input_error(input, None, error))?;
         pgokit_perf::data::read(&bytes, |event| collector.add(event))
     };

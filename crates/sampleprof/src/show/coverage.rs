@@ -12,6 +12,7 @@ use sample_profile::Profile;
 use crate::report::fraction;
 
 pub(super) fn measure(profile: &Profile, path: &Path) -> Result<Coverage> {
+    pgokit_cli::guard_mapped(path);
     let measure = || Coverage::of(profile, &mut Binary::parse(&Image::open(path)?)?);
     measure().map_err(|error| input_error(path, None, error))
 }
