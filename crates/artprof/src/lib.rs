@@ -66,7 +66,7 @@ pub fn run(mut args: Vec<OsString>) -> ExitCode {
         let mut stopwatch = common.apply();
         let code = match command {
             Command::Dump(args) => dump::run(&args),
-            Command::Merge(args) => merge::run(&args, common.threads, &mut stopwatch),
+            Command::Merge(args) => merge::run(&args, common.threads(), &mut stopwatch),
             Command::Transcode(args) => transcode::run(&args),
             Command::Compile(args) => compile::run(&args, &mut stopwatch),
             Command::Diff(args) => diff::run(&args),

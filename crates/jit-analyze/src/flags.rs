@@ -209,7 +209,7 @@ impl Flags {
         options.compare_text = !self.skip_text_diff && self.count > 0;
         options.normalize_types = self.normalize_types;
         options.keep_method = self.method.clone();
-        options.threads = self.common.threads.min(256).into();
+        options.threads = self.common.threads();
         options
     }
 

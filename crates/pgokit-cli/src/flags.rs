@@ -20,7 +20,7 @@ pub struct CommonArgs {
         alias = "num-threads",
         display_order = 900
     )]
-    pub threads: u16,
+    threads: u16,
     /// Print no progress and no notes, only warnings and errors
     #[arg(long, global = true, display_order = 901)]
     quiet: bool,
@@ -30,20 +30,27 @@ pub struct CommonArgs {
 }
 
 impl CommonArgs {
+    /// How many threads to use: at least one.
+    pub fn threads(&self) -> usize {
+        /// More threads than this only cost memory.
+        const MAX_THREADS: usize = 256;
+        let wanted = match self.threads {
+            0 => std::thread::available_parallelism().map_or(1, usize::from),
+            threads => threads.into(),
+        };
+        wanted
+            .min(MAX_THREADS)
+            .min(threads_within_address_space().unwrap_or(usize::MAX))
+    }
+
     /// Sizes rayon's global pool, applies `--quiet`, and starts the clock for `--time`.
     pub fn apply(&self) -> Stopwatch {
-        /// More threads than this only cost memory.
-        const MAX_THREADS: u16 = 256;
         QUIET.store(self.quiet, Ordering::Relaxed);
-        let mut threads = usize::from(self.threads.min(MAX_THREADS));
-        if let Some(most) = threads_within_address_space() {
-            let cores = || std::thread::available_parallelism().map_or(1, usize::from);
-            threads = most.min(if threads > 0 { threads } else { cores() });
-        }
-        if threads > 0 {
+        // Left alone, the pool starts only when it is needed.
+        if self.threads > 0 || threads_within_address_space().is_some() {
             // This fails only if the pool is running already, which changes no result.
             let _ = rayon::ThreadPoolBuilder::new()
-                .num_threads(threads)
+                .num_threads(self.threads())
                 .build_global();
         }
         Stopwatch(self.time.then(Instant::now))

@@ -98,7 +98,7 @@ fn merge_partial(data: &[u8]) {
         .map(Ok)
     };
     let merger = Merger::new()
-        .skip_bad(data.len() % 2 == 0)
+        .skip_bad(data.len().is_multiple_of(2))
         .min_percent(Percent::new(50.0));
     let _ = merger
         .merge(inputs, || {})

@@ -83,14 +83,9 @@ struct SkippedCause {
     first: String,
 }
 
-pub(crate) fn run(args: &Args, threads: u16, stopwatch: &mut Stopwatch) -> Result<u8> {
+pub(crate) fn run(args: &Args, threads: usize, stopwatch: &mut Stopwatch) -> Result<u8> {
     /// Each thread holds a union of its own, and the disk is the limit well before this.
     const MAX_THREADS: usize = 64;
-    let threads = if threads == 0 {
-        std::thread::available_parallelism().map_or(1, usize::from)
-    } else {
-        threads.into()
-    };
     let mut merger = Merger::new()
         .threads(threads.min(MAX_THREADS))
         .skip_bad(args.skip_bad)

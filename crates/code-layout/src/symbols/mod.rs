@@ -161,7 +161,7 @@ impl Symbols {
     }
 
     /// Whether the input names the sections, as an order for gold needs.
-    pub fn has_section_names(&self) -> bool {
+    pub(crate) fn has_section_names(&self) -> bool {
         self.sections.iter().all(|section| section.name.is_some())
     }
 
