@@ -9,7 +9,7 @@ use compilation_profile::rules::{NearestMiss, Rules};
 use compilation_profile::{Metadata, Profile, ProfileFile, Transcoder, Version, canonical, check};
 use dex_index::{App, Archive, Mapping};
 
-use crate::{file_of, fixture, read, read_all};
+use crate::{SMALL_INPUT, file_of, fixture, read, read_all};
 
 static APP: LazyLock<App> =
     LazyLock::new(|| App::read(Cursor::new(read("art/app.apk"))).expect("the fixtures are sound"));
@@ -135,6 +135,8 @@ pub(crate) fn profile(data: &[u8]) {
         if let Ok(bytes) = Transcoder::new(version)
             .run(profile)
             .and_then(|(profile, _)| profile.to_bytes())
+            // A forged count of methods makes a large output, which may take memory to read.
+            && bytes.len() < 4 * SMALL_INPUT.max(data.len())
         {
             Profile::from_bytes(&bytes).expect("we wrote it");
         }
