@@ -57,6 +57,15 @@ pub(super) enum Build<'a> {
     Probed(Option<&'a Path>),
 }
 
+/// Where the same machine code happens to lie changes its speed by up to a tenth. So each build is
+/// also linked this many times with random padding between its functions.
+pub(super) const PLACEMENTS: usize = 24;
+
+/// One of those copies of `binary`.
+pub(super) fn placed(binary: &Path, number: usize) -> PathBuf {
+    binary.with_added_extension((number % PLACEMENTS + 1).to_string())
+}
+
 pub(super) struct Workshop<'a> {
     context: &'a Context,
     /// Builds that do not depend on us stay here from run to run.
@@ -141,14 +150,26 @@ impl<'a> Workshop<'a> {
 
     pub(super) fn build(&self, program: &Program, build: Build<'_>, output: &Path) -> Result<()> {
         eprintln!("building {}", output.display());
+        let linker = format!("--ld-path={}", self.drivers.join("ld.lld").display());
+        let placements = if matches!(build, Build::Instrumented | Build::Probed(None)) {
+            0
+        } else {
+            PLACEMENTS
+        };
+        let placements = placements.to_string();
+        let to_linker = [
+            ("PLACED", output.as_os_str()),
+            ("PLACEMENTS", placements.as_ref()),
+        ];
         if program.language == "Rust" {
-            let flags = match build {
+            let mut flags = match build {
                 Build::Plain => vec!["-Zdebug-info-for-profiling".into()],
                 Build::Instrumented => vec!["-Cprofile-generate".into()],
                 Build::WithCounts(profile) => vec![format!("-Cprofile-use={}", profile.display())],
                 Build::WithSamples(profile) => super::rustc_use_flags(profile),
                 Build::Probed(_) => bail!("rustc has no pseudo-probes"),
             };
+            flags.extend(["-Clinker=clang-22".into(), format!("-Clink-arg={linker}")]);
             let target = self.folder.join("cargo");
             // Cargo does not notice that a profile has changed.
             _ = fs::remove_dir_all(&target);
@@ -159,12 +180,16 @@ impl<'a> Workshop<'a> {
                 &flags,
             )
             .arg("--locked")
+            .envs(to_linker)
             .capture()?;
             fs::copy(target.join("release").join(program.name), output)?;
             return Ok(());
         }
         let mut command = clang()?;
         command.args(CLANG_FLAGS).arg("-w").arg("-o").arg(output);
+        command
+            .args(["-ffunction-sections", &linker])
+            .envs(to_linker);
         match build {
             Build::Plain => &mut command,
             Build::Instrumented => command.arg("-fprofile-generate"),

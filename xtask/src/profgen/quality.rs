@@ -1,12 +1,13 @@
 //! How much of instrumented PGO's gain `sampleprof record` gives.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Instant;
 
 use anyhow::{Context as _, Result, ensure};
 
-use super::programs::{Build, PROGRAMS, Program, Workshop};
+use super::programs::{Build, PLACEMENTS, PROGRAMS, Program, Workshop, placed};
 use crate::context::Context;
 use crate::measure::print_header;
 use crate::shell::{Run, debian};
@@ -14,7 +15,7 @@ use crate::shell::{Run, debian};
 /// The length of the recorded run, in tenths of a second or so.
 const TRAINING: u32 = 225;
 /// How many times each build runs, in turn with the others.
-const TURNS: usize = 121;
+const TURNS: usize = 5 * PLACEMENTS;
 
 /// How a profile is recorded.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -91,22 +92,21 @@ fn median(mut values: Vec<f64>) -> f64 {
     values[values.len() / 2]
 }
 
-/// For each command, the median of the first one's time over its own in the same turn.
-fn speed_ups(commands: &mut [Command]) -> Result<Vec<f64>> {
-    let (mut ratios, mut printed) = (vec![Vec::new(); commands.len()], None);
+/// For each binary, the median of the first one's time over its own in the same turn.
+fn speed_ups(binaries: &[PathBuf], arguments: &[OsString]) -> Result<Vec<f64>> {
+    let (mut ratios, mut printed) = (vec![Vec::new(); binaries.len()], None);
     for turn in 0..TURNS {
-        let mut times = vec![0.0; commands.len()];
-        for index in (0..commands.len())
-            .map(|index| (index + turn) % times.len())
-            .collect::<Vec<_>>()
-        {
+        let mut times = vec![0.0; binaries.len()];
+        // The order shifts against the placement, so that each meets every position.
+        let first = turn + turn / PLACEMENTS;
+        for index in (first..first + binaries.len()).map(|index| index % binaries.len()) {
+            let mut command = Command::new(placed(&binaries[index], turn));
             let start = Instant::now();
-            let output = commands[index].read()?;
+            let output = command.args(arguments).read()?;
             times[index] = start.elapsed().as_secs_f64();
             ensure!(
                 *printed.get_or_insert(output.clone()) == output,
-                "{:?} gave another result",
-                commands[index]
+                "{command:?} gave another result"
             );
         }
         ratios
@@ -169,12 +169,8 @@ pub(super) fn gain(context: &Context, way: Way) -> Result<()> {
     ]);
     let mut means = [1.0; 3];
     for (program, binaries) in programs.iter().zip(all) {
-        let mut commands: Vec<Command> = binaries.iter().map(Command::new).collect();
-        commands
-            .iter_mut()
-            .for_each(|command| _ = command.args(shop.arguments(program, "test", 1)));
         let mut row = format!("| {} ({}) |", program.name, program.language);
-        for ((speed_up, binary), mean) in speed_ups(&mut commands)?
+        for ((speed_up, binary), mean) in speed_ups(&binaries, &shop.arguments(program, "test", 1))?
             .into_iter()
             .zip(&binaries)
             .zip(&mut means)

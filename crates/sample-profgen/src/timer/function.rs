@@ -153,6 +153,10 @@ impl Model {
         let Some((first, last)) = find(start).zip(find(branch.from)) else {
             return;
         };
+        self.blocks[first..=last]
+            .iter_mut()
+            .for_each(|block| block.is_traced = true);
+        let find = |address| graph::find(&self.blocks, address);
         let mut turn = |from, to| self.turns.entry((from, to)).or_default().add(seen);
         (first..last).for_each(|index| turn(bottom(index), top(index + 1)));
         let end = self.blocks[last].last();

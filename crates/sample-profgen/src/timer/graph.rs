@@ -12,6 +12,8 @@ pub(super) struct Block {
     pub(super) is_exit: bool,
     /// Whether an indirect jump of this function may land here.
     pub(super) is_case: bool,
+    /// Whether a trace ran through it.
+    pub(super) is_traced: bool,
 }
 
 impl Block {
@@ -81,6 +83,7 @@ pub(super) fn blocks(binary: &mut Binary<'_>, id: FunctionId) -> Vec<Block> {
                 is_entry: function.entries.contains(&address),
                 is_exit: false,
                 is_case: cases.binary_search(&address).is_ok(),
+                is_traced: false,
             }),
         }
     }

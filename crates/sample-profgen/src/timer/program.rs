@@ -13,6 +13,8 @@ use crate::counts::{EXTERNAL, Tally};
 const SCALE: f64 = 1000.0;
 /// Below this many samples for each instruction, a block is taken not to have run.
 const FAINTEST: f64 = 0.01;
+/// The same for a block that a trace saw. Traces see much that is too rare to draw a sample.
+const FAINTEST_TRACED: f64 = 0.0001;
 /// How many observations the agreement of callers and callee is worth at most.
 const WORTH_OF_CALLS: f64 = 3.0;
 /// How many times callers and callees correct each other.
@@ -199,7 +201,13 @@ impl Program {
     }
 
     pub(super) fn add_block(&self, tally: &mut Tally, block: &Block, count: f64) {
-        if count >= FAINTEST {
+        if count
+            >= if block.is_traced {
+                FAINTEST_TRACED
+            } else {
+                FAINTEST
+            }
+        {
             let scaled = |share: f64| (count * share * SCALE).ceil() as u64;
             tally.add_range(block.first().address, block.last().address, scaled(1.0));
             self.calls(block)

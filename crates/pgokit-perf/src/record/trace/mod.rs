@@ -28,9 +28,9 @@ use crate::Branch;
 use machine::{Code, Flags, Machine};
 
 /// The first thousands cost most, since the pages that they touch must be fetched.
-const INSTRUCTIONS: usize = 12_000;
+const INSTRUCTIONS: usize = 8000;
 /// The share of the time for which a thread is kept stopped.
-const BUDGET: f64 = 0.015;
+const BUDGET: f64 = 0.02;
 /// What waking up costs a thread.
 const WAKING: Duration = Duration::from_micros(30);
 const MAX_INTERVAL: Duration = Duration::from_millis(250);
