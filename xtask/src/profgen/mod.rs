@@ -61,6 +61,8 @@ fn clang_use_flags(profile: &Path) -> Vec<String> {
         "-fsample-profile-use-profi",
         "-mllvm",
         "-enable-ext-tsp-block-placement",
+        "-mllvm",
+        "-hot-callsite-threshold=10000",
     ]
     .map(String::from)
     .into()
@@ -72,6 +74,7 @@ fn rustc_use_flags(profile: &Path) -> Vec<String> {
     let tuning = [
         "-Cllvm-args=-sample-profile-use-profi",
         "-Cllvm-args=-enable-ext-tsp-block-placement",
+        "-Cllvm-args=-hot-callsite-threshold=10000",
     ];
     ["-Zdebug-info-for-profiling", &profile]
         .into_iter()

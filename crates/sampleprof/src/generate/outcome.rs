@@ -16,10 +16,12 @@ use crate::report::{ProfileReport, TrimCurve};
 /// With fewer timer samples than this, most blocks of a real program get none.
 const ENOUGH_TICKS: u64 = 5000;
 
-// These have LLVM fill in the counts that a profile lacks, and lay out blocks by the result.
-const CLANG_TUNING: &str = "-fsample-profile-use-profi -mllvm -enable-ext-tsp-block-placement";
-const RUSTC_TUNING: &str =
-    "-Cllvm-args=-sample-profile-use-profi -Cllvm-args=-enable-ext-tsp-block-placement";
+// These have LLVM fill in the counts that a profile lacks, lay out blocks by the result, and
+// inline large functions at hot calls, which by default it does only with instrumented profiles.
+const CLANG_TUNING: &str = "-fsample-profile-use-profi -mllvm -enable-ext-tsp-block-placement \
+    -mllvm -hot-callsite-threshold=10000";
+const RUSTC_TUNING: &str = "-Cllvm-args=-sample-profile-use-profi \
+    -Cllvm-args=-enable-ext-tsp-block-placement -Cllvm-args=-hot-callsite-threshold=10000";
 
 /// Puts the name of the file at fault in front of an error.
 pub(crate) fn blame(error: Error, binary: &Path, input: &Path) -> anyhow::Error {
