@@ -12,8 +12,9 @@ use crate::context::Context;
 use crate::measure::print_header;
 use crate::shell::{Run, debian};
 
-/// The length of the recorded run, in tenths of a second or so.
-const TRAINING: u32 = 225;
+/// The length of the recorded run, in rounds. It gives each program about as many samples as
+/// `record` asks for, or more.
+const TRAINING: u32 = 550;
 /// How many times each build runs, in turn with the others.
 const TURNS: usize = 5 * PLACEMENTS;
 

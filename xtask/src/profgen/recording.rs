@@ -11,7 +11,7 @@ use crate::context::Context;
 use crate::shell::{Run, debian};
 
 /// Enough of the demo program for some hundreds of samples on any machine.
-const ROUNDS: &str = "800";
+const ROUNDS: &str = "1600";
 
 struct Bench {
     folder: PathBuf,

@@ -49,9 +49,9 @@ pub struct Settings {
 impl Default for Settings {
     fn default() -> Self {
         // A prime, so that sampling does not fall into step with periodic work. In a virtual machine
-        // each sample costs the program some 30 µs.
+        // each sample costs the program some 50 µs.
         Self {
-            frequency: 499,
+            frequency: 251,
             stacks: false,
             branches: true,
             traces: false,

@@ -42,7 +42,7 @@ pub(crate) struct Args {
     /// Take call stacks, for a context-sensitive profile; needs -fno-omit-frame-pointer
     #[arg(long)]
     stacks: bool,
-    /// Samples for each second that a thread runs [default: 499]
+    /// Samples for each second that a thread runs [default: 251]
     #[arg(short = 'F', long, value_name = "HZ", value_parser = clap::value_parser!(u32).range(1..))]
     frequency: Option<u32>,
     /// Use the timer even if the processor has branch records

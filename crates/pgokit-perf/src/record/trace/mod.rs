@@ -29,8 +29,9 @@ use machine::{Code, Flags, Machine};
 
 /// The first thousands cost most, since the pages that they touch must be fetched.
 const INSTRUCTIONS: usize = 8000;
-/// The share of the time for which a thread is kept stopped.
-const BUDGET: f64 = 0.02;
+/// The share of the time for which a thread is kept stopped. In a virtual machine it loses about
+/// as much again in getting back up to speed.
+const BUDGET: f64 = 0.011;
 /// What waking up costs a thread.
 const WAKING: Duration = Duration::from_micros(30);
 const MAX_INTERVAL: Duration = Duration::from_millis(250);
