@@ -57,7 +57,7 @@ pub(super) enum Build<'a> {
     Probed(Option<&'a Path>),
 }
 
-/// Where the same machine code happens to lie changes its speed by up to a tenth. So each build is
+/// Where the same machine code happens to lie changes its speed by several per cent. So each build is
 /// also linked this many times with random padding between its functions.
 pub(super) const PLACEMENTS: usize = 24;
 

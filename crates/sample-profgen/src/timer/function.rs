@@ -156,11 +156,10 @@ impl Model {
         self.blocks[first..=last]
             .iter_mut()
             .for_each(|block| block.is_traced = true);
-        let find = |address| graph::find(&self.blocks, address);
         let mut turn = |from, to| self.turns.entry((from, to)).or_default().add(seen);
         (first..last).for_each(|index| turn(bottom(index), top(index + 1)));
         let end = self.blocks[last].last();
-        match (end.flow, find(branch.to)) {
+        match (end.flow, graph::find(&self.blocks, branch.to)) {
             _ if end.address != branch.from || matches!(end.flow, Flow::Call(_)) => {}
             (Flow::Return, _) | (_, None) => turn(bottom(last), CALLER),
             (Flow::Jump(None), Some(case)) => {

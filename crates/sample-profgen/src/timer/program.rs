@@ -201,13 +201,12 @@ impl Program {
     }
 
     pub(super) fn add_block(&self, tally: &mut Tally, block: &Block, count: f64) {
-        if count
-            >= if block.is_traced {
-                FAINTEST_TRACED
-            } else {
-                FAINTEST
-            }
-        {
+        let faintest = if block.is_traced {
+            FAINTEST_TRACED
+        } else {
+            FAINTEST
+        };
+        if count >= faintest {
             let scaled = |share: f64| (count * share * SCALE).ceil() as u64;
             tally.add_range(block.first().address, block.last().address, scaled(1.0));
             self.calls(block)
