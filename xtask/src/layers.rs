@@ -22,7 +22,12 @@ const LIBRARIES: [(&str, &[&str]); 9] = [
     ("jit-diff", &[]),
 ];
 const SHELL: [&str; 2] = ["pgokit-cli", "pgokit-report"];
-const COMMANDS: [&str; 4] = ["sampleprof", "artprof", "codelayout", "jit-analyze"];
+const COMMANDS: [&str; 4] = [
+    "sampleprof-cli",
+    "artprof-cli",
+    "codelayout-cli",
+    "jit-analyze-cli",
+];
 /// What only the layers above the libraries may use.
 const NOT_FOR_LIBRARIES: [&str; 3] = ["anyhow", "clap", "indicatif"];
 

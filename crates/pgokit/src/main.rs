@@ -17,23 +17,23 @@ struct Tool {
 
 const SAMPLE: Tool = Tool {
     subcommand: "sample",
-    command: sampleprof::command,
-    run: sampleprof::run,
+    command: sampleprof_cli::command,
+    run: sampleprof_cli::run,
 };
 const ART: Tool = Tool {
     subcommand: "art",
-    command: artprof::command,
-    run: artprof::run,
+    command: artprof_cli::command,
+    run: artprof_cli::run,
 };
 const LAYOUT: Tool = Tool {
     subcommand: "layout",
-    command: codelayout::command,
-    run: codelayout::run,
+    command: codelayout_cli::command,
+    run: codelayout_cli::run,
 };
 const JIT: Tool = Tool {
     subcommand: "jit",
-    command: jit_analyze::command,
-    run: jit_analyze::run,
+    command: jit_analyze_cli::command,
+    run: jit_analyze_cli::run,
 };
 const TOOLS: [Tool; 4] = [SAMPLE, ART, LAYOUT, JIT];
 

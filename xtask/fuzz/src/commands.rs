@@ -45,22 +45,22 @@ pub(crate) fn run(data: &[u8]) {
     // Arguments are only parsed: run, they could start programs and delete files.
     match choice % 5 {
         0 => {
-            let command = sampleprof::command();
+            let command = sampleprof_cli::command();
             let _ = llvm_style::rewrite(&command, words("sampleprof @FILE"))
                 .map(|args| command.try_get_matches_from(args));
         }
-        1 => drop(artprof::command().try_get_matches_from(words(&format!("artprof {text}")))),
+        1 => drop(artprof_cli::command().try_get_matches_from(words(&format!("artprof {text}")))),
         2 => {
-            let _ =
-                jit_analyze::command().try_get_matches_from(words(&format!("jit-analyze {text}")));
-            let _ = jit_analyze::run(words(&format!("jit-analyze --no-such-flag {text}")));
+            let _ = jit_analyze_cli::command()
+                .try_get_matches_from(words(&format!("jit-analyze {text}")));
+            let _ = jit_analyze_cli::run(words(&format!("jit-analyze --no-such-flag {text}")));
         }
-        3 => drop(sampleprof::run(words(
+        3 => drop(sampleprof_cli::run(words(
             "sampleprof merge PROFILE --remapping-file FILE --prof-sym-list FILE -o OUTPUT",
         ))),
         _ => {
-            let _ = sampleprof::run(words("sampleprof merge -f FILE -o OUTPUT"));
-            let _ = artprof::run(words("artprof merge -f FILE -o OUTPUT"));
+            let _ = sampleprof_cli::run(words("sampleprof merge -f FILE -o OUTPUT"));
+            let _ = artprof_cli::run(words("artprof merge -f FILE -o OUTPUT"));
         }
     }
 }

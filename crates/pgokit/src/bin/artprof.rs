@@ -1,5 +1,5 @@
 //! The `artprof` binary.
 
 fn main() -> std::process::ExitCode {
-    artprof::run(std::env::args_os().collect())
+    artprof_cli::run(std::env::args_os().collect())
 }

@@ -1,5 +1,5 @@
 //! The `codelayout` binary.
 
 fn main() -> std::process::ExitCode {
-    codelayout::run(std::env::args_os().collect())
+    codelayout_cli::run(std::env::args_os().collect())
 }

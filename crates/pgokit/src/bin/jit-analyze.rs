@@ -1,5 +1,5 @@
 //! The `jit-analyze` binary.
 
 fn main() -> std::process::ExitCode {
-    jit_analyze::run(std::env::args_os().collect())
+    jit_analyze_cli::run(std::env::args_os().collect())
 }

@@ -1,5 +1,5 @@
 //! The `sampleprof` binary.
 
 fn main() -> std::process::ExitCode {
-    sampleprof::run(std::env::args_os().collect())
+    sampleprof_cli::run(std::env::args_os().collect())
 }

@@ -7,7 +7,7 @@ use proptest::prelude::*;
 
 fn fixture(name: &str) -> File {
     File::open(format!(
-        "{}/../../fixtures/art/{name}",
+        "{}/../../../fixtures/art/{name}",
         env!("CARGO_MANIFEST_DIR")
     ))
     .unwrap()

@@ -6,7 +6,7 @@ use proptest::prelude::*;
 use sample_profgen::{Collector, Counts, Coverage, Error, Options, Source};
 use sample_profile::{Context, Function, Profile};
 
-const DEMO: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../fixtures/demo");
+const DEMO: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../../fixtures/demo");
 
 fn image() -> Image {
     Image::open(format!("{DEMO}/app").as_ref()).unwrap()

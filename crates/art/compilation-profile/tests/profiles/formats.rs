@@ -88,7 +88,7 @@ fn the_second_bitmap_starts_inside_a_byte() {
 fn what_art_11_wrote_is_read() {
     let fixture = |name: &str| {
         Profile::load(format!(
-            "{}/../../fixtures/art/{name}",
+            "{}/../../../fixtures/art/{name}",
             env!("CARGO_MANIFEST_DIR")
         ))
         .unwrap()

@@ -6,7 +6,7 @@ use pgokit_binary::{Binary, Image};
 use pgokit_perf::{Branch, Event, Sample};
 use sample_profgen::{Collector, Options};
 
-const DEMO: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../fixtures/demo");
+const DEMO: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../../fixtures/demo");
 
 fn collect(criterion: &mut Criterion) {
     let image = Image::open(format!("{DEMO}/app").as_ref()).unwrap();

@@ -6,7 +6,7 @@ use proptest::prelude::*;
 fn demo() -> Vec<u8> {
     std::fs::read(concat!(
         env!("CARGO_MANIFEST_DIR"),
-        "/../../fixtures/demo/app"
+        "/../../../fixtures/demo/app"
     ))
     .unwrap()
 }
