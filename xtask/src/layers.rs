@@ -5,7 +5,12 @@ use anyhow::{Context as _, Result, ensure};
 use crate::context::Context;
 use crate::shell::Run;
 
-const BASE: [&str; 2] = ["pgokit-parse", "pgokit-fs"];
+const BASE: [&str; 4] = [
+    "pgokit-parse",
+    "pgokit-fs",
+    "pgokit-parallel",
+    "pgokit-symbol",
+];
 /// Each library, and what it may use besides the base.
 const LIBRARIES: [(&str, &[&str]); 9] = [
     ("sample-profile", &[]),
@@ -39,7 +44,7 @@ pub(crate) fn libraries() -> impl Iterator<Item = &'static str> {
 /// The crates of ours that `name` may use, or `None` if it has no place in the map.
 fn allowed(name: &str) -> Option<Vec<&'static str>> {
     match name {
-        _ if BASE.contains(&name) => Some(Vec::new()),
+        _ if BASE.contains(&name) => Some(BASE.into()),
         _ if SHELL.contains(&name) => Some(BASE.into()),
         _ if COMMANDS.contains(&name) => Some(libraries().chain(SHELL).collect()),
         "pgokit" => Some([&COMMANDS[..], &SHELL].concat()),

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Result, bail};
-use pgokit_cli::{InputKind, ReportArgs, input_error, write_stdout};
+use pgokit_cli::{FileKind, ReportArgs, input_error, write_stdout};
 
 use crate::{ART, JIT, SAMPLE};
 
@@ -28,9 +28,9 @@ pub(crate) fn run(Args { file, reports }: Args) -> Result<ExitCode> {
         .metadata()
         .map_err(|error| input_error(&file, None, error))?;
     let kind = if metadata.is_dir() {
-        Some(InputKind::JitListing)
+        Some(FileKind::JitListing)
     } else {
-        InputKind::of_file(&file)
+        FileKind::of_file(&file)
     };
     let kind = kind.ok_or_else(|| {
         input_error(
@@ -40,16 +40,20 @@ pub(crate) fn run(Args { file, reports }: Args) -> Result<ExitCode> {
         )
     })?;
     let (tool, words, json_flag) = match kind {
-        InputKind::SampleProfile => (SAMPLE, &["show", "--brief"][..], "--report-json="),
-        InputKind::ArtProfile | InputKind::AndroidArchive => (ART, &["dump"][..], "--json="),
-        InputKind::JitListing => (JIT, &["--recursive", "--tree"][..], "--json="),
-        _ if reports.json.is_some() || reports.html.is_some() => bail!(
-            "no report can be made of this file alone: {}",
-            kind.advice(&file)
-        ),
+        FileKind::SampleProfile => (SAMPLE, &["show", "--brief"][..], "--report-json="),
+        FileKind::ArtProfile
+        | FileKind::ArtMetadata
+        | FileKind::DexMetadata
+        | FileKind::AndroidArchive => (ART, &["dump"][..], "--json="),
+        FileKind::JitListing => (JIT, &["--recursive", "--tree"][..], "--json="),
         _ => {
-            return write_stdout(|out| Ok(writeln!(out, "{}", kind.advice(&file))?))
-                .map(|()| ExitCode::SUCCESS);
+            let advice = pgokit_cli::advice(kind, &file)
+                .unwrap_or_else(|| format!("{} is {kind}", file.display()));
+            if reports.json.is_some() || reports.html.is_some() {
+                bail!("no report can be made of this file alone: {advice}");
+            }
+            write_stdout(|out| Ok(writeln!(out, "{advice}")?))?;
+            return Ok(ExitCode::SUCCESS);
         }
     };
     // The tool must not take the name for a flag or a response file.

@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 
-use pgokit_cli::{InputKind, demangle, llvm_style};
+use pgokit_cli::{FileKind, demangle, llvm_style};
 
 use crate::{file_of, fixture};
 
@@ -23,7 +23,7 @@ pub(crate) fn run(data: &[u8]) {
     let Some((choice, text)) = data.split_first() else {
         return;
     };
-    let _ = (InputKind::of(text), demangle(text));
+    let _ = (FileKind::detect(text), demangle(text));
     // Without these, the input can name no file of importance.
     let text: Vec<u8> = text
         .iter()

@@ -1,10 +1,12 @@
 //! Replacing a file whole or not at all.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
 
-use tempfile::TempPath;
+use crate::os;
+use crate::target::{Target, folder_of};
+use crate::temporary::TemporaryName;
 
 /// An output that takes the place of its target on [`commit`](Self::commit). Dropping it
 /// instead leaves the target as it was. Writes are not buffered.
@@ -14,53 +16,90 @@ use tempfile::TempPath;
 #[derive(Debug)]
 pub struct AtomicFile {
     file: File,
-    rename: Option<(TempPath, PathBuf)>,
+    /// `None` if `file` is the target itself.
+    replacement: Option<Replacement>,
+    /// Bytes written since the disk was last told to start on them.
+    pending: usize,
+}
+
+#[derive(Debug)]
+struct Replacement {
+    target: PathBuf,
+    /// `None` while the file has no name, so that not even SIGKILL can leave it behind.
+    name: Option<TemporaryName>,
 }
 
 impl AtomicFile {
     /// Starts a temporary file beside `path`.
     pub fn create(path: &Path) -> io::Result<Self> {
-        let existing = fs::metadata(path).ok();
-        let replaceable = existing.as_ref().is_none_or(fs::Metadata::is_file);
-        let Some(target) = resolve_links(path)?.filter(|_| replaceable) else {
-            return Ok(Self {
-                file: File::create(path)?,
-                rename: None,
-            });
+        let (file, replacement) = match Target::of(path)? {
+            Target::Descriptor(number) => (os::duplicate(number)?, None),
+            Target::Stream(path) => (File::options().append(true).open(path)?, None),
+            Target::File(target) => {
+                let (file, name) = create_beside(&target)?;
+                (file, Some(Replacement { target, name }))
+            }
         };
-        let folder = target.parent().unwrap_or(Path::new(""));
-        // Opening the file ourselves gives it the usual mode rather than a private one.
-        let temporary = tempfile::Builder::new()
-            .prefix(".pgokit-")
-            .suffix(".tmp")
-            .make_in(folder, |path| File::create_new(path))?;
-        let (file, temporary) = temporary.into_parts();
-        if let Some(existing) = existing {
-            file.set_permissions(existing.permissions())?;
-        }
         Ok(Self {
             file,
-            rename: Some((temporary, target)),
+            replacement,
+            pending: 0,
         })
     }
 
-    /// The file being written, to lock or sync it before the commit.
+    /// The file being written, to lock it or seek in it before the commit.
     pub fn as_file(&self) -> &File {
         &self.file
     }
 
-    /// Puts what was written in the target's place.
-    pub fn commit(self) -> io::Result<()> {
-        match self.rename {
-            Some((temporary, target)) => temporary.persist(target).map_err(|failure| failure.error),
-            None => Ok(()),
-        }
+    /// Puts what was written in the target's place. The data is synced before the rename and the
+    /// folder after it, so even after a power cut the target is whole, old or new.
+    pub fn commit(mut self) -> io::Result<()> {
+        let Some(Replacement { target, name }) = self.replacement else {
+            // A descriptor that was opened without truncation must not keep its old tail.
+            if self.file.metadata()?.is_file() && !os::is_appending(&self.file) {
+                let end = self.file.stream_position()?;
+                self.file.set_len(end)?;
+            }
+            return Ok(());
+        };
+        self.file.sync_all()?;
+        let folder = folder_of(&target);
+        let name = match name {
+            Some(name) => name,
+            None => TemporaryName::make(folder, |path| os::give_name(&self.file, path))?.1,
+        };
+        name.rename_to(&target)?;
+        os::sync_folder(folder)
     }
+}
+
+fn create_beside(target: &Path) -> io::Result<(File, Option<TemporaryName>)> {
+    let folder = folder_of(target);
+    let (file, name) = match os::create_unnamed(folder) {
+        Some(file) => (file, None),
+        None => {
+            let (file, name) = TemporaryName::make(folder, |path| File::create_new(path))?;
+            (file, Some(name))
+        }
+    };
+    if let Ok(existing) = fs::metadata(target) {
+        file.set_permissions(existing.permissions())?;
+    }
+    Ok((file, name))
 }
 
 impl Write for AtomicFile {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.file.write(bytes)
+        /// The disk works while we go on computing, so that the final sync has little left to do.
+        const WRITE_BEHIND: usize = 2 << 20;
+        let written = self.file.write(&bytes[..bytes.len().min(WRITE_BEHIND)])?;
+        self.pending += written;
+        if self.pending >= WRITE_BEHIND && self.replacement.is_some() {
+            os::start_writeback(&self.file);
+            self.pending = 0;
+        }
+        Ok(written)
     }
 
     fn flush(&mut self) -> io::Result<()> {
@@ -73,22 +112,6 @@ pub fn write_atomic(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let mut file = AtomicFile::create(path)?;
     file.write_all(bytes)?;
     file.commit()
-}
-
-/// Where `path` leads, whether or not that file exists yet; `None` for an inherited descriptor.
-fn resolve_links(path: &Path) -> io::Result<Option<PathBuf>> {
-    const MAX_LINKS: usize = 40;
-    let mut path = path.to_owned();
-    for _ in 0..MAX_LINKS {
-        if path.starts_with("/dev/fd") || path.starts_with("/proc") {
-            return Ok(None);
-        }
-        match fs::read_link(&path) {
-            Ok(next) => path = path.parent().unwrap_or(Path::new("")).join(next),
-            Err(_) => return Ok(Some(path)),
-        }
-    }
-    Err(io::Error::other("too many levels of symbolic links"))
 }
 
 #[cfg(test)]

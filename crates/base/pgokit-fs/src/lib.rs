@@ -1,9 +1,27 @@
 #![doc = include_str!("../README.md")]
 
 mod atomic;
+mod error;
+mod guard;
+mod inputs;
+mod kind;
+mod list_file;
 mod lock;
+mod os;
 mod read;
+mod target;
+mod temporary;
+mod walk;
 
 pub use atomic::{AtomicFile, write_atomic};
-pub use lock::lock;
-pub use read::{Contents, InputFile, files_below, map, open, read_into};
+pub use error::{Error, ErrorKind};
+pub use guard::{OutputGuard, OutputLocks};
+pub use inputs::{InputList, PassedOver};
+pub use kind::FileKind;
+pub use list_file::{ListSyntax, ListedInput};
+pub use lock::{lock, lock_open_file, lock_with};
+pub use read::{Contents, InputFile, map, open, read, read_into};
+pub use target::is_same_file;
+#[cfg(unix)]
+pub use temporary::remove_temporary_files_on_signals;
+pub use walk::{EntryKind, FolderEntry, Walk, files_below};

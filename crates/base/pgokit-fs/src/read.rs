@@ -1,8 +1,8 @@
-//! Finding and reading inputs.
+//! Reading inputs.
 
 use std::fs::File;
 use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 /// A file being read from its start, from [`open`].
 #[derive(Debug)]
@@ -48,7 +48,7 @@ pub fn read_into(path: &Path, buffer: &mut Vec<u8>) -> io::Result<()> {
     file.read_to_end(buffer).map(drop)
 }
 
-/// The bytes of a file, from [`map`].
+/// The bytes of a file, from [`read`] or [`map`].
 #[derive(Debug)]
 pub struct Contents(Storage);
 
@@ -58,9 +58,16 @@ enum Storage {
     Read(Vec<u8>),
 }
 
+impl From<Vec<u8>> for Contents {
+    fn from(bytes: Vec<u8>) -> Self {
+        Self(Storage::Read(bytes))
+    }
+}
+
 impl std::ops::Deref for Contents {
     type Target = [u8];
 
+    #[inline]
     fn deref(&self) -> &[u8] {
         match &self.0 {
             Storage::Mapped(map) => map,
@@ -69,34 +76,33 @@ impl std::ops::Deref for Contents {
     }
 }
 
-/// Maps a large file for random access. Small files and pipes are read instead.
+/// Reads all of a file, for code that takes either this or the result of [`map`].
+pub fn read(path: &Path) -> io::Result<Contents> {
+    let mut bytes = Vec::new();
+    read_into(path, &mut bytes)?;
+    Ok(Contents::from(bytes))
+}
+
+/// Maps a large file for random access. Small files and pipes are read instead. Pages that were
+/// touched count towards peak memory, so stream whatever can be streamed.
 ///
-/// Pages that were touched count towards peak memory, and the process is killed if another one
-/// truncates a mapped file. So stream whatever can be streamed.
-pub fn map(path: &Path) -> io::Result<Contents> {
+/// # Safety
+///
+/// No process may write to the file or truncate it while the result lives: the bytes would change
+/// behind a shared reference, or touching them would raise `SIGBUS`. Replacing the file by a
+/// rename is harmless.
+#[allow(unsafe_code)]
+pub unsafe fn map(path: &Path) -> io::Result<Contents> {
     const WORTH_MAPPING: u64 = 4 << 20;
     let mut input = open(path)?;
     if input.expected >= WORTH_MAPPING {
-        // SAFETY: the map is read-only, and our tools replace files by renaming, never in place.
-        #[allow(unsafe_code)]
-        return unsafe { memmap2::Mmap::map(&input.file) }
-            .map(|map| Contents(Storage::Mapped(map)));
+        // SAFETY: the caller promises that the file does not change.
+        let map = unsafe { memmap2::Mmap::map(&input.file) }?;
+        return Ok(Contents(Storage::Mapped(map)));
     }
     let mut bytes = Vec::new();
     input.read_to_end(&mut bytes)?;
-    Ok(Contents(Storage::Read(bytes)))
-}
-
-/// Every file below `folder`, depth first and sorted by name. Links are followed; a loop of
-/// links is an error that names it.
-pub fn files_below(folder: &Path) -> impl Iterator<Item = io::Result<PathBuf>> + use<> {
-    let entries = walkdir::WalkDir::new(folder)
-        .follow_links(true)
-        .sort_by_file_name();
-    entries.into_iter().filter_map(|entry| match entry {
-        Ok(entry) => entry.file_type().is_file().then(|| Ok(entry.into_path())),
-        Err(error) => Some(Err(error.into())),
-    })
+    Ok(Contents::from(bytes))
 }
 
 #[cfg(test)]
@@ -115,18 +121,5 @@ mod tests {
                 .to_string()
                 .contains("cut short")
         );
-    }
-
-    #[test]
-    fn files_are_listed_in_order_and_read() {
-        let folder = tempfile::tempdir().unwrap();
-        std::fs::create_dir(folder.path().join("b")).unwrap();
-        for name in ["c", "b/x", "a"] {
-            std::fs::write(folder.path().join(name), name).unwrap();
-        }
-        let contents: Vec<_> = files_below(folder.path())
-            .map(|path| map(&path.unwrap()).unwrap().to_vec())
-            .collect();
-        assert_eq!(contents, [&b"a"[..], b"b/x", b"c"]);
     }
 }

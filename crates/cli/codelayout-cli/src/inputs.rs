@@ -6,7 +6,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use code_layout::{CallGraph, Calls, Symbols};
-use pgokit_cli::{InputKind, input_error, is_standard_stream, note, open_input, warn};
+use pgokit_cli::{FileKind, input_error, is_standard_stream, note, open_input, warn};
 use sample_profile::{Name, Profile};
 
 use crate::flags::{CallsFormat, Shared, SymbolsFormat};
@@ -56,8 +56,7 @@ fn read_symbols(path: &Path, format: Option<SymbolsFormat>) -> Result<Symbols> {
         Some(SymbolsFormat::Crossgen2Csv) => Format::Crossgen2Csv,
     };
     if format == Format::Elf && !is_standard_stream(path) && path.is_file() {
-        pgokit_cli::guard_mapped(path);
-        let bytes = pgokit_fs::map(path).map_err(|error| input_error(path, None, error))?;
+        let bytes = pgokit_cli::map_input(path)?;
         return Symbols::from_elf(&bytes).map_err(in_file(path));
     }
     Symbols::read(reader, format).map_err(in_file(path))
@@ -67,7 +66,7 @@ fn read_calls(path: &Path, format: Option<CallsFormat>, symbols: &Symbols) -> Re
     use code_layout::CallsFormat as Format;
     let (head, reader) = peek(path)?;
     let format = match format {
-        None if InputKind::of(&head) == Some(InputKind::SampleProfile) => {
+        None if FileKind::detect(&head) == Some(FileKind::SampleProfile) => {
             return read_samples(path, reader, symbols);
         }
         None => Format::detect(&head),

@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 
 use anyhow::{Result, bail};
 use jit_diff::Warning;
-use pgokit_cli::{InputKind, Progress, is_standard_stream};
+use pgokit_cli::{FileKind, Progress, is_standard_stream};
 
 use crate::flags::Flags;
 
@@ -24,10 +24,10 @@ pub(crate) fn show_warnings(warnings: &[Warning]) {
     for warning in warnings.iter().take(SHOWN) {
         pgokit_cli::warn(warning);
         if let Warning::NoListing { path, .. } = warning
-            && let Some(kind) =
-                InputKind::of_file(path).filter(|&kind| kind != InputKind::JitListing)
+            && let Some(kind) = FileKind::of_file(path).filter(|&kind| kind != FileKind::JitListing)
+            && let Some(advice) = pgokit_cli::advice(kind, path)
         {
-            pgokit_cli::note(format_args!("hint: {}", kind.advice(path)));
+            pgokit_cli::note(format_args!("hint: {advice}"));
         }
     }
     if warnings.len() > SHOWN {

@@ -4,7 +4,10 @@ use std::path::PathBuf;
 use std::sync::atomic::Ordering;
 use std::time::Instant;
 
+use pgokit_fs::OutputGuard;
+
 use crate::diagnostics::{QUIET, print};
+use crate::input::is_standard_stream;
 
 /// `-j`, `--quiet` and `--time`.
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -102,6 +105,12 @@ impl ReportArgs {
         self.json
             .iter()
             .chain(&self.html)
-            .any(|path| crate::is_standard_stream(path))
+            .any(|path| is_standard_stream(path))
+    }
+
+    /// Adds the reports to the outputs that `guard` checks.
+    pub fn add_to(&self, guard: &mut OutputGuard) {
+        guard.output("--json", self.json.as_ref(), &[]);
+        guard.output("--html", self.html.as_ref(), &[]);
     }
 }

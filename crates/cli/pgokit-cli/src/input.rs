@@ -3,7 +3,7 @@
 use std::io::{self, Read};
 use std::path::Path;
 
-use crate::input_error;
+use crate::diagnostics::input_error;
 
 /// Whether `path` is `-`.
 pub fn is_standard_stream(path: &Path) -> bool {

@@ -3,21 +3,27 @@
 //!
 //! This crate serves pgokit's own binaries and is not a stable interface.
 
-mod demangle;
+mod advice;
 mod diagnostics;
 mod flags;
+mod guard;
 mod input;
-mod kind;
 pub mod llvm_style;
 mod mapped;
 mod output;
 mod progress;
+mod response_files;
+mod tool;
 
-pub use demangle::demangle;
-pub use diagnostics::{Tool, input_error, note, usage_error, warn};
+pub use advice::{advice, shell_word};
+pub use diagnostics::{input_error, library_error, note, usage_error, warn};
 pub use flags::{CommonArgs, ReportArgs, Stopwatch};
+pub use guard::{check_merge_outputs, check_outputs, file_error, note_passed_over};
 pub use input::{is_standard_stream, open_input, read_text};
-pub use kind::{InputKind, shell_word};
-pub use mapped::guard_mapped;
+pub use mapped::{guard_mapped, map_input};
 pub use output::{write_json, write_output, write_stdout};
+pub use pgokit_fs::{FileKind, OutputGuard};
+pub use pgokit_symbol::demangle;
 pub use progress::Progress;
+pub use response_files::Quoting;
+pub use tool::Tool;

@@ -1,44 +1,49 @@
 //! LLVM's spelling of flags, rewritten into clap's: one dash or two, and `@file` for more arguments.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::VecDeque;
 use std::ffi::{OsStr, OsString};
-use std::path::Path;
 
 use bstr::ByteSlice;
 use clap::{Arg, ArgAction, Command};
 
-use crate::{input_error, read_text};
-
-/// How much more text may be expanded again than once. It stops response files that name
-/// themselves, or each other many times over.
-const MAX_REPEATED_BYTES: usize = 16 << 10;
+use crate::response_files::{Quoting, ResponseFiles};
 
 /// Lets every switch of `command` and its subcommands also take `=true`, `=false`, `=1` or `=0`,
-/// lets values be negative numbers, and lets the last of repeated flags win.
-pub fn relax(command: Command) -> Command {
-    let relax_arg = |arg: Arg| match arg.get_action() {
-        ArgAction::SetTrue => {
-            let arg = if arg.get_default_values().is_empty() {
-                arg.default_value("false")
-            } else {
-                arg
-            };
-            arg.action(ArgAction::Set)
-                .num_args(0..=1)
-                .require_equals(true)
-                .default_missing_value("true")
-                .value_parser(clap::builder::BoolishValueParser::new())
-                .value_name("BOOL")
-                .hide_default_value(true)
-                .hide_possible_values(true)
+/// and lets values be negative numbers.
+///
+/// As in LLVM, the last of repeated flags wins. That does not hold for the subcommands and long
+/// flags in `own`, which LLVM lacks: there a second value is refused, so that none is dropped.
+pub fn relax(command: Command, own: &[&str]) -> Command {
+    let is_own_command = own.contains(&command.get_name());
+    let relax_arg = |arg: Arg| {
+        let id = arg.get_id().clone();
+        let is_own = is_own_command || arg.get_long().is_some_and(|long| own.contains(&long));
+        match arg.get_action() {
+            ArgAction::SetTrue => switch_with_value(arg).overrides_with(id),
+            _ if arg.is_positional() => arg,
+            ArgAction::Set if !is_own => arg.allow_negative_numbers(true).overrides_with(id),
+            action if action.takes_values() => arg.allow_negative_numbers(true),
+            _ => arg,
         }
-        action if action.takes_values() && !arg.is_positional() => arg.allow_negative_numbers(true),
-        _ => arg,
     };
     command
-        .args_override_self(true)
         .mut_args(relax_arg)
-        .mut_subcommands(relax)
+        .mut_subcommands(|subcommand| relax(subcommand, own))
+}
+
+fn switch_with_value(mut switch: Arg) -> Arg {
+    if switch.get_default_values().is_empty() {
+        switch = switch.default_value("false");
+    }
+    switch
+        .action(ArgAction::Set)
+        .num_args(0..=1)
+        .require_equals(true)
+        .default_missing_value("true")
+        .value_parser(clap::builder::BoolishValueParser::new())
+        .value_name("BOOL")
+        .hide_default_value(true)
+        .hide_possible_values(true)
 }
 
 /// Expands response files in `args` and gives long flags their second dash. The first argument
@@ -49,31 +54,11 @@ pub fn rewrite(command: &Command, args: Vec<OsString>) -> anyhow::Result<Vec<OsS
     let mut command = &built;
     let mut pending = VecDeque::from(args);
     let mut done: Vec<OsString> = pending.pop_front().into_iter().collect();
-    let (mut seen, mut allowance, mut is_value) = (HashSet::new(), MAX_REPEATED_BYTES, false);
-    while let Some(arg) = pending.pop_front() {
+    let mut response_files = ResponseFiles::new(Quoting::Gnu);
+    let mut is_value = false;
+    while let Some(arg) = response_files.next_argument(&mut pending)? {
         let bytes = arg.as_encoded_bytes();
-        // As in LLVM, `@name` stays an ordinary argument if there is no such file.
-        if let Some(path) = arg
-            .to_str()
-            .and_then(|arg| arg.strip_prefix('@'))
-            .map(Path::new)
-            && let Ok(text) = read_text(path)
-        {
-            if seen.insert(text.clone()) {
-                allowance += text.len();
-            } else {
-                allowance = allowance.checked_sub(text.len()).ok_or_else(|| {
-                    let cause = format!(
-                        "past the limit of {MAX_REPEATED_BYTES} bytes of response files that are read again; does one name itself?"
-                    );
-                    input_error(path, None, cause)
-                })?;
-            }
-            split_words(&text)
-                .into_iter()
-                .rev()
-                .for_each(|word| pending.push_front(word));
-        } else if std::mem::take(&mut is_value) {
+        if std::mem::take(&mut is_value) {
             done.push(arg);
         } else if bytes.len() > 1 && bytes[0] == b'-' && bytes != b"--" {
             let (flag, takes_next) = respell(command, &arg);
@@ -132,31 +117,6 @@ fn respell(command: &Command, flag: &OsStr) -> (OsString, bool) {
     (respelled, takes_next)
 }
 
-/// Splits at white space, honouring quotes and backslashes. `#` starts no comment.
-fn split_words(text: &[u8]) -> Vec<OsString> {
-    let (mut words, mut word, mut quote) = (Vec::new(), None::<Vec<u8>>, None);
-    let mut bytes = text.iter().copied();
-    while let Some(byte) = bytes.next() {
-        match (byte, quote) {
-            (b'\\', _) if cfg!(not(windows)) => word
-                .get_or_insert_default()
-                .push(bytes.next().unwrap_or(byte)),
-            (b'"' | b'\'', None) => {
-                word.get_or_insert_default();
-                quote = Some(byte);
-            }
-            (_, Some(open)) if byte == open => quote = None,
-            (_, None) if byte.is_ascii_whitespace() => words.extend(word.take()),
-            _ => word.get_or_insert_default().push(byte),
-        }
-    }
-    words
-        .into_iter()
-        .chain(word)
-        .map(|word| word.to_os_str_lossy().into_owned())
-        .collect()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -169,7 +129,10 @@ mod tests {
         let record = Command::new("record")
             .arg(output)
             .arg(Arg::new("program").num_args(1..).trailing_var_arg(true));
-        let command = relax(Command::new("tool").subcommands([merge, record]));
+        let command = relax(
+            Command::new("tool").subcommands([merge, record]),
+            &["record"],
+        );
         let args = rewrite(&command, line.split(' ').map(OsString::from).collect())?;
         Ok(args.join(OsStr::new("|")).into_string().unwrap())
     }

@@ -7,9 +7,12 @@ use anyhow::Context;
 use pgokit_fs::AtomicFile;
 use serde::Serialize;
 
-use crate::is_standard_stream;
+use crate::input::is_standard_stream;
 
 /// Lets `write` fill a buffered output. A file is replaced only once all has gone well.
+///
+/// A pipe whose reader has gone is no error. The command goes on to its other outputs and ends
+/// with its own exit code, so that a verdict survives `| head`.
 pub fn write_output(
     path: &Path,
     write: impl FnOnce(&mut (dyn Write + Send)) -> anyhow::Result<()>,
@@ -17,28 +20,64 @@ pub fn write_output(
     if is_standard_stream(path) {
         return write_stdout(write);
     }
+    #[cfg(unix)]
+    pgokit_fs::remove_temporary_files_on_signals();
     let attempt = || {
         let mut file = AtomicFile::create(path)?;
-        buffered(&mut file, write)?;
+        write_buffered(&mut file, write)?;
         anyhow::Ok(file.commit()?)
     };
     attempt().with_context(|| format!("cannot write {}", path.display()))
 }
 
-/// Lets `write` fill buffered standard output.
+/// Like [`write_output`], to standard output.
 pub fn write_stdout(
     write: impl FnOnce(&mut (dyn Write + Send)) -> anyhow::Result<()>,
 ) -> anyhow::Result<()> {
-    buffered(io::stdout(), write)
+    write_buffered(io::stdout(), write)
 }
 
-fn buffered(
+fn write_buffered(
     out: impl Write + Send,
     write: impl FnOnce(&mut (dyn Write + Send)) -> anyhow::Result<()>,
 ) -> anyhow::Result<()> {
-    let mut out = BufWriter::with_capacity(1 << 16, out);
-    write(&mut out)?;
-    Ok(out.flush()?)
+    let watched = PipeWatch {
+        out,
+        is_closed: false,
+    };
+    let mut out = BufWriter::with_capacity(1 << 16, watched);
+    let result = write(&mut out).and_then(|()| Ok(out.flush()?));
+    if out.get_ref().is_closed {
+        return Ok(());
+    }
+    result
+}
+
+/// Notices a closed pipe, however the code that writes to it wraps the error.
+struct PipeWatch<W> {
+    out: W,
+    is_closed: bool,
+}
+
+impl<W> PipeWatch<W> {
+    fn watch<T>(&mut self, result: io::Result<T>) -> io::Result<T> {
+        if let Err(error) = &result {
+            self.is_closed |= error.kind() == io::ErrorKind::BrokenPipe;
+        }
+        result
+    }
+}
+
+impl<W: Write> Write for PipeWatch<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let result = self.out.write(bytes);
+        self.watch(result)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        let result = self.out.flush();
+        self.watch(result)
+    }
 }
 
 /// Writes the struct `report` as a JSON object that starts with `"schema": "pgokit.NAME"` and

@@ -3,13 +3,20 @@
 use std::io::{IsTerminal, Read};
 use std::sync::atomic::Ordering;
 
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::diagnostics::QUIET;
 
 /// A bar on stderr that vanishes when dropped. Threads may share it.
 #[derive(Debug)]
 pub struct Progress(ProgressBar);
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        // A callback may keep the bar alive for longer.
+        self.0.finish_and_clear();
+    }
+}
 
 impl Progress {
     /// A bar that counts bytes.
@@ -35,14 +42,24 @@ impl Progress {
         Self(
             ProgressBar::new(total)
                 .with_style(style)
-                .with_message(label)
-                .with_finish(ProgressFinish::AndClear),
+                .with_message(label),
         )
     }
 
     /// Moves the bar on.
     pub fn advance(&self, amount: u64) {
         self.0.inc(amount);
+    }
+
+    /// A callback for a library, which moves the bar.
+    pub fn callback(&self) -> pgokit_parallel::Progress {
+        let bar = self.0.clone();
+        pgokit_parallel::Progress::new(move |done, total| {
+            if let Some(total) = total {
+                bar.set_length(total);
+            }
+            bar.set_position(done);
+        })
     }
 
     /// How far it has come, whether it is drawn or not.

@@ -57,7 +57,7 @@ enum Command {
 
 /// The command's definition, for help, completions and man pages.
 pub fn command() -> clap::Command {
-    llvm_style::relax(Cli::command())
+    llvm_style::relax(Cli::command(), &["record", "html", "report-json"])
 }
 
 /// Runs the command. The first of `args` is the program's name; if that is `llvm-profgen`, with

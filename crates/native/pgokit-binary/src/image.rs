@@ -23,7 +23,7 @@ impl Image {
     /// `.dwo` files that the binary names.
     pub fn open(path: &Path) -> Result<Self, Error> {
         Ok(Self::new(
-            Box::new(pgokit_fs::map(path)?),
+            Box::new(pgokit_fs::read(path)?),
             Some(path.to_owned()),
         ))
     }
@@ -62,7 +62,7 @@ impl Image {
     }
 
     pub(crate) fn map(&self, path: &Path) -> Result<&[u8], Error> {
-        Ok(self.keep(pgokit_fs::map(path)?))
+        Ok(self.keep(pgokit_fs::read(path)?))
     }
 }
 

@@ -198,8 +198,7 @@ fn collect<'a>(
             .map_err(|error| input_error(input, None, error))?;
         pgokit_perf::data::read(&bytes, |event| collector.add(event))
     } else {
-        pgokit_cli::guard_mapped(input);
-        let bytes = pgokit_fs::map(input).map_err(|error| input_error(input, None, error))?;
+        let bytes = pgokit_cli::map_input(input)?;
         pgokit_perf::data::read(&bytes, |event| collector.add(event))
     };
     let skipped = skipped.map_err(|error| match error.kind() {

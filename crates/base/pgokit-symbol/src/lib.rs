@@ -1,0 +1,17 @@
+#![doc = include_str!("../README.md")]
+
+#[cfg(feature = "demangle")]
+mod demangle;
+mod suffix;
+
+use md5::{Digest, Md5};
+
+#[cfg(feature = "demangle")]
+pub use demangle::demangle;
+pub use suffix::{Suffix, canonical_name, source_name};
+
+/// LLVM's identifier for a function: the first eight bytes of the MD5 of its name (`MD5Hash`).
+#[inline]
+pub fn guid(name: &[u8]) -> u64 {
+    u128::from_le_bytes(Md5::digest(name).into()) as u64
+}
