@@ -2,10 +2,10 @@
 
 use anyhow::Result;
 
-use crate::context::Context;
-use crate::family::{self, Job, run_jobs};
-use crate::shell::{Run, peer};
-use crate::{conformance, layers};
+use crate::{conformance, fixtures, layers};
+use xtask_support::Context;
+use xtask_support::jobs::{self, Job, run_jobs};
+use xtask_support::shell::{Run, peer};
 
 const WINDOWS: &str = "x86_64-pc-windows-msvc";
 
@@ -28,18 +28,18 @@ const STEPS: &[Job] = &[
     }),
     ("licences", licences),
     ("windows", windows),
-    ("fixtures", |context| family::fixtures(context, true, &[])),
+    ("fixtures", |context| fixtures::run(context, true, &[])),
     ("conformance", |context| conformance::run(context, &[])),
-    ("e2e", |context| family::e2e(context, &[])),
+    ("e2e", |context| context.run_package("xtask-e2e", &[])),
 ];
 
 pub(crate) fn run(context: &Context, only: &[String], skip: &[String]) -> Result<()> {
-    family::check_names(&STEPS.iter().map(|step| step.0).collect::<Vec<_>>(), skip)?;
+    jobs::check_names(&STEPS.iter().map(|step| step.0).collect::<Vec<_>>(), skip)?;
     run_jobs(
         context,
         STEPS
             .iter()
-            .filter(|(name, _)| skip.is_empty() || !family::is_selected(name, skip)),
+            .filter(|(name, _)| skip.is_empty() || !jobs::is_selected(name, skip)),
         only,
     )
 }

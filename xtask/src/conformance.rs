@@ -4,9 +4,9 @@ use std::process::Command;
 
 use anyhow::Result;
 
-use crate::context::Context;
-use crate::family::{Job, run_jobs};
-use crate::shell::{Run, python};
+use xtask_support::Context;
+use xtask_support::jobs::{Job, run_jobs};
+use xtask_support::shell::{Run, python};
 
 const KITS: &[Job] = &[
     ("sample", |context| {

@@ -7,10 +7,10 @@ use std::sync::Mutex;
 
 use anyhow::{Context as _, Result, ensure};
 
-use crate::context::Context;
-use crate::family::is_selected;
-use crate::measure::{measure, print_header};
-use crate::shell::{Run, peer};
+use xtask_support::Context;
+use xtask_support::jobs::is_selected;
+use xtask_support::measure::{measure, print_header};
+use xtask_support::shell::{Run, peer};
 
 /// The package that cargo-fuzz builds. It stays out of the workspace since libFuzzer is C++.
 const MANIFEST: &str = r#"[package]

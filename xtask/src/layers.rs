@@ -2,8 +2,8 @@
 
 use anyhow::{Context as _, Result, ensure};
 
-use crate::context::Context;
-use crate::shell::Run;
+use xtask_support::Context;
+use xtask_support::shell::Run;
 
 const BASE: [&str; 4] = [
     "pgokit-parse",
@@ -37,7 +37,7 @@ const COMMANDS: [&str; 4] = [
 const NOT_FOR_LIBRARIES: [&str; 3] = ["anyhow", "clap", "indicatif"];
 
 /// The crates that other projects may depend on.
-pub(crate) fn libraries() -> impl Iterator<Item = &'static str> {
+fn libraries() -> impl Iterator<Item = &'static str> {
     BASE.into_iter().chain(LIBRARIES.map(|(name, _)| name))
 }
 

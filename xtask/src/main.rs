@@ -1,41 +1,24 @@
 //! Development tasks: `cargo xtask --help` lists them.
 
-mod art;
 mod ci;
 mod conformance;
-mod context;
-mod family;
-mod fleet;
+mod dist;
+mod fixtures;
 mod fuzz;
-mod jit;
 mod layers;
-mod layout;
-mod limits;
-mod measure;
-mod product;
-mod profgen;
-mod sample;
-mod shell;
 mod snapshots;
-
-use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
-
-use crate::context::Context;
+use xtask_support::{Context, Paths};
 
 #[derive(Parser)]
 #[command(name = "cargo xtask")]
 struct Cli {
     #[command(subcommand)]
     task: Task,
-    /// The folder of acceptance kits [default: ../shared]
-    #[arg(long, global = true, value_name = "DIR")]
-    kits: Option<PathBuf>,
-    /// Use the binaries in DIR instead of building them in release mode
-    #[arg(long, global = true, value_name = "DIR")]
-    bin_dir: Option<PathBuf>,
+    #[command(flatten)]
+    paths: Paths,
 }
 
 #[derive(Subcommand)]
@@ -94,7 +77,7 @@ enum Task {
 
 fn main() -> Result<()> {
     let cli = Cli::parse();
-    let context = Context::new(cli.kits, cli.bin_dir)?;
+    let context = Context::new(&cli.paths)?;
     match cli.task {
         Task::Ci { names, skip } => ci::run(&context, &names, &skip),
         Task::Snapshots { accept } => snapshots::run(&context, accept),
@@ -103,10 +86,10 @@ fn main() -> Result<()> {
             seconds,
             jobs,
         } => fuzz::run(&context, &names, seconds, jobs),
-        Task::Dist => product::dist(&context).map(|path| println!("{}", path.display())),
+        Task::Dist => dist::dist(&context).map(|path| println!("{}", path.display())),
         Task::Conformance { names } => conformance::run(&context, &names),
-        Task::E2e { names } => family::e2e(&context, &names),
-        Task::Bench { names } => family::bench(&context, &names),
-        Task::Fixtures { check, names } => family::fixtures(&context, check, &names),
+        Task::E2e { names } => context.run_package("xtask-e2e", &names),
+        Task::Bench { names } => context.run_package("xtask-bench", &names),
+        Task::Fixtures { check, names } => fixtures::run(&context, check, &names),
     }
 }

@@ -4,8 +4,8 @@ use std::fs;
 
 use anyhow::{Result, ensure};
 
-use crate::context::Context;
-use crate::shell::debian;
+use xtask_support::Context;
+use xtask_support::shell::debian;
 
 /// Runs the tests, shows how each snapshot would change, and with `accept` changes it.
 pub(crate) fn run(context: &Context, accept: bool) -> Result<()> {

@@ -1,0 +1,4 @@
+//! Benchmarks of ART profiles.
+
+pub(crate) mod commands;
+pub(crate) mod large_app;

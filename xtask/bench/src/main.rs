@@ -1,0 +1,46 @@
+//! `cargo xtask bench`: whole commands timed beside their peers, as tables for the docs.
+
+mod art;
+mod fleet;
+mod jit;
+mod layout;
+mod pages;
+mod profgen;
+mod sample;
+
+use xtask_support::jobs::{self, Job};
+
+use crate::profgen::quality::Way;
+
+const JOBS: &[Job] = &[
+    ("sample-merge", sample::beside_llvm),
+    ("sample-scaling", sample::scaling),
+    ("sample-many", sample::many_inputs),
+    ("profgen-scripts", profgen::speed::scripts),
+    ("profgen-large", profgen::speed::large),
+    ("profgen-quality", |context| {
+        profgen::quality::gain(context, Way::Traced)
+    }),
+    ("profgen-probes", |context| {
+        profgen::quality::gain(context, Way::Probes)
+    }),
+    ("profgen-untraced", |context| {
+        profgen::quality::gain(context, Way::Untraced)
+    }),
+    ("profgen-overhead", profgen::quality::overhead),
+    ("art-merge", art::commands::merge),
+    ("art-many", art::commands::many_inputs),
+    ("art-compile", art::commands::compile),
+    ("art-saver", art::commands::saver),
+    ("layout-peers", layout::peers::run),
+    ("layout-run-time", layout::run_time::run),
+    ("jit-asm", |context| jit::run(context, "asm")),
+    ("jit-spmi", |context| jit::run(context, "spmi")),
+    ("fleet-art", fleet::bench_art),
+    ("fleet-sample", fleet::bench_sample),
+    ("product-pages", pages::large_pages),
+];
+
+fn main() -> anyhow::Result<()> {
+    jobs::main(JOBS)
+}

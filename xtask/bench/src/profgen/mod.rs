@@ -1,0 +1,5 @@
+//! Benchmarks of recording, and making profiles from recordings.
+
+pub(crate) mod programs;
+pub(crate) mod quality;
+pub(crate) mod speed;

@@ -1,0 +1,4 @@
+//! Checks of JIT listings.
+
+pub(crate) mod git;
+pub(crate) mod limits;

@@ -1,0 +1,4 @@
+//! Checks of code layout.
+
+pub(crate) mod limits;
+pub(crate) mod relink;

@@ -1,0 +1,45 @@
+//! `cargo xtask e2e`: our tools together with real compilers, linkers, runtimes and a browser.
+
+mod art;
+mod capped;
+mod fleet;
+mod jit;
+mod layout;
+mod product;
+mod profgen;
+mod sample;
+
+use xtask_support::jobs::{self, Job};
+
+const JOBS: &[Job] = &[
+    ("sample-clang", sample::compilers::clang_applies_each_format),
+    ("sample-gcc", sample::compilers::gcc_sees_the_counts),
+    ("sample-llvm", sample::parity::check),
+    ("sample-limits", sample::limits::refusals),
+    ("sample-memory", sample::limits::small_inputs),
+    ("profgen-llvm", profgen::parity::check),
+    ("profgen-clang", profgen::recording::with_clang),
+    ("profgen-gcc", profgen::recording::with_gcc),
+    ("profgen-cargo", profgen::recording::with_cargo),
+    ("profgen-record", profgen::recording::behaviour),
+    ("art-libart", art::libart::check),
+    ("art-limits", art::limits::check),
+    ("layout-limits-large", layout::limits::large),
+    ("layout-limits-small", layout::limits::small),
+    ("layout-relink-shop", layout::relink::shop),
+    ("layout-relink-lua", layout::relink::lua),
+    ("jit-git", jit::git::against_git),
+    ("jit-limits-large", jit::limits::large),
+    ("jit-limits-small", jit::limits::small),
+    ("fleet-lint", fleet::lint),
+    ("fleet-cluster", fleet::cluster),
+    ("product-browser", product::browser::check),
+    ("product-readme", product::readme::check),
+    ("product-libraries", product::libraries::check),
+    ("product-install-git", product::install::from_git),
+    ("product-install-archive", product::install::from_archive),
+];
+
+fn main() -> anyhow::Result<()> {
+    jobs::main(JOBS)
+}

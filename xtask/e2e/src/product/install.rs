@@ -1,0 +1,101 @@
+//! Installing outside the checkout, as the README says to.
+
+use std::fs::File;
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::{Result, ensure};
+
+use xtask_support::Context;
+use xtask_support::shell::{Run, debian};
+
+/// Each installed program doing its job in `fixtures/`, and a word that it must print.
+const JOBS: [(&str, &str, &str); 5] = [
+    (
+        "pgokit",
+        "sample gen --binary demo/app --perfdata demo/perf.data --format=text",
+        "main:",
+    ),
+    (
+        "sampleprof",
+        "merge --text sample/monday.prof sample/tuesday.prof",
+        "[_start:",
+    ),
+    ("artprof", "dump art/app.apk", "classes.dex"),
+    (
+        "codelayout",
+        "report --symbols layout/shop.map --calls layout/callgrind.out --page-size 4096",
+        "FAR (CROSS-PAGE)",
+    ),
+    (
+        "jit-analyze",
+        "--base jit/base --diff jit/diff --fail-above 100%",
+        "Total bytes of delta",
+    ),
+];
+
+/// Installs from a new repository of the working tree, so that the checkout's history plays no part.
+pub(crate) fn from_git(context: &Context) -> Result<()> {
+    let repository = tempfile::tempdir()?;
+    debian("git", "git")?
+        .args(["init", "--quiet", "--bare"])
+        .arg(repository.path())
+        .run()?;
+    for step in [
+        "add --all",
+        "-c user.name=xtask -c user.email=xtask@localhost commit --quiet --no-gpg-sign --message=snapshot",
+    ] {
+        debian("git", "git")?
+            .current_dir(&context.root)
+            .env("GIT_DIR", repository.path())
+            .env("GIT_WORK_TREE", &context.root)
+            .args(step.split(' '))
+            .run()?;
+    }
+    let url = format!("file://{}", repository.path().display());
+    install(context, repository.path(), &["--git", &url, "pgokit"])
+}
+
+pub(crate) fn from_archive(context: &Context) -> Result<()> {
+    let outside = tempfile::tempdir()?;
+    let archive = context.cargo().args(["xtask", "dist"]).read()?;
+    tar::Archive::new(flate2::read::GzDecoder::new(File::open(archive.trim())?))
+        .unpack(&outside)?;
+    install(
+        context,
+        &outside
+            .path()
+            .join(concat!("pgokit-", env!("CARGO_PKG_VERSION"))),
+        &["--path", "crates/pgokit"],
+    )
+}
+
+fn install(context: &Context, folder: &Path, source: &[&str]) -> Result<()> {
+    let prefix = tempfile::tempdir()?;
+    let mut cargo = context.cargo();
+    cargo
+        .current_dir(folder)
+        .args(["install", "--quiet", "--locked"])
+        .args(source)
+        .arg("--root")
+        .arg(prefix.path());
+    // Everything is built from the source under test. Optimising it would only take longer.
+    cargo.arg("--target-dir").arg(prefix.path().join("target"));
+    cargo
+        .envs([
+            ("CARGO_PROFILE_RELEASE_OPT_LEVEL", "0"),
+            ("CARGO_PROFILE_RELEASE_LTO", "off"),
+        ])
+        .run()?;
+    for (program, args, word) in JOBS {
+        let output = Command::new(prefix.path().join("bin").join(program))
+            .current_dir(context.root.join("fixtures"))
+            .args(args.split(' '))
+            .read()?;
+        ensure!(
+            output.contains(word),
+            "`{program} {args}` did not print {word:?}:\n{output}"
+        );
+    }
+    Ok(())
+}
