@@ -33,7 +33,7 @@ impl AtomicFile {
     /// Starts a temporary file beside `path`.
     pub fn create(path: &Path) -> io::Result<Self> {
         let (file, replacement) = match Target::of(path)? {
-            Target::Descriptor(number) => (os::duplicate(number)?, None),
+            Target::Descriptor(number) => (os::duplicate_descriptor(number)?, None),
             Target::Stream(path) => (File::options().append(true).open(path)?, None),
             Target::File(target) => {
                 let (file, name) = create_beside(&target)?;

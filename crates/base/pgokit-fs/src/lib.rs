@@ -20,6 +20,7 @@ pub use inputs::{InputList, PassedOver};
 pub use kind::FileKind;
 pub use list_file::{ListSyntax, ListedInput};
 pub use lock::{lock, lock_open_file, lock_with};
+pub use os::duplicate_descriptor;
 pub use read::{Contents, InputFile, map, open, read, read_into};
 pub use target::is_same_file;
 #[cfg(unix)]

@@ -76,7 +76,7 @@ pub(crate) fn start_writeback(_file: &File) {
 
 /// A copy of an inherited descriptor. Opening its path instead would lose its position.
 #[cfg(unix)]
-pub(crate) fn duplicate(descriptor: i32) -> io::Result<File> {
+pub fn duplicate_descriptor(descriptor: i32) -> io::Result<File> {
     // SAFETY: the call takes no pointers, and fails if the descriptor is not open.
     let copy = unsafe { libc::fcntl(descriptor, libc::F_DUPFD_CLOEXEC, 0) };
     if copy < 0 {
@@ -86,8 +86,9 @@ pub(crate) fn duplicate(descriptor: i32) -> io::Result<File> {
     Ok(unsafe { std::os::fd::FromRawFd::from_raw_fd(copy) })
 }
 
+/// Fails, since descriptors are inherited only on Unix.
 #[cfg(not(unix))]
-pub(crate) fn duplicate(_descriptor: i32) -> io::Result<File> {
+pub fn duplicate_descriptor(_descriptor: i32) -> io::Result<File> {
     Err(io::ErrorKind::Unsupported.into())
 }
 

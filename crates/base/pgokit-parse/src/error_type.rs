@@ -54,6 +54,21 @@ macro_rules! error_type {
                 self.0.kind
             }
 
+            /// The cause in words, without the file and the position.
+            pub fn reason(&self) -> &dyn ::std::fmt::Display {
+                match &self.0.reason {
+                    Some(reason) => reason,
+                    None => self.kind(),
+                }
+            }
+
+            /// The same error, in more exact words than its kind has.
+            #[must_use]
+            pub fn with_reason(mut self, reason: impl Into<::std::string::String>) -> Self {
+                self.0.reason = Some(reason.into());
+                self
+            }
+
             /// The line or offset in the input, if the input is at fault.
             pub fn position(&self) -> ::std::option::Option<$crate::Position> {
                 self.0.position
@@ -96,6 +111,7 @@ macro_rules! error_type {
             fn from(kind: $kind) -> Self {
                 Self(::std::boxed::Box::new($crate::ErrorParts {
                     kind,
+                    reason: None,
                     position: None,
                     path: None,
                 }))
@@ -110,7 +126,7 @@ macro_rules! error_type {
                 if let Some(position) = self.position() {
                     write!(f, "{position}: ")?;
                 }
-                write!(f, "{}", self.kind())
+                write!(f, "{}", self.reason())
             }
         }
 
@@ -122,7 +138,7 @@ macro_rules! error_type {
 
         impl $crate::LocatedError for $error {
             fn reason(&self) -> &dyn ::std::fmt::Display {
-                self.kind()
+                $error::reason(self)
             }
 
             fn position(&self) -> ::std::option::Option<$crate::Position> {
@@ -141,6 +157,7 @@ macro_rules! error_type {
 #[derive(Debug)]
 pub struct ErrorParts<K> {
     pub kind: K,
+    pub reason: Option<String>,
     pub position: Option<Position>,
     pub path: Option<std::path::PathBuf>,
 }
