@@ -9,7 +9,7 @@ use compilation_profile::rules::{NearestMiss, Rules};
 use compilation_profile::{Metadata, Profile, ProfileFile, Transcoder, Version, canonical, check};
 use dex_index::{App, Archive, Mapping};
 
-use crate::{SMALL_INPUT, file_of, fixture, read, read_all};
+use crate::inputs::{SMALL_INPUT, file_of, fixture, read, read_all};
 
 static APP: LazyLock<App> =
     LazyLock::new(|| App::read(Cursor::new(read("art/app.apk"))).expect("the fixtures are sound"));

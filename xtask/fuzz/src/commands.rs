@@ -4,7 +4,7 @@ use std::ffi::OsString;
 
 use pgokit_cli::{FileKind, demangle, llvm_style};
 
-use crate::{file_of, fixture};
+use crate::inputs::{file_of, fixture};
 
 pub(crate) fn seeds() -> Vec<Vec<u8>> {
     [

@@ -2,15 +2,11 @@
 
 use jit_diff::{AsmDiff, Comparison, Metric, Options};
 
-use crate::file_of;
-
 pub(crate) fn run(data: &[u8]) {
     // The two sides start and end alike, as real ones do, and differ in the middle.
     let shorter = [&data[..data.len() / 4], &data[data.len() / 2..]].concat();
-    let (base, diff) = (file_of(data), file_of(&shorter));
-    let mut options = Options::default();
-    (options.normalize_types, options.threads) = (true, 1);
-    if let Ok(comparison) = Comparison::new(&base, &diff, &options) {
+    let options = Options::new().normalize_types(true).pair_tiers(true);
+    if let Ok(comparison) = Comparison::from_texts([("a", data, &shorter[..])], &options) {
         let summary = comparison.summary(Metric::CodeSize, 2);
         let _ = comparison.asm_diffs(&summary.listed_methods().collect::<Vec<_>>());
     }

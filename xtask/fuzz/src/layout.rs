@@ -7,7 +7,7 @@ use code_layout::{
     Symbols, SymbolsFormat,
 };
 
-use crate::{read, read_all};
+use crate::inputs::{read, read_all};
 
 /// What stands between symbols and calls in an input that has both.
 const BETWEEN: u8 = 0;

@@ -5,18 +5,17 @@
 
 mod art;
 mod commands;
+mod inputs;
 mod jit;
 mod layout;
 mod perf;
 mod sample;
 
-use std::path::{Path, PathBuf};
+use crate::inputs::{SMALL_INPUT, fixture, read_all};
 
 #[global_allocator]
 static HEAP: peak_alloc::PeakAlloc = peak_alloc::PeakAlloc;
 
-/// No input under 1 kB may take a process past 32 MiB, of which code and stacks need some.
-const SMALL_INPUT: usize = 1024;
 const HEAP_FOR_SMALL_INPUT: usize = 24 << 20;
 
 /// A group of parsers.
@@ -117,27 +116,6 @@ pub fn use_one_thread() {
         .num_threads(1)
         .use_current_thread()
         .build_global();
-}
-
-fn fixture(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR"))
-        .join("../../fixtures")
-        .join(name)
-}
-
-fn read(name: &str) -> Vec<u8> {
-    std::fs::read(fixture(name)).unwrap_or_else(|error| panic!("fixtures/{name}: {error}"))
-}
-
-fn read_all(names: &[&str]) -> Vec<Vec<u8>> {
-    names.iter().map(|name| read(name)).collect()
-}
-
-/// A temporary file that holds `data`, for code that opens its inputs itself.
-fn file_of(data: &[u8]) -> tempfile::TempPath {
-    let mut file = tempfile::NamedTempFile::new().expect("the temporary folder is usable");
-    std::io::Write::write_all(&mut file, data).expect("the temporary folder has room");
-    file.into_temp_path()
 }
 
 #[test]

@@ -6,7 +6,7 @@ use pgokit_binary::{Binary, Image};
 use pgokit_perf::Event;
 use sample_profgen::{Collector, Counts, Options};
 
-use crate::read;
+use crate::inputs::read;
 
 static DEMO: LazyLock<Vec<u8>> = LazyLock::new(|| read("demo/app"));
 static CALC: LazyLock<Vec<u8>> = LazyLock::new(|| read("fuzz/elf/calc"));

@@ -6,7 +6,7 @@ use sample_profile::{
     Context, Format, GccVersion, Merger, Overlap, Profile, ReadOptions, TrimOptions, WriteOptions,
 };
 
-use crate::{read, read_all};
+use crate::inputs::{read, read_all};
 
 fn encode(profile: &Profile, options: &WriteOptions) -> Option<Vec<u8>> {
     let mut bytes = Vec::new();

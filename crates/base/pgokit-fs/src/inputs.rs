@@ -114,7 +114,6 @@ impl InputList {
     }
 
     fn files_in(&self, folder: ListedInput) -> Inputs<'_> {
-        let mut links = LinkFilter::new(&folder.path);
         Box::new(Walk::new(&folder.path).filter_map(move |entry| {
             let entry = match entry {
                 Ok(entry) if entry.kind == EntryKind::LinkLoop => {
@@ -132,7 +131,7 @@ impl InputList {
                 self.update_passed_over(|passed| passed.others += 1);
                 return None;
             }
-            if links.is_second_name(&entry, self) {
+            if self.is_second_name(&entry, &folder.path) {
                 self.update_passed_over(|passed| passed.duplicates += 1);
                 return None;
             }
@@ -156,54 +155,23 @@ impl InputList {
         has_extension(&entry.path, NEVER_REPORTS) || !is_report_file(&entry.path)
     }
 
-    fn update_passed_over(&self, change: impl FnOnce(&mut PassedOver)) {
-        let passed = self.passed_over.lock();
-        change(&mut passed.unwrap_or_else(PoisonError::into_inner));
-    }
-}
-
-/// Finds the files that a folder yields under a second name, as through `latest -> monday.prof`.
-struct LinkFilter {
-    folder: PathBuf,
-    canonical_folder: Option<PathBuf>,
-    /// The subfolder of the last entry, and whether it is a second name for another.
-    last_subfolder: (PathBuf, bool),
-}
-
-impl LinkFilter {
-    fn new(folder: &Path) -> Self {
-        Self {
-            folder: folder.to_owned(),
-            canonical_folder: folder.canonicalize().ok(),
-            last_subfolder: (folder.to_owned(), false),
+    /// Whether `entry` is a link to what `folder` yields anyway, such as `latest -> monday.prof`.
+    fn is_second_name(&self, entry: &FolderEntry, folder: &Path) -> bool {
+        if entry.kind != EntryKind::LinkToFile {
+            return entry.kind == EntryKind::RepeatedFolder;
         }
-    }
-
-    fn is_second_name(&mut self, entry: &FolderEntry, list: &InputList) -> bool {
-        let subfolder = entry.path.parent().unwrap_or(&self.folder);
-        if subfolder != self.last_subfolder.0 {
-            self.last_subfolder = (subfolder.to_owned(), self.leads_elsewhere_inside(subfolder));
-        }
-        if self.last_subfolder.1 {
-            return true;
-        }
-        if entry.kind != EntryKind::LinkToFile || !self.leads_elsewhere_inside(&entry.path) {
-            return false;
-        }
-        // The link stands in for a target that is passed over for its extension.
-        let target = entry.path.canonicalize().unwrap_or_default();
-        !has_extension(&target, list.skipped_extensions)
-    }
-
-    /// Whether `path` resolves to another path that the walk visits.
-    fn leads_elsewhere_inside(&self, path: &Path) -> bool {
-        let (Some(folder), Ok(target)) = (&self.canonical_folder, path.canonicalize()) else {
+        let (Ok(folder), Ok(target)) = (folder.canonicalize(), entry.path.canonicalize()) else {
             return false;
         };
         let Ok(inside) = target.strip_prefix(folder) else {
             return false;
         };
-        path.strip_prefix(&self.folder) != Ok(inside) && !inside.iter().any(is_hidden)
+        !inside.iter().any(is_hidden) && !has_extension(inside, self.skipped_extensions)
+    }
+
+    fn update_passed_over(&self, change: impl FnOnce(&mut PassedOver)) {
+        let passed = self.passed_over.lock();
+        change(&mut passed.unwrap_or_else(PoisonError::into_inner));
     }
 }
 

@@ -151,7 +151,7 @@ fn of_marker_line(line: &[u8]) -> Option<FileKind> {
     let starts_with = |prefixes: &[&str]| prefixes.iter().any(|start| line.starts_with_str(start));
     let is_branch_record = line.contains_str("/0x") && line.contains_str("/-/");
     let is_map_header = line.contains_str("VMA") && line.contains_str("Align Out");
-    if starts_with(&["; Assembly listing for method"]) {
+    if starts_with(&["; Assembly listing for method", "; Total bytes of code"]) {
         Some(FileKind::JitListing)
     } else if line.contains_str("PERF_RECORD_MMAP") || is_branch_record {
         Some(FileKind::PerfScript)

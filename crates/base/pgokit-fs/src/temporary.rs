@@ -8,6 +8,9 @@ use tempfile::TempPath;
 #[cfg(unix)]
 pub use signals::remove_temporary_files_on_signals;
 
+/// How the names of our temporary files start.
+pub(crate) const PREFIX: &str = ".pgokit-";
+
 /// A hidden file, which is removed unless it is renamed.
 #[derive(Debug)]
 pub(crate) struct TemporaryName {
@@ -23,7 +26,7 @@ impl TemporaryName {
         mut create: impl FnMut(&Path) -> io::Result<T>,
     ) -> io::Result<(T, Self)> {
         let made = tempfile::Builder::new()
-            .prefix(".pgokit-")
+            .prefix(PREFIX)
             .suffix(".tmp")
             .make_in(folder, |path| {
                 // Registered first, so that the file never exists unknown to the signal handler.

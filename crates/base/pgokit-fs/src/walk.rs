@@ -1,5 +1,6 @@
 //! Walking a folder in a fixed order.
 
+use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::fs;
 use std::io;
@@ -23,6 +24,8 @@ pub enum EntryKind {
     DanglingLink,
     /// A symbolic link to a folder that the walk is already inside.
     LinkLoop,
+    /// A symbolic link to a folder that the walk visits under another name.
+    RepeatedFolder,
     /// A pipe, socket or device.
     Special,
 }
@@ -35,15 +38,22 @@ pub struct FolderEntry {
     pub path: PathBuf,
     /// What is there.
     pub kind: EntryKind,
+    /// Whether a link to a folder was followed on the way to it.
+    pub is_behind_link: bool,
 }
 
 /// Everything below a folder but its subfolders themselves, depth first and sorted by name. Links
-/// to folders are followed; hidden folders are not entered.
+/// to folders are followed, but no folder is visited twice. Hidden folders are not entered.
 #[derive(Debug)]
 pub struct Walk {
-    to_enter: Option<PathBuf>,
+    /// The folder to enter next, and whether it is behind a link.
+    to_enter: Option<(PathBuf, bool)>,
     open: Vec<OpenFolder>,
+    /// The folders outside the top one that links have led to, by their paths without links.
+    linked_folders: HashSet<PathBuf>,
     recursive: bool,
+    follow_links: bool,
+    include_hidden: bool,
 }
 
 /// A folder's names are packed in one buffer, since it may hold millions of profiles.
@@ -51,6 +61,7 @@ pub struct Walk {
 struct OpenFolder {
     path: PathBuf,
     canonical: PathBuf,
+    is_behind_link: bool,
     names: Vec<u8>,
     /// What is still to come, last name first.
     entries: Vec<PackedEntry>,
@@ -70,7 +81,7 @@ impl PackedEntry {
 }
 
 impl OpenFolder {
-    fn read(path: &Path) -> io::Result<Self> {
+    fn read(path: &Path, is_behind_link: bool) -> io::Result<Self> {
         let mut names = Vec::new();
         let mut entries = Vec::new();
         for entry in fs::read_dir(path)? {
@@ -87,6 +98,7 @@ impl OpenFolder {
         Ok(Self {
             path: path.to_owned(),
             canonical: path.canonicalize()?,
+            is_behind_link,
             names,
             entries,
         })
@@ -97,9 +109,12 @@ impl Walk {
     /// A walk of `folder` and its subfolders.
     pub fn new(folder: impl Into<PathBuf>) -> Self {
         Self {
-            to_enter: Some(folder.into()),
+            to_enter: Some((folder.into(), false)),
             open: Vec::new(),
+            linked_folders: HashSet::new(),
             recursive: true,
+            follow_links: true,
+            include_hidden: false,
         }
     }
 
@@ -109,11 +124,40 @@ impl Walk {
         Self { recursive, ..self }
     }
 
-    /// The kind of an entry that is not a regular file itself; `None` for a folder.
-    fn classify(&self, path: &Path) -> io::Result<Option<EntryKind>> {
+    /// Whether to follow links to folders.
+    #[must_use]
+    pub fn follow_links(self, follow_links: bool) -> Self {
+        Self {
+            follow_links,
+            ..self
+        }
+    }
+
+    /// Whether a leading dot is part of a name like any other. Our temporary files stay hidden.
+    #[must_use]
+    pub fn include_hidden(self, include_hidden: bool) -> Self {
+        Self {
+            include_hidden,
+            ..self
+        }
+    }
+
+    fn hides(&self, name: &OsStr) -> bool {
+        if self.include_hidden {
+            name.as_encoded_bytes()
+                .starts_with(crate::temporary::PREFIX.as_bytes())
+        } else {
+            is_hidden(name)
+        }
+    }
+
+    /// The kind of an entry that is not a regular file itself. A folder has none, and is entered
+    /// next if the options allow.
+    fn classify(&mut self, path: &Path, is_behind_link: bool) -> io::Result<Option<EntryKind>> {
+        let is_link = path.is_symlink();
         let found = match fs::metadata(path) {
             Ok(found) => found,
-            Err(_) if path.is_symlink() => return Ok(Some(EntryKind::DanglingLink)),
+            Err(_) if is_link => return Ok(Some(EntryKind::DanglingLink)),
             Err(error) => return Err(error),
         };
         if found.is_file() {
@@ -122,9 +166,33 @@ impl Walk {
         if !found.is_dir() {
             return Ok(Some(EntryKind::Special));
         }
-        let canonical = path.canonicalize()?;
-        let is_loop = self.open.iter().any(|open| open.canonical == canonical);
-        Ok((is_loop && self.recursive).then_some(EntryKind::LinkLoop))
+        if !self.recursive || is_link && !self.follow_links {
+            return Ok(None);
+        }
+        if is_link || is_behind_link {
+            let target = path.canonicalize()?;
+            if self
+                .open
+                .iter()
+                .any(|open| open.canonical.starts_with(&target))
+            {
+                return Ok(Some(EntryKind::LinkLoop));
+            }
+            if self.visits_directly(&target) || !self.linked_folders.insert(target) {
+                return Ok(Some(EntryKind::RepeatedFolder));
+            }
+        }
+        self.to_enter = Some((path.to_owned(), is_link || is_behind_link));
+        Ok(None)
+    }
+
+    /// Whether the walk reaches `target`, a path without links, without following any.
+    fn visits_directly(&self, target: &Path) -> bool {
+        let inside = self
+            .open
+            .first()
+            .and_then(|top| target.strip_prefix(&top.canonical).ok());
+        inside.is_some_and(|inside| !inside.iter().any(|name| self.hides(name)))
     }
 }
 
@@ -133,34 +201,36 @@ impl Iterator for Walk {
 
     fn next(&mut self) -> Option<Self::Item> {
         loop {
-            if let Some(path) = self.to_enter.take() {
-                match OpenFolder::read(&path) {
+            if let Some((path, is_behind_link)) = self.to_enter.take() {
+                match OpenFolder::read(&path, is_behind_link) {
                     Ok(folder) => self.open.push(folder),
                     Err(error) => return Some(Err(Error::io(&path, error))),
                 }
             }
-            let folder = self.open.last_mut()?;
-            let Some(entry) = folder.entries.pop() else {
+            let Some(entry) = self.open.last_mut()?.entries.pop() else {
                 self.open.pop();
                 continue;
             };
+            let folder = self.open.last()?;
+            let is_behind_link = folder.is_behind_link;
             let name = entry.name(&folder.names).to_os_str_lossy();
             let path = folder.path.join(&name);
-            let kind = if is_hidden(&name) {
+            let kind = if self.hides(&name) {
                 EntryKind::Hidden
             } else if entry.is_regular_file {
                 EntryKind::File
             } else {
-                match self.classify(&path) {
+                match self.classify(&path, is_behind_link) {
                     Ok(Some(kind)) => kind,
-                    Ok(None) => {
-                        self.to_enter = self.recursive.then_some(path);
-                        continue;
-                    }
+                    Ok(None) => continue,
                     Err(error) => return Some(Err(Error::io(&path, error))),
                 }
             };
-            return Some(Ok(FolderEntry { path, kind }));
+            return Some(Ok(FolderEntry {
+                path,
+                kind,
+                is_behind_link,
+            }));
         }
     }
 }
@@ -179,7 +249,7 @@ pub fn files_below(folder: &Path) -> impl Iterator<Item = io::Result<PathBuf>> +
         };
         let cause = match entry.kind {
             EntryKind::File | EntryKind::LinkToFile => return Some(Ok(entry.path)),
-            EntryKind::Hidden | EntryKind::Special => return None,
+            EntryKind::Hidden | EntryKind::RepeatedFolder | EntryKind::Special => return None,
             EntryKind::DanglingLink => "the link leads nowhere",
             EntryKind::LinkLoop => "the link makes a loop",
         };

@@ -3,7 +3,9 @@
 mod pipeline;
 mod pool;
 mod progress;
+mod queue;
 
 pub use pipeline::pipeline;
 pub use pool::{join, map, sort_by, threads};
 pub use progress::Progress;
+pub use queue::try_for_each;

@@ -1,200 +1,162 @@
 //! Base against diff: read, report, and only then delete.
 
-use std::collections::HashSet;
 use std::io::{self, Write};
 use std::path::Path;
 
-use anyhow::{Result, ensure};
-use jit_diff::{AsmDiff, Comparison, Deletion, MethodRef, Summary, render};
+use anyhow::{Result, bail};
+use jit_diff::{Comparison, Deletion, Report, render};
+use pgokit_cli::{Progress, note, warn};
 
 use crate::flags::Flags;
-use crate::io::{is_closed_pipe, protect, show_warnings, with_progress, write_file, write_text};
-use crate::{gate, page};
+use crate::outputs::{show_warnings, write_file};
+use crate::page;
 
-/// Everything that the outputs show.
-struct Report<'c> {
-    comparison: &'c Comparison,
-    summaries: Vec<Summary<'c>>,
-    asm_diffs: Vec<(MethodRef<'c>, AsmDiff)>,
-    deletion: Option<Deletion>,
-}
+const PAST_THRESHOLD: u8 = 2;
 
 pub(crate) fn run(flags: &Flags, base: &Path, diff: &Path) -> Result<u8> {
     let mut clock = flags.common.apply();
-    let comparison = with_progress(|progress| {
-        Comparison::with_progress(base, diff, &flags.options(), progress)
-    })?;
+    flags.outputs.check(&[base, diff], &flags.options())?;
+    let progress = Progress::items("reading", 0);
+    let comparison = Comparison::new(base, diff, &flags.options().progress(progress.callback()))?;
+    drop(progress);
     clock.lap("read");
+
     show_warnings(comparison.warnings());
-    let paired = comparison
-        .files()
-        .iter()
-        .flat_map(|file| comparison.sources(file))
-        .flatten();
-    let one_sided = comparison
-        .only_in_base()
-        .map(|name| base.join(name))
-        .chain(comparison.only_in_diff().map(|name| diff.join(name)));
-    protect(flags, paired.chain(one_sided))?;
-    let report = Report::new(flags, &comparison)?;
-    clock.lap("rank");
-    let written = match report.write(
-        flags,
-        &format!("base {}, diff {}", base.display(), diff.display()),
-    ) {
-        // The exit code is still wanted, but a report that nobody saw must delete nothing.
-        Err(error) if is_closed_pipe(&error) => false,
-        outcome => outcome.map(|()| true)?,
+    let report = comparison.report(&flags.report_options())?;
+    // A refusal to delete is reported last, so that the reports are still written.
+    let deletion = match flags.retention() {
+        Some(retention) if !comparison.files().is_empty() => {
+            report.plan_deletion(retention).map(Some)
+        }
+        _ => Ok(None),
     };
+    clock.lap("rank");
+
+    let subject = format!("base {}, diff {}", base.display(), diff.display());
+    write_files(flags, &report, &subject)?;
+    let planned = deletion.as_ref().unwrap_or(&None).as_ref();
+    flags
+        .outputs
+        .write_text(|out| write_text(out, flags, &report, planned))?;
     clock.lap("write");
-    if let Some(deletion) = report.deletion.filter(|_| written && !flags.dry_run) {
-        deletion.execute()?;
+
+    if let Some(deletion) = deletion? {
+        delete(flags, deletion)?;
         clock.lap("delete");
     }
-    if !flags.fail_above.is_empty() {
-        return Ok(
-            if gate::passes(&flags.fail_above, &flags.metrics, &comparison) {
-                0
-            } else {
-                2
-            },
-        );
-    }
-    let changed = report
-        .summaries
-        .iter()
-        .filter(|summary| summary.delta != 0.0)
-        .count();
-    Ok((changed.min(128) as u8).wrapping_neg())
+    exit_code(&report)
 }
 
-impl<'c> Report<'c> {
-    fn new(flags: &Flags, comparison: &'c Comparison) -> Result<Self> {
-        let mut summaries: Vec<_> = flags
-            .metrics
-            .iter()
-            .map(|&metric| comparison.summary(metric, flags.count))
-            .collect();
-        if flags.smallest() > 0 {
-            summaries
-                .iter_mut()
-                .for_each(|summary| summary.list_smallest(flags.smallest()));
-        }
-        let mut methods = Vec::new();
-        if let Some(name) = &flags.method {
-            methods = comparison.find_methods(name);
-            ensure!(
-                !methods.is_empty(),
-                "no method of the paired files has '{name}' in its name"
-            );
-        }
-        if flags.asm_diffs {
-            methods.extend(summaries.iter().flat_map(Summary::listed_methods));
-        }
-        let mut seen = HashSet::new();
-        methods.retain(|row| seen.insert(std::ptr::from_ref(row.method)));
-        let diffs = comparison.asm_diffs(&methods)?;
-        let mut report = Self {
-            comparison,
-            summaries,
-            asm_diffs: methods.into_iter().zip(diffs).collect(),
-            deletion: None,
-        };
-        if (flags.retain_only_top_files || flags.retain_reported_files)
-            && flags.count > 0
-            && !comparison.files().is_empty()
-        {
-            report.deletion = Some(report.plan_deletion(flags)?);
-        }
-        Ok(report)
+fn delete(flags: &Flags, deletion: Deletion) -> Result<()> {
+    if deletion.spared() > 0 {
+        warn(format_args!(
+            "{} files stay: a link leads to them out of both trees, or a kept file needs them",
+            deletion.spared()
+        ));
     }
+    // The report names what was kept, so nothing goes unless all of it was delivered.
+    if !flags.dry_run && !pgokit_cli::output_was_cut_off() {
+        deletion.execute()?;
+    }
+    Ok(())
+}
 
-    fn plan_deletion(&self, flags: &Flags) -> Result<Deletion> {
-        let mut keep: Vec<_> = self
+/// With thresholds, their verdict. Otherwise minus the number of changed totals, as the .NET tool.
+fn exit_code(report: &Report<'_>) -> Result<u8> {
+    if report.verdicts.is_empty() {
+        let changed = report
             .summaries
             .iter()
-            .flat_map(Summary::listed_top_files)
-            .collect();
-        if flags.retain_reported_files {
-            keep.extend(self.summaries.iter().flat_map(Summary::listed_files));
-            keep.extend(self.asm_diffs.iter().map(|(row, _)| row.file));
-        }
-        if flags.retain_smallest {
-            keep.extend(
-                self.summaries
-                    .iter()
-                    .flat_map(|summary| &summary.smallest)
-                    .map(|row| row.file),
-            );
-        }
-        let deletion = self.comparison.plan_deletion(keep)?;
-        if deletion.spared() > 0 {
-            let spared = deletion.spared();
-            pgokit_cli::warn(format_args!(
-                "{spared} files stay: a link leads to them out of both trees, or a kept file needs them"
-            ));
-        }
-        Ok(deletion)
+            .filter(|summary| summary.delta != 0.0);
+        return Ok((changed.count().min(128) as u8).wrapping_neg());
     }
+    let mut code = 0;
+    for verdict in report
+        .verdicts
+        .iter()
+        .filter(|verdict| verdict.gap.is_none())
+    {
+        if verdict.passed() {
+            note(verdict);
+        } else {
+            warn(verdict);
+            code = PAST_THRESHOLD;
+        }
+    }
+    if let Some(unmeasured) = report.verdicts.iter().find(|verdict| verdict.gap.is_some()) {
+        bail!("{unmeasured}");
+    }
+    Ok(code)
+}
 
-    fn write(&self, flags: &Flags, subject: &str) -> Result<()> {
-        let style = flags.style();
-        write_file(flags.md.as_deref(), |out| {
-            self.summaries
-                .iter()
-                .try_for_each(|summary| render::markdown(&mut *out, summary, &style))?;
-            self.asm_diffs.iter().try_for_each(|(row, diff)| {
-                render::asm_diff_markdown(&mut *out, *row, diff, flags.context)
-            })
-        })?;
-        write_file(flags.tsv.as_deref(), |out| {
-            flags
-                .metrics
-                .iter()
-                .try_for_each(|&metric| render::tsv(&mut *out, self.comparison, metric))
-        })?;
-        write_file(flags.json.as_deref(), |out| {
-            render::json(out, self.comparison)
-        })?;
-        if let Some(path) = &flags.html {
-            let page =
-                page::comparison(subject, self.comparison, &self.summaries, &self.asm_diffs)?;
-            write_file(Some(path), |out| page.write(out))?;
+fn write_files(flags: &Flags, report: &Report<'_>, subject: &str) -> Result<()> {
+    let outputs = &flags.outputs;
+    write_file(outputs.md.as_deref(), |out| {
+        for summary in &report.summaries {
+            render::markdown(&mut *out, summary, &flags.style())?;
         }
-        write_text(flags, |out| self.text(out, flags))
+        for (row, diff) in &report.asm_diffs {
+            render::asm_diff_markdown(&mut *out, *row, diff, flags.context)?;
+        }
+        Ok(())
+    })?;
+    write_file(outputs.tsv.as_deref(), |out| {
+        for &metric in &flags.metrics {
+            render::tsv(&mut *out, report.comparison, metric)?;
+        }
+        Ok(())
+    })?;
+    write_file(outputs.json.as_deref(), |out| {
+        render::json(out, report.comparison)
+    })?;
+    if let Some(path) = &outputs.html {
+        let page = page::comparison(
+            subject,
+            report,
+            flags.note.as_deref(),
+            flags.total_overrides(),
+        )?;
+        write_file(Some(path), |out| page.write(out))?;
     }
+    Ok(())
+}
 
-    fn text(&self, out: &mut dyn Write, flags: &Flags) -> io::Result<()> {
-        for (i, summary) in self.summaries.iter().enumerate() {
-            if self.comparison.text_diffs() > 0 {
-                writeln!(
-                    out,
-                    "Found {} files with textual diffs.",
-                    self.comparison.text_diffs()
-                )?;
-            }
-            if let (0, Some(deletion)) = (i, &self.deletion) {
-                let verb = if flags.dry_run {
-                    "Would delete"
-                } else {
-                    "Deleted"
-                };
-                writeln!(out, "{verb} {} .dasm files.", deletion.paths().len())?;
-            }
-            render::text(&mut *out, summary, &flags.style())?;
+fn write_text(
+    out: &mut dyn Write,
+    flags: &Flags,
+    report: &Report<'_>,
+    deletion: Option<&Deletion>,
+) -> io::Result<()> {
+    let text_diffs = report.comparison.text_diffs();
+    for (index, summary) in report.summaries.iter().enumerate() {
+        if text_diffs > 0 {
+            writeln!(out, "Found {text_diffs} files with textual diffs.")?;
         }
-        if flags.warn {
-            render::mismatches(&mut *out, self.comparison)?;
+        if index == 0
+            && let Some(deletion) = deletion
+        {
+            let verb = if flags.dry_run {
+                "Would delete"
+            } else {
+                "Deleted"
+            };
+            writeln!(out, "{verb} {} .dasm files.", deletion.paths().len())?;
         }
-        for (row, diff) in &self.asm_diffs {
-            writeln!(out)?;
-            render::asm_diff_text(&mut *out, *row, diff, flags.context)?;
-        }
-        let mut doomed = self
-            .deletion
-            .iter()
-            .filter(|_| flags.dry_run)
-            .flat_map(Deletion::paths);
-        doomed.try_for_each(|path| writeln!(out, "Would delete {}", path.display()))
+        render::text(&mut *out, summary, &flags.style())?;
     }
+    if flags.warn {
+        render::mismatches(&mut *out, report.comparison)?;
+    }
+    for (row, diff) in &report.asm_diffs {
+        writeln!(out)?;
+        render::asm_diff_text(&mut *out, *row, diff, flags.context)?;
+    }
+    if flags.dry_run
+        && let Some(deletion) = deletion
+    {
+        for path in deletion.paths() {
+            writeln!(out, "Would delete {}", path.display())?;
+        }
+    }
+    Ok(())
 }

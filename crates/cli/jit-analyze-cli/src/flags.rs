@@ -3,15 +3,15 @@
 use std::path::PathBuf;
 
 use clap::{ArgAction, ArgGroup, Parser};
-use jit_diff::render::{MethodTally, Style};
-use jit_diff::{Metric, Options};
+use jit_diff::render::{MethodCount, Style};
+use jit_diff::{Metric, Options, ReportOptions, Retention, Threshold};
 use pgokit_cli::CommonArgs;
 
-use crate::gate::Threshold;
+use crate::outputs::Outputs;
 
 const EXAMPLES: &str = "\
 Exit code: 0 if no total changed, else 256 minus the number of metrics that did; 1 on error.
-With --fail-above: 0 within every threshold, 2 past one.
+With --fail-above: 0 within every threshold, 2 past one, 1 if the change could not be measured.
 
 Examples:
   jit-analyze -b base -d diff -r --md summary.md --html summary.html
@@ -22,11 +22,12 @@ Examples:
   jit-analyze --tree base -m PerfScore";
 
 /// The flags that only a comparison can honour.
-const COMPARING: [&str; 24] = [
+const COMPARING: [&str; 25] = [
     "base",
     "diff",
     "concat_files",
     "normalize_types",
+    "pair_tiers",
     "no_reconcile",
     "skip_text_diff",
     "note",
@@ -92,6 +93,9 @@ pub(crate) struct Flags {
     /// Pair methods whose names differ only in a runtime's spelling of types, such as ubyte and bool
     #[arg(long, help_heading = "Reading")]
     normalize_types: bool,
+    /// Pair methods whatever their tiers, comparing the most optimised listing on each side
+    #[arg(long, help_heading = "Reading")]
+    pair_tiers: bool,
     /// Leave out methods that only one side has
     #[arg(long, alias = "noreconcile", help_heading = "Reading")]
     no_reconcile: bool,
@@ -112,7 +116,7 @@ pub(crate) struct Flags {
     pub(crate) count: usize,
     /// Text to put above each report
     #[arg(long, value_name = "TEXT", help_heading = "Report")]
-    note: Option<String>,
+    pub(crate) note: Option<String>,
     /// List the files and methods that only one side has
     #[arg(short, long, help_heading = "Report")]
     pub(crate) warn: bool,
@@ -124,10 +128,10 @@ pub(crate) struct Flags {
     smallest: Option<usize>,
     /// Show the assembly diff of every listed method
     #[arg(long, group = "assembly", help_heading = "Report")]
-    pub(crate) asm_diffs: bool,
+    asm_diffs: bool,
     /// Show the assembly diff of this method or, if none has the name, of those that contain it
     #[arg(long, value_name = "NAME", group = "assembly", value_parser = clap::builder::NonEmptyStringValueParser::new(), help_heading = "Report")]
-    pub(crate) method: Option<String>,
+    method: Option<String>,
     /// Unchanged lines around each change of an assembly diff
     #[arg(
         long,
@@ -160,21 +164,11 @@ pub(crate) struct Flags {
     )]
     override_total_diff_metric: Option<f64>,
 
-    /// Write the report as Markdown
-    #[arg(long, value_name = "FILE", help_heading = "Outputs")]
-    pub(crate) md: Option<PathBuf>,
-    /// Write every changed method as tab-separated values
-    #[arg(long, value_name = "FILE", help_heading = "Outputs")]
-    pub(crate) tsv: Option<PathBuf>,
-    /// Write every changed file and method as JSON; `-` is standard output
-    #[arg(long, value_name = "FILE", help_heading = "Outputs")]
-    pub(crate) json: Option<PathBuf>,
-    /// Write the report as one self-contained web page, with assembly diffs
-    #[arg(long, value_name = "FILE", help_heading = "Outputs")]
-    pub(crate) html: Option<PathBuf>,
+    #[command(flatten)]
+    pub(crate) outputs: Outputs,
     /// Exit 2 if a total grows by more than this, else 0: 100, 0.5% or PerfScore=1%; repeatable
     #[arg(long, value_name = "[METRIC=]N[%]", help_heading = "Outputs")]
-    pub(crate) fail_above: Vec<Threshold>,
+    fail_above: Vec<Threshold>,
 
     /// Delete every analysed pair of files that no "Top file" list shows
     #[arg(
@@ -183,13 +177,13 @@ pub(crate) struct Flags {
         group = "retain",
         help_heading = "Deleting"
     )]
-    pub(crate) retain_only_top_files: bool,
+    retain_only_top_files: bool,
     /// Delete every analysed pair of files that the report does not name anywhere
     #[arg(long, group = "retain", help_heading = "Deleting")]
-    pub(crate) retain_reported_files: bool,
+    retain_reported_files: bool,
     /// List the smallest diffs, as many as --smallest or else --count says, and keep their files too
     #[arg(long, requires = "retain", help_heading = "Deleting")]
-    pub(crate) retain_smallest: bool,
+    retain_smallest: bool,
     /// Name the files that would be deleted, and delete none
     #[arg(long, requires = "retain", help_heading = "Deleting")]
     pub(crate) dry_run: bool,
@@ -197,49 +191,84 @@ pub(crate) struct Flags {
 
 impl Flags {
     pub(crate) fn options(&self) -> Options {
-        let mut options = Options::default();
-        options.pattern = format!(
-            "{}{}",
-            self.filter.as_deref().unwrap_or("*"),
-            self.file_extension
-        );
-        options.recursive = self.recursive;
-        options.concatenate = self.concat_files;
-        options.reconcile = !self.no_reconcile;
-        options.compare_text = !self.skip_text_diff && self.count > 0;
-        options.normalize_types = self.normalize_types;
-        options.keep_method = self.method.clone();
-        options.threads = self.common.threads();
-        options
+        let stem = self.filter.as_deref().unwrap_or("*");
+        let options = Options::new()
+            .pattern(format!("{stem}{}", self.file_extension))
+            .recursive(self.recursive)
+            .concatenate(self.concat_files)
+            .reconcile(!self.no_reconcile)
+            .compare_text(!self.skip_text_diff && self.count > 0)
+            .normalize_types(self.normalize_types)
+            .pair_tiers(self.pair_tiers);
+        match &self.method {
+            Some(name) => options.keep_method(name),
+            None => options,
+        }
+    }
+
+    pub(crate) fn report_options(&self) -> ReportOptions {
+        let options = ReportOptions::new()
+            .metrics(&self.metrics)
+            .count(self.count)
+            .smallest(self.smallest())
+            .asm_diffs(self.asm_diffs)
+            .thresholds(&self.fail_above);
+        match &self.method {
+            Some(name) => options.method(name),
+            None => options,
+        }
     }
 
     pub(crate) fn style(&self) -> Style {
-        let mut style = Style::default();
-        style.note = self.note.clone();
-        style.filter = self.filter.clone();
-        style.totals = self
-            .override_total_base_metric
-            .zip(self.override_total_diff_metric);
-        style.totals_only = self.count == 0;
-        style.geomean = self.geomean;
-        style.method_tally = match (self.is_subset_of_diffs, self.is_diffs_only) {
-            (true, _) => MethodTally::Omitted,
-            (false, true) => MethodTally::ChangedOnly,
-            (false, false) => MethodTally::Full,
+        let method_count = if self.is_subset_of_diffs {
+            MethodCount::Omitted
+        } else if self.is_diffs_only {
+            MethodCount::ChangedOnly
+        } else {
+            MethodCount::Full
         };
+        let mut style = Style::new()
+            .totals_only(self.count == 0)
+            .geomean(self.geomean)
+            .smallest(self.smallest())
+            .method_count(method_count);
+        if let Some(note) = &self.note {
+            style = style.note(note);
+        }
+        if let Some(filter) = &self.filter {
+            style = style.filter(filter);
+        }
+        if let Some((base, diff)) = self.total_overrides() {
+            style = style.totals(base, diff);
+        }
         style
     }
 
-    /// Rows in the list of smallest diffs.
-    pub(crate) fn smallest(&self) -> usize {
-        self.smallest
-            .unwrap_or(if self.retain_smallest { self.count } else { 0 })
+    /// The totals to show for base and diff, in place of the measured ones.
+    pub(crate) fn total_overrides(&self) -> Option<(f64, f64)> {
+        self.override_total_base_metric
+            .zip(self.override_total_diff_metric)
     }
 
-    /// The output files that were asked for.
-    pub(crate) fn outputs(&self) -> impl Iterator<Item = &PathBuf> {
-        [&self.md, &self.tsv, &self.json, &self.html]
-            .into_iter()
-            .flatten()
+    /// What to keep, if anything is to be deleted. With no lists there is nothing to go by.
+    pub(crate) fn retention(&self) -> Option<Retention> {
+        if self.count == 0 {
+            None
+        } else if self.retain_reported_files {
+            Some(Retention::Reported)
+        } else if self.retain_smallest {
+            Some(Retention::TopFilesAndSmallest)
+        } else {
+            self.retain_only_top_files.then_some(Retention::TopFiles)
+        }
+    }
+
+    /// Rows in the list of smallest diffs.
+    fn smallest(&self) -> usize {
+        match self.smallest {
+            Some(rows) => rows,
+            None if self.retain_smallest => self.count,
+            None => 0,
+        }
     }
 }

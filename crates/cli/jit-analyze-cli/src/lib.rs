@@ -2,8 +2,7 @@
 
 mod compare;
 mod flags;
-mod gate;
-mod io;
+mod outputs;
 mod page;
 mod single_tree;
 mod syntax;
@@ -12,6 +11,7 @@ use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::CommandFactory;
+use pgokit_cli::Quoting;
 
 use crate::flags::Flags;
 
@@ -23,7 +23,8 @@ pub fn command() -> clap::Command {
 /// Runs the command. The first of `args` is the program's name.
 pub fn run(args: Vec<OsString>) -> ExitCode {
     let tool = pgokit_cli::Tool::new("jit-analyze").with_exit_codes(1, 1);
-    tool.run(syntax::rewrite(&command(), args), |flags: Flags| {
+    let respell = |args| syntax::rewrite(&command(), args);
+    tool.run_with_syntax(args, Quoting::DotNet, respell, |flags: Flags| {
         match (&flags.base, &flags.diff, &flags.tree) {
             (_, _, Some(tree)) => single_tree::run(&flags, tree),
             (Some(base), Some(diff), None) => compare::run(&flags, base, diff),

@@ -1,50 +1,57 @@
 //! `--html`.
 
 use anyhow::Result;
+use jit_diff::render::{percent, value};
 use jit_diff::{
-    AsmDiff, Comparison, DiffLine, FileDelta, Inventory, MethodRef, Metric, Presence, Summary,
+    AsmDiff, Comparison, DiffLine, FileDelta, Inventory, MethodRef, Metric, Presence, Report,
+    Summary,
 };
 use pgokit_report::{Bars, Cell, Column, Diff, Page, Section, Table};
 
-/// Each assembly diff means reading a method again, so only the largest changes get one.
-const ASM_DIFFS: usize = 300;
+/// Each assembly diff means reading a method again, so only this many of the largest regressions
+/// get one, and as many improvements.
+const ASM_DIFFS: usize = 150;
 const CONTEXT_LINES: usize = 6;
 /// The upper ends, in percent, of the bands that methods are counted in.
 const BANDS: [u32; 5] = [1, 5, 10, 25, 50];
 
-/// The page of a comparison. `asked_for` are the diffs that other flags name.
+/// The page of a comparison. `overrides` are the totals to show for base and diff.
 pub(crate) fn comparison(
     subject: &str,
-    comparison: &Comparison,
-    summaries: &[Summary<'_>],
-    asked_for: &[(MethodRef<'_>, AsmDiff)],
+    report: &Report<'_>,
+    note: Option<&str>,
+    overrides: Option<(f64, f64)>,
 ) -> Result<Page> {
     let mut page = Page::new("JIT listings compared", subject);
-    for summary in summaries {
-        let title = summary.metric.title();
-        let relative = if summary.base > 0.0 {
-            format!(" ({:+.2}%)", 100.0 * summary.delta / summary.base)
-        } else {
-            String::new()
-        };
-        page.fact(&format!("{title}, base"), summary.base)
-            .fact(&format!("{title}, diff"), summary.diff);
-        page.fact(
-            "Change",
-            format!("{:+}{relative}", (summary.delta * 100.0).round() / 100.0),
-        );
-        page.fact("Methods improved", summary.methods.improved)
-            .fact("Methods regressed", summary.methods.regressed);
-        page.add(distribution(summary))
-            .add(files(comparison, summary.metric))
-            .add(methods(comparison, summary)?);
+    if let Some(note) = note {
+        page.fact("Note", note);
     }
-    if !asked_for.is_empty() {
+    for verdict in &report.verdicts {
+        page.fact(
+            if verdict.passed() { "Passed" } else { "Failed" },
+            verdict.to_string(),
+        );
+    }
+    if !report.comparison.warnings().is_empty() {
+        let mut table = Table::new("Warnings", [Column::text("Warning")]);
+        for warning in report.comparison.warnings() {
+            table.row([warning.to_string().into()]);
+        }
+        page.add(table);
+    }
+    for summary in &report.summaries {
+        add_totals(&mut page, summary, overrides);
+        page.add(distribution(summary))
+            .add(files(report.comparison, summary.metric))
+            .add(methods(report.comparison, summary)?);
+    }
+    add_files_without_figures(&mut page, report.comparison);
+    if !report.asm_diffs.is_empty() {
         let mut table = Table::new(
             "Assembly diffs",
             [Column::text("Method"), Column::text("File")],
         );
-        for (row, diff) in asked_for {
+        for (row, diff) in &report.asm_diffs {
             table.row_with(
                 [(*row.method.name).into(), name(row.file)],
                 side_by_side(diff),
@@ -53,6 +60,53 @@ pub(crate) fn comparison(
         page.add(table);
     }
     Ok(page)
+}
+
+fn add_totals(page: &mut Page, summary: &Summary<'_>, overrides: Option<(f64, f64)>) {
+    let title = summary.metric.title();
+    let (base, diff, delta, remark) = match overrides {
+        Some((base, diff)) => (base, diff, diff - base, " (overridden)"),
+        None => (summary.base, summary.diff, summary.delta, ""),
+    };
+    let sign = if delta > 0.0 { "+" } else { "" };
+    let mut change = format!("{sign}{}", value(summary.metric, delta));
+    if base > 0.0 {
+        change += &format!(" ({sign}{})", percent(delta / base));
+    }
+    page.fact(&format!("{title}, base{remark}"), base)
+        .fact(&format!("{title}, diff{remark}"), diff)
+        .fact("Change", change)
+        .fact("Methods improved", summary.methods.improved)
+        .fact("Methods regressed", summary.methods.regressed);
+}
+
+/// The files that changed or are missing without moving any total.
+fn add_files_without_figures(page: &mut Page, comparison: &Comparison) {
+    let mut text_only: Vec<_> = comparison
+        .files()
+        .iter()
+        .filter_map(|file| Some((file, file.changed_lines()?)))
+        .collect();
+    text_only.sort_by_key(|&(_, lines)| std::cmp::Reverse(lines));
+    if !text_only.is_empty() {
+        let columns = [Column::text("File"), Column::count("Changed lines")];
+        let mut table = Table::new("Files that changed only in text", columns);
+        for (file, lines) in text_only {
+            table.row([name(file), lines.into()]);
+        }
+        page.add(table);
+    }
+    if comparison.only_in_base().len() + comparison.only_in_diff().len() > 0 {
+        let columns = [Column::text("File"), Column::text("Only in")];
+        let mut table = Table::new("Files on one side only", columns);
+        for path in comparison.only_in_base() {
+            table.row([(*path.to_string_lossy()).into(), "base".into()]);
+        }
+        for path in comparison.only_in_diff() {
+            table.row([(*path.to_string_lossy()).into(), "diff".into()]);
+        }
+        page.add(Section::from(table).with_note("They take no part in any figure."));
+    }
 }
 
 fn name(file: &FileDelta) -> Cell {
@@ -71,21 +125,22 @@ fn distribution(summary: &Summary<'_>) -> Section {
         };
         counts[band][usize::from(method.delta(summary.metric) > 0.0)] += 1.0;
     }
-    let labels = BANDS.iter().scan(0, |start, &end| {
-        Some(format!("{} to {end}%", std::mem::replace(start, end)))
-    });
-    let labels = labels.chain([
-        format!("over {}%", BANDS[BANDS.len() - 1]),
-        "removed or added".to_owned(),
-    ]);
+    let mut labels = Vec::new();
+    let mut start = 0;
+    for end in BANDS {
+        labels.push(format!("{start} to {end}%"));
+        start = end;
+    }
+    labels.push(format!("over {start}%"));
+    labels.push("removed or added".to_owned());
     let mut bars = Bars::new(
         &format!("{}: methods by size of change", summary.metric.title()),
         &["regressed", "improved"],
         "",
     );
-    labels
-        .zip(counts)
-        .for_each(|(label, [improved, regressed])| bars.bar(&label, &[regressed, improved]));
+    for (label, [improved, regressed]) in labels.iter().zip(counts) {
+        bars.bar(label, &[regressed, improved]);
+    }
     bars.into()
 }
 
@@ -134,39 +189,48 @@ fn files(comparison: &Comparison, metric: Metric) -> Section {
 }
 
 fn methods(comparison: &Comparison, summary: &Summary<'_>) -> Result<Section> {
-    let (metric, mut changed) = (summary.metric, summary.changed_methods().to_vec());
-    changed.sort_by(|a, b| {
-        b.method
-            .delta(metric)
-            .abs()
-            .total_cmp(&a.method.delta(metric).abs())
-    });
-    let diffs = comparison.asm_diffs(&changed[..changed.len().min(ASM_DIFFS)])?;
+    let metric = summary.metric;
+    let delta = |row: &MethodRef<'_>| row.method.delta(metric);
+    let mut changed = summary.changed_methods().to_vec();
+    changed.sort_by(|a, b| delta(b).abs().total_cmp(&delta(a).abs()));
+    // Regressions lead, so that no number of larger improvements pushes them off the page.
+    let (mut regressions, mut improvements): (Vec<_>, Vec<_>) =
+        changed.into_iter().partition(|row| delta(row) > 0.0);
+    let mut without_assembly = regressions.split_off(regressions.len().min(ASM_DIFFS));
+    without_assembly.extend(improvements.split_off(improvements.len().min(ASM_DIFFS)));
+    without_assembly.sort_by(|a, b| delta(b).abs().total_cmp(&delta(a).abs()));
+    let with_assembly = [regressions, improvements].concat();
+
+    let columns = [Column::text("Method"), Column::text("File")];
     let mut table = Table::new(
         &format!("{}: methods", metric.title()),
-        [Column::text("Method"), Column::text("File")]
-            .into_iter()
-            .chain(change_columns()),
+        columns.into_iter().chain(change_columns()),
     );
-    for (index, MethodRef { file, method, .. }) in changed.iter().enumerate() {
-        let cells = [(*method.name).into(), name(file)]
+    let cells = |row: &MethodRef<'_>| {
+        let change = change_cells(
+            row.method.base.metrics[metric],
+            row.method.diff.metrics[metric],
+            delta(row),
+        );
+        [(*row.method.name).into(), name(row.file)]
             .into_iter()
-            .chain(change_cells(
-                method.base.metrics[metric],
-                method.diff.metrics[metric],
-                method.delta(metric),
-            ));
-        match diffs.get(index) {
-            Some(diff) => table.row_with(cells, side_by_side(diff)),
-            None => table.row(cells),
-        }
+            .chain(change)
+    };
+    for (row, diff) in with_assembly
+        .iter()
+        .zip(comparison.asm_diffs(&with_assembly)?)
+    {
+        table.row_with(cells(row), side_by_side(&diff));
     }
-    let note = if changed.len() > ASM_DIFFS {
-        format!(
-            "The {ASM_DIFFS} largest changes open to their assembly. For another method, run again with --method NAME."
-        )
-    } else {
+    for row in &without_assembly {
+        table.row(cells(row));
+    }
+    let note = if without_assembly.is_empty() {
         "Open a row for its assembly.".to_owned()
+    } else {
+        format!(
+            "The {ASM_DIFFS} largest regressions and improvements come first, and open to their assembly. For another method, run again with --method NAME."
+        )
     };
     Ok(Section::from(table).with_note(&note))
 }
@@ -201,12 +265,13 @@ fn side_by_side(diff: &AsmDiff) -> Diff {
 }
 
 /// The page of `--tree`.
-pub(crate) fn inventory(subject: &str, inventory: &Inventory, metrics: &[Metric]) -> Page {
+pub(crate) fn inventory(subject: &str, inventory: &Inventory) -> Page {
     let mut page = Page::new("JIT listings", subject);
     page.fact("Files", inventory.files().len())
         .fact("Methods", inventory.methods());
-    for &metric in metrics {
-        let (title, total) = (metric.title(), inventory.total(metric));
+    for &metric in inventory.metrics() {
+        let title = metric.title();
+        let total = inventory.total(metric);
         let columns = |first| {
             [
                 Column::text(first),
@@ -216,19 +281,18 @@ pub(crate) fn inventory(subject: &str, inventory: &Inventory, metrics: &[Metric]
         };
         let cells = |name: &str, value: f64| [name.into(), value.into(), (value / total).into()];
         let mut files = Table::new(&format!("{title}: largest files"), columns("File"));
-        inventory
-            .largest_files(metric)
-            .iter()
-            .for_each(|file| files.row(cells(&file.name, file.totals[metric])));
+        for file in inventory.largest_files(metric) {
+            files.row(cells(&file.name, file.totals[metric]));
+        }
         let mut methods = Table::new(
             &format!("{title}: largest methods"),
             columns("Method").into_iter().chain([Column::text("File")]),
         );
-        for (file, name, method) in inventory.largest_methods(metric) {
+        for row in inventory.largest_methods(metric) {
             methods.row(
-                cells(name, method.metrics[metric])
+                cells(row.name, row.method.metrics[metric])
                     .into_iter()
-                    .chain([file.name.as_str().into()]),
+                    .chain([row.file.name.as_str().into()]),
             );
         }
         let note = "--count sets how many are listed.";

@@ -4,34 +4,30 @@ use std::path::Path;
 
 use anyhow::Result;
 use jit_diff::{Inventory, render};
+use pgokit_cli::Progress;
 
 use crate::flags::Flags;
-use crate::io::{protect, show_warnings, with_progress, write_file, write_text};
+use crate::outputs::{show_warnings, write_file};
+use crate::page;
 
 pub(crate) fn run(flags: &Flags, root: &Path) -> Result<u8> {
     let mut clock = flags.common.apply();
-    let inventory = with_progress(|progress| {
-        Inventory::new(
-            root,
-            &flags.options(),
-            &flags.metrics,
-            flags.count,
-            progress,
-        )
-    })?;
+    let outputs = &flags.outputs;
+    outputs.check(&[root], &flags.options())?;
+    let progress = Progress::items("reading", 0);
+    let options = flags.options().progress(progress.callback());
+    let inventory = Inventory::new(root, &options, &flags.metrics, flags.count)?;
+    drop(progress);
     clock.lap("read");
+
     show_warnings(inventory.warnings());
-    protect(
-        flags,
-        inventory.files().iter().map(|file| file.path.clone()),
-    )?;
-    write_file(flags.json.as_deref(), |out| {
+    write_file(outputs.json.as_deref(), |out| {
         render::inventory_json(out, &inventory)
     })?;
-    write_file(flags.html.as_deref(), |out| {
-        crate::page::inventory(&root.to_string_lossy(), &inventory, &flags.metrics).write(out)
+    write_file(outputs.html.as_deref(), |out| {
+        page::inventory(&root.to_string_lossy(), &inventory).write(out)
     })?;
-    write_text(flags, |out| render::inventory_text(out, &inventory))?;
+    outputs.write_text(|out| render::inventory_text(out, &inventory))?;
     clock.lap("write");
     Ok(0)
 }

@@ -1,55 +1,53 @@
 //! Turns the argument forms of .NET's System.CommandLine into those of clap.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 
 use clap::{Arg, ArgAction, Command};
 
-fn boolean(word: &str) -> Option<bool> {
-    word.to_ascii_lowercase().parse().ok()
+fn boolean(word: &OsStr) -> Option<bool> {
+    word.to_str()?.to_ascii_lowercase().parse().ok()
 }
 
 /// Accepts `--count:3`, `-c:3`, `-?`, and `true` or `false` after a switch.
 pub(crate) fn rewrite(command: &Command, args: Vec<OsString>) -> Vec<OsString> {
     let mut rest = args.into_iter().peekable();
-    let mut result: Vec<OsString> = rest.next().into_iter().collect();
-    let mut switches = Vec::new();
+    let program = rest.next();
+    let mut switches: Vec<OsString> = Vec::new();
+    let mut result = Vec::new();
     while let Some(word) = rest.next() {
         let Some((flags, attached)) = word.to_str().and_then(|word| split(command, word)) else {
             result.push(if word == "-?" { "--help".into() } else { word });
             continue;
         };
-        for (i, flag) in flags.iter().enumerate() {
+        for (index, flag) in flags.iter().enumerate() {
             let name = format!("--{}", flag.get_long().unwrap_or_default());
-            let attached = attached.filter(|_| i + 1 == flags.len());
-            if matches!(flag.get_action(), ArgAction::SetTrue)
-                && attached.is_none_or(|value| boolean(value).is_some())
-            {
-                let is_value = |next: &OsString| {
-                    i + 1 == flags.len() && next.to_str().and_then(boolean).is_some()
-                };
-                let value = attached
-                    .map(OsString::from)
-                    .or_else(|| rest.next_if(is_value));
-                switches.retain(|earlier| *earlier != name);
-                if value.is_none_or(|value| value.eq_ignore_ascii_case("true")) {
-                    switches.push(name);
+            // In a bundle such as `-rc3`, only the last flag can have a value.
+            let is_last = index + 1 == flags.len();
+            let mut value = attached.filter(|_| is_last).map(OsString::from);
+            let is_switch = matches!(flag.get_action(), ArgAction::SetTrue);
+            if value.is_none() && is_last {
+                let takes_value = flag.get_action().takes_values();
+                value = rest.next_if(|next| takes_value || is_switch && boolean(next).is_some());
+            }
+            let setting = value.as_deref().map_or(Some(true), boolean);
+            if is_switch && let Some(is_on) = setting {
+                // The last setting wins.
+                switches.retain(|earlier| *earlier != *name);
+                if is_on {
+                    switches.push(name.into());
                 }
                 continue;
             }
             // Joined, so that a value that looks like a flag stays a value.
-            let value = attached
-                .map(OsString::from)
-                .or_else(|| rest.next_if(|_| flag.get_action().takes_values()));
             let mut joined = OsString::from(name);
-            joined.extend(value.into_iter().flat_map(|value| ["=".into(), value]));
+            if let Some(value) = value {
+                joined.push("=");
+                joined.push(value);
+            }
             result.push(joined);
         }
     }
-    result.splice(
-        result.len().min(1)..result.len().min(1),
-        switches.into_iter().map(OsString::from),
-    );
-    result
+    program.into_iter().chain(switches).chain(result).collect()
 }
 
 /// The known flags in `word`, and the value attached to the last.
@@ -66,7 +64,8 @@ fn split<'c, 'w>(command: &'c Command, word: &'w str) -> Option<(Vec<&'c Arg>, O
         };
         return Some((vec![command.get_arguments().find(is_named)?], value));
     }
-    let (mut letters, mut flags) = (word.strip_prefix('-')?.chars(), Vec::new());
+    let mut letters = word.strip_prefix('-')?.chars();
+    let mut flags = Vec::new();
     loop {
         let letter = letters.next()?;
         let flag = command

@@ -21,7 +21,7 @@ pub use flags::{CommonArgs, ReportArgs, Stopwatch};
 pub use guard::{check_merge_outputs, check_outputs, file_error, note_passed_over};
 pub use input::{is_standard_stream, open_input, read_text};
 pub use mapped::{guard_mapped, map_input};
-pub use output::{write_json, write_output, write_stdout};
+pub use output::{output_was_cut_off, write_json, write_output, write_stdout};
 pub use pgokit_fs::{FileKind, OutputGuard};
 pub use pgokit_symbol::demangle;
 pub use progress::Progress;

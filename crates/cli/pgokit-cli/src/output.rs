@@ -2,12 +2,20 @@
 
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::Context;
 use pgokit_fs::AtomicFile;
 use serde::Serialize;
 
 use crate::input::is_standard_stream;
+
+static WAS_CUT_OFF: AtomicBool = AtomicBool::new(false);
+
+/// Whether a pipe closed before all of some output was written.
+pub fn output_was_cut_off() -> bool {
+    WAS_CUT_OFF.load(Ordering::Relaxed)
+}
 
 /// Lets `write` fill a buffered output. A file is replaced only once all has gone well.
 ///
@@ -48,6 +56,7 @@ fn write_buffered(
     let mut out = BufWriter::with_capacity(1 << 16, watched);
     let result = write(&mut out).and_then(|()| Ok(out.flush()?));
     if out.get_ref().is_closed {
+        WAS_CUT_OFF.store(true, Ordering::Relaxed);
         return Ok(());
     }
     result

@@ -13,7 +13,6 @@ pub struct Tool {
     name: &'static str,
     failure: u8,
     usage: u8,
-    quoting: Quoting,
 }
 
 impl Tool {
@@ -23,7 +22,6 @@ impl Tool {
             name,
             failure: 1,
             usage: 2,
-            quoting: Quoting::Gnu,
         }
     }
 
@@ -36,11 +34,6 @@ impl Tool {
         }
     }
 
-    /// The same tool with another syntax for its response files.
-    pub const fn with_quoting(self, quoting: Quoting) -> Self {
-        Self { quoting, ..self }
-    }
-
     /// Expands `@file` in `args`, whose first is the program's name, parses them, and runs `body`,
     /// which returns the exit code. Help and errors are printed here.
     pub fn run<P: clap::Parser>(
@@ -48,8 +41,20 @@ impl Tool {
         args: Vec<OsString>,
         body: impl FnOnce(P) -> anyhow::Result<u8>,
     ) -> ExitCode {
-        let args = match ResponseFiles::new(self.quoting).expand_all(args) {
-            Ok(args) => args,
+        self.run_with_syntax(args, Quoting::Gnu, |args| args, body)
+    }
+
+    /// Like [`run`](Self::run), for a replaced tool's syntax: its `quoting` in response files, and
+    /// its forms of flags, which `respell` turns into clap's.
+    pub fn run_with_syntax<P: clap::Parser>(
+        self,
+        args: Vec<OsString>,
+        quoting: Quoting,
+        respell: impl FnOnce(Vec<OsString>) -> Vec<OsString>,
+        body: impl FnOnce(P) -> anyhow::Result<u8>,
+    ) -> ExitCode {
+        let args = match ResponseFiles::new(quoting).expand_all(args) {
+            Ok(args) => respell(args),
             Err(error) => return self.finish(Err(error)),
         };
         match P::try_parse_from(args) {

@@ -1,11 +1,10 @@
 //! The line diff of two listings of one method.
 
 use std::fmt::Write;
+use std::ops::Range;
 
-use foldhash::{HashMap, HashSet};
-use imara_diff::{Algorithm, Diff, InternedInput};
-
-use crate::noise::{Masked, mask};
+use crate::align::same_lines;
+use crate::noise::mask;
 
 /// One row of an [`AsmDiff`], with the text as the JIT printed it.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -59,34 +58,33 @@ pub(crate) fn lines(text: &str) -> impl Iterator<Item = &str> {
 impl AsmDiff {
     /// Compares two listings.
     pub fn new(base: &str, diff: &str) -> Self {
-        let [base, diff] = [base, diff].map(|text| lines(text).collect::<Vec<_>>());
-        let [before, after] =
-            [&base, &diff].map(|lines| lines.iter().map(|line| mask(line)).collect::<Vec<_>>());
-        let mut lines = Vec::new();
-        let (mut x, mut y) = (0, 0);
-        for (i, j) in same_lines(&before, &after)
-            .into_iter()
-            .chain([(base.len(), diff.len())])
-        {
-            lines.extend(
-                base[x..i]
-                    .iter()
-                    .map(|&line| DiffLine::Removed(line.to_owned())),
-            );
-            lines.extend(
-                diff[y..j]
-                    .iter()
-                    .map(|&line| DiffLine::Added(line.to_owned())),
-            );
-            if let (Some(&base), Some(&diff)) = (base.get(i), diff.get(j)) {
-                lines.push(DiffLine::Same {
-                    base: base.to_owned(),
-                    diff: diff.to_owned(),
-                });
-            }
-            (x, y) = (i + 1, j + 1);
+        let base: Vec<&str> = lines(base).collect();
+        let diff: Vec<&str> = lines(diff).collect();
+        let masked_base: Vec<_> = base.iter().map(|line| mask(line)).collect();
+        let masked_diff: Vec<_> = diff.iter().map(|line| mask(line)).collect();
+        let mut result = Self::default();
+        let mut base_done = 0;
+        let mut diff_done = 0;
+        for (in_base, in_diff) in same_lines(&masked_base, &masked_diff) {
+            result.add_change(&base[base_done..in_base], &diff[diff_done..in_diff]);
+            result.lines.push(DiffLine::Same {
+                base: base[in_base].to_owned(),
+                diff: diff[in_diff].to_owned(),
+            });
+            base_done = in_base + 1;
+            diff_done = in_diff + 1;
         }
-        Self { lines }
+        result.add_change(&base[base_done..], &diff[diff_done..]);
+        result
+    }
+
+    fn add_change(&mut self, removed: &[&str], added: &[&str]) {
+        for &line in removed {
+            self.lines.push(DiffLine::Removed(line.to_owned()));
+        }
+        for &line in added {
+            self.lines.push(DiffLine::Added(line.to_owned()));
+        }
     }
 
     /// All lines of both sides; in a changed stretch the removed ones come first.
@@ -97,91 +95,52 @@ impl AsmDiff {
     /// The hunks in unified format, with `context` unchanged lines of the diff side around
     /// each change. Empty if nothing changed.
     pub fn unified(&self, context: usize) -> String {
-        let mut hunks: Vec<std::ops::Range<usize>> = Vec::new();
-        for (i, _) in self
-            .lines
-            .iter()
-            .enumerate()
-            .filter(|(_, line)| !matches!(line, DiffLine::Same { .. }))
-        {
-            let around =
-                i.saturating_sub(context)..(i + 1).saturating_add(context).min(self.lines.len());
-            match hunks.last_mut() {
-                Some(last) if last.end >= around.start => last.end = around.end,
-                _ => hunks.push(around),
-            }
-        }
         let mut text = String::new();
-        let (mut done, mut x, mut y) = (0, 0, 0);
-        for hunk in hunks {
-            (x, y) = (x + hunk.start - done, y + hunk.start - done);
-            done = hunk.end;
-            let lines = &self.lines[hunk];
-            let m = lines.iter().filter_map(DiffLine::base).count();
-            let n = lines.iter().filter_map(DiffLine::diff).count();
+        let mut rows_done = 0;
+        let mut base_done = 0;
+        let mut diff_done = 0;
+        for hunk in self.hunks(context) {
+            // The rows between hunks are on both sides.
+            base_done += hunk.start - rows_done;
+            diff_done += hunk.start - rows_done;
+            rows_done = hunk.end;
+            let rows = &self.lines[hunk];
+            let base_length = rows.iter().filter_map(DiffLine::base).count();
+            let diff_length = rows.iter().filter_map(DiffLine::diff).count();
+            // An empty range is numbered by the line before it.
+            let base_start = base_done + usize::from(base_length > 0);
+            let diff_start = diff_done + usize::from(diff_length > 0);
             let _ = writeln!(
                 text,
-                "@@ -{},{m} +{},{n} @@",
-                x + usize::from(m > 0),
-                y + usize::from(n > 0)
+                "@@ -{base_start},{base_length} +{diff_start},{diff_length} @@"
             );
-            for line in lines {
-                let _ = match line {
+            for row in rows {
+                let _ = match row {
                     DiffLine::Same { diff, .. } => writeln!(text, " {diff}"),
                     DiffLine::Removed(line) => writeln!(text, "-{line}"),
                     DiffLine::Added(line) => writeln!(text, "+{line}"),
                 };
             }
-            (x, y) = (x + m, y + n);
+            base_done += base_length;
+            diff_done += diff_length;
         }
         text
     }
-}
 
-/// The positions of the lines that stayed the same, ascending on both sides.
-fn same_lines(before: &[Masked<'_>], after: &[Masked<'_>]) -> Vec<(usize, usize)> {
-    let mut input = InternedInput::default();
-    input.update_before(before.iter().map(|line| line.key.as_str()));
-    input.update_after(after.iter().map(|line| line.key.as_str()));
-    let mut diff = Diff::compute(Algorithm::Histogram, &input);
-    diff.postprocess_lines(&input);
-    let kept = (0..before.len()).filter(|&i| !diff.is_removed(i as u32));
-    let mut pairs: Vec<_> = kept
-        .zip((0..after.len()).filter(|&j| !diff.is_added(j as u32)))
-        .collect();
-
-    // Lines matched with their label numbers hidden. Now that the definitions are matched too,
-    // a use is a change if both its targets survive but are not each other's partners.
-    let (mut partners, mut survivors) = (HashMap::default(), HashSet::default());
-    let mut listing = 0;
-    let mut listings = Vec::with_capacity(pairs.len());
-    for &(i, j) in &pairs {
-        // Each listing of a repeated name numbers its labels anew.
-        listing += usize::from(before[i].key.starts_with("; Assembly listing"));
-        listings.push(listing);
-        if let (true, Some(&old), Some(&new)) = (
-            before[i].defines,
-            before[i].labels.first(),
-            after[j].labels.first(),
-        ) {
-            partners.insert((listing, old), new);
-            survivors.insert((listing, new));
+    /// The rows within `context` of a change, with ranges that touch joined.
+    fn hunks(&self, context: usize) -> Vec<Range<usize>> {
+        let mut hunks: Vec<Range<usize>> = Vec::new();
+        for (row, line) in self.lines.iter().enumerate() {
+            if matches!(line, DiffLine::Same { .. }) {
+                continue;
+            }
+            let start = row.saturating_sub(context);
+            let end = (row + 1).saturating_add(context).min(self.lines.len());
+            match hunks.last_mut() {
+                Some(last) if last.end >= start => last.end = end,
+                _ => hunks.push(start..end),
+            }
         }
+        hunks
     }
-    let mut listings = listings.into_iter();
-    pairs.retain(|&(i, j)| {
-        let listing = listings.next().unwrap_or_default();
-        let retargeted = |(&old, &new): (&&str, &&str)| {
-            partners
-                .get(&(listing, old))
-                .is_some_and(|&partner| partner != new && survivors.contains(&(listing, new)))
-        };
-        before[i].defines
-            || !before[i]
-                .labels
-                .iter()
-                .zip(&after[j].labels)
-                .any(retargeted)
-    });
-    pairs
 }

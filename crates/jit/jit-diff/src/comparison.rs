@@ -1,16 +1,21 @@
-//! Two trees, or two files, compared.
+//! Two trees, two files, or texts in memory, compared.
 
 use std::cmp::Ordering;
-use std::ffi::OsString;
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use crate::error::InFile;
-use crate::tree::{Tree, last_component};
-use crate::twin::{self, Source};
-use crate::workers::{self, Buffers};
-use crate::{Error, FileDelta, Listing, Options, Progress, Warning, line_count};
+use crate::delta::FileDelta;
+use crate::error::{Error, ErrorKind, InFile, Result, Warning};
+use crate::input::Input;
+use crate::line_count;
+use crate::listing::Listing;
+use crate::options::{Limits, Options};
+use crate::pair::{self, Buffers};
+use crate::tree::{Scope, Tree, last_component};
 
-/// Where the text of a pair came from.
+/// Where the text of a pair comes from.
 #[derive(Debug)]
 pub(crate) enum Origin {
     /// The roots are the two files.
@@ -18,64 +23,61 @@ pub(crate) enum Origin {
     /// Each pair is at its name below the roots.
     Directories,
     /// The one pair is made of these files.
-    Concatenated([Vec<PathBuf>; 2]),
+    Concatenated([Vec<Input>; 2]),
+    /// The pairs by name.
+    Memory(BTreeMap<OsString, [Input; 2]>),
 }
 
-/// The result of comparing base with diff. Summaries, assembly diffs and the files to
+/// The result of comparing base with diff. Summaries, assembly diffs, verdicts and the files to
 /// retain all derive from it.
 #[derive(Debug)]
 pub struct Comparison {
+    /// Base and diff, as in every array of two here.
     pub(crate) roots: [PathBuf; 2],
     pub(crate) origin: Origin,
     /// Files of either tree that are reached by a symbolic link.
     pub(crate) linked: Vec<PathBuf>,
     pub(crate) one_sided: [Vec<OsString>; 2],
+    pub(crate) limits: Limits,
     files: Vec<FileDelta>,
     text_diffs: usize,
     warnings: Vec<Warning>,
 }
 
-/// A path that both sides have.
+/// A path that both sides have, and what reading it found.
 #[derive(Default)]
 struct Job {
     file: FileDelta,
-    analyse: bool,
-    differs: bool,
+    /// If not, only its bytes are compared.
+    is_selected: bool,
+    bytes_differ: bool,
     warnings: Vec<Warning>,
 }
 
 impl Job {
-    fn new(base_name: OsString, analyse: bool) -> Self {
+    fn new(name: OsString, is_selected: bool) -> Self {
         let mut job = Self {
-            analyse,
+            is_selected,
             ..Self::default()
         };
-        job.file.base_name = base_name;
+        job.file.base_name = name;
         job
     }
 
-    fn run(
-        &mut self,
-        paths: [&Path; 2],
-        options: &Options,
-        buffers: &mut Buffers,
-    ) -> Result<(), Error> {
-        if !self.analyse {
-            self.differs = twin::bytes_differ(paths, buffers)?;
+    fn run(&mut self, inputs: &[Input; 2], options: &Options, buffers: &mut Buffers) -> Result<()> {
+        if !self.is_selected {
+            self.bytes_differ = pair::bytes_differ(inputs, buffers)?;
             return Ok(());
         }
-        let ([base, diff], differs) =
-            twin::read_pair(paths, options.compare_text, buffers, &mut self.warnings)?;
-        self.file = FileDelta::new(
-            std::mem::take(&mut self.file.base_name),
-            base,
-            diff,
-            options,
-        );
-        self.differs = differs;
-        // A pipe cannot be read a second time.
-        if differs && !self.file.is_changed() && paths.iter().all(|path| path.is_file()) {
-            self.file.changed_lines = Some(line_count::changed_lines(paths, &mut buffers[0])?);
+        let mut pair = pair::read_pair(inputs, options, buffers)?;
+        self.bytes_differ = pair.bytes_differ;
+        self.warnings.append(&mut pair.base.warnings);
+        self.warnings.append(&mut pair.diff.warnings);
+        let name = std::mem::take(&mut self.file.base_name);
+        self.file = FileDelta::new(name, pair.base, pair.diff, options);
+        if self.bytes_differ && !self.file.is_changed() && inputs.iter().all(Input::can_be_reread) {
+            let lines = line_count::changed_lines(inputs, &mut buffers[0], &options.limits)?;
+            self.file.changed_lines = Some(lines);
         }
         Ok(())
     }
@@ -83,84 +85,94 @@ impl Job {
 
 impl Comparison {
     /// Compares two directories, or two files of any names.
-    pub fn new(base: &Path, diff: &Path, options: &Options) -> Result<Self, Error> {
-        Self::with_progress(base, diff, options, &|_, _| {})
+    pub fn new(base: &Path, diff: &Path, options: &Options) -> Result<Self> {
+        let roots = [base.to_owned(), diff.to_owned()];
+        let mismatch = |file: &Path, directory: &Path| {
+            let directory = directory.to_owned();
+            Error::from(ErrorKind::FileAgainstDirectory { directory }).in_file(file)
+        };
+        match (is_directory(base)?, is_directory(diff)?) {
+            (true, true) => Self::empty(roots, Origin::Directories, options).read_trees(options),
+            (false, false) => {
+                let job = Job::new(last_component(base), true);
+                let mut comparison = Self::empty(roots, Origin::Files, options);
+                comparison.run_jobs(vec![job], options)?;
+                comparison.files[0].diff_name = Some(last_component(diff));
+                Ok(comparison)
+            }
+            (false, true) => Err(mismatch(base, diff)),
+            (true, false) => Err(mismatch(diff, base)),
+        }
     }
 
-    /// The same, telling `progress` of each file done.
-    pub fn with_progress(
-        base: &Path,
-        diff: &Path,
+    /// Compares listings in memory. Each pair is a name of its own, its text in base and its text
+    /// in diff. The options that select files play no part.
+    pub fn from_texts<'t>(
+        pairs: impl IntoIterator<Item = (&'t str, &'t [u8], &'t [u8])>,
         options: &Options,
-        progress: Progress<'_>,
-    ) -> Result<Self, Error> {
-        let is_directory = |path: &Path| {
-            std::fs::metadata(path)
-                .map(|found| found.is_dir())
-                .in_file(path)
-        };
-        let mut result = Self {
-            roots: [base.to_owned(), diff.to_owned()],
-            origin: Origin::Files,
+    ) -> Result<Self> {
+        let roots = ["base", "diff"].map(PathBuf::from);
+        let mut inputs = BTreeMap::new();
+        for (name, base, diff) in pairs {
+            let base = Input::memory(&roots[0].join(name), base);
+            let diff = Input::memory(&roots[1].join(name), diff);
+            if inputs.insert(OsString::from(name), [base, diff]).is_some() {
+                return Err(Error::from(ErrorKind::RepeatedName).in_file(name));
+            }
+        }
+        let jobs = inputs
+            .keys()
+            .map(|name| Job::new(name.clone(), true))
+            .collect();
+        let mut comparison = Self::empty(roots, Origin::Memory(inputs), options);
+        comparison.run_jobs(jobs, options)?;
+        Ok(comparison)
+    }
+
+    fn empty(roots: [PathBuf; 2], origin: Origin, options: &Options) -> Self {
+        Self {
+            roots,
+            origin,
             linked: Vec::new(),
             one_sided: Default::default(),
+            limits: options.limits,
             files: Vec::new(),
             text_diffs: 0,
             warnings: Vec::new(),
-        };
-        let mixed = |file: &Path, directory: &Path| Error::FileAgainstDirectory {
-            file: file.to_owned(),
-            directory: directory.to_owned(),
-        };
-        match (is_directory(base)?, is_directory(diff)?) {
-            (true, true) => result.read_directories(options, progress)?,
-            (false, false) => {
-                let mut job = Job::new(last_component(base), true);
-                job.run([base, diff], options, &mut Buffers::default())?;
-                job.file.diff_name = Some(last_component(diff));
-                result.collect(vec![job]);
-            }
-            (false, true) => return Err(mixed(base, diff)),
-            (true, false) => return Err(mixed(diff, base)),
         }
-        let padded = result.files.iter().filter_map(FileDelta::padded_name);
-        result.warnings.extend(padded);
-        Ok(result)
     }
 
-    fn read_directories(&mut self, options: &Options, progress: Progress<'_>) -> Result<(), Error> {
-        let mut trees = self.roots.each_ref().map(|root| (root, Tree::default()));
-        workers::for_each(
-            &mut trees,
-            options.threads,
-            &|_, _| {},
-            |(root, tree), _| {
-                Tree::list(root, options, options.compare_text).map(|listed| *tree = listed)
-            },
-        )?;
-        let mut trees = trees.map(|(_, tree)| tree);
+    fn read_trees(mut self, options: &Options) -> Result<Self> {
+        let scope = if options.compare_text {
+            Scope::Everything
+        } else {
+            Scope::Selected
+        };
+        let list = |side: usize| Tree::list(&self.roots[side], options, scope);
+        let (base, diff) = pgokit_parallel::join(|| list(0), || list(1));
+        let mut trees = [base?, diff?];
         for tree in &mut trees {
             self.warnings.append(&mut tree.warnings);
             self.linked.append(&mut tree.linked);
         }
-        self.origin = Origin::Directories;
-        let whole = options
+        let concatenated = options
             .concatenate
-            .then(|| self.concatenate(&trees, options))
-            .transpose()?;
-        let mut jobs = self.pair_up(trees, options);
-        workers::for_each(&mut jobs, options.threads, progress, |job, buffers| {
-            let [base, diff] = self
-                .roots
-                .each_ref()
-                .map(|root| root.join(&job.file.base_name));
-            job.run([&base, &diff], options, buffers)
-        })?;
-        self.collect(jobs);
-        self.files.extend(whole);
-        Ok(())
+            .then(|| [0, 1].map(|side| self.selected_inputs(&trees[side], side)));
+        let jobs = self.pair_up(trees, options);
+        self.run_jobs(jobs, options)?;
+        if let Some(inputs) = concatenated {
+            self.read_concatenated(inputs, options)?;
+        }
+        Ok(self)
     }
 
+    fn selected_inputs(&self, tree: &Tree, side: usize) -> Vec<Input> {
+        tree.selected()
+            .map(|name| Input::file(self.roots[side].join(name)))
+            .collect()
+    }
+
+    /// Merges the two sorted lists of paths.
     fn pair_up(&mut self, trees: [Tree; 2], options: &Options) -> Vec<Job> {
         let mut jobs = Vec::with_capacity(trees[0].files.len().min(trees[1].files.len()));
         let mut sides = trees.map(|tree| tree.files.into_iter().peekable());
@@ -177,59 +189,75 @@ impl Comparison {
             let Some(entry) = sides[side].next() else {
                 return jobs;
             };
-            let analyse = entry.selected && !options.concatenate;
+            let is_selected = entry.selected && !options.concatenate;
             if order.is_eq() {
                 sides[1].next();
-                if analyse || options.compare_text {
-                    jobs.push(Job::new(entry.path, analyse));
+                if is_selected || options.compare_text {
+                    jobs.push(Job::new(entry.path, is_selected));
                 }
-            } else if analyse {
+            } else if is_selected {
                 self.one_sided[side].push(entry.path);
             }
         }
     }
 
-    fn concatenate(&mut self, trees: &[Tree; 2], options: &Options) -> Result<FileDelta, Error> {
-        let paths = [0, 1].map(|side| {
-            trees[side]
-                .selected()
-                .map(|path| self.roots[side].join(path))
-                .collect::<Vec<_>>()
-        });
-        let mut sides = paths
-            .each_ref()
-            .map(|paths| (paths, Listing::default(), Vec::new()));
-        workers::for_each(
-            &mut sides,
-            options.threads,
-            &|_, _| {},
-            |(paths, listing, warnings), buffers| {
-                paths.iter().try_for_each(|path| {
-                    let length = listing
-                        .append(Source::open(path)?, &mut buffers[0])
-                        .in_file(path)?;
-                    warnings.extend(listing.end_file(path, length));
-                    Ok(())
-                })
-            },
-        )?;
-        let [base, diff] = sides.map(|(_, listing, mut warnings)| {
-            self.warnings.append(&mut warnings);
-            listing
-        });
-        let mut file = FileDelta::new(last_component(&self.roots[0]), base, diff, options);
-        file.diff_name = Some(last_component(&self.roots[1]));
-        self.origin = Origin::Concatenated(paths);
-        Ok(file)
+    fn run_jobs(&mut self, mut jobs: Vec<Job>, options: &Options) -> Result<()> {
+        let total = jobs.len() as u64;
+        let done = AtomicU64::new(0);
+        pgokit_parallel::try_for_each(&mut jobs, |buffers, job| {
+            job.run(&self.pair_inputs(&job.file.base_name), options, buffers)?;
+            options
+                .progress
+                .report(done.fetch_add(1, Relaxed) + 1, Some(total));
+            Ok::<(), Error>(())
+        })?;
+        for job in &mut jobs {
+            self.text_diffs += usize::from(job.bytes_differ);
+            self.warnings.append(&mut job.warnings);
+        }
+        // Collecting in place reuses the jobs' memory, which matters with 100,000 pairs.
+        self.files = jobs
+            .into_iter()
+            .filter(|job| job.is_selected)
+            .map(|job| job.file)
+            .collect();
+        self.warnings
+            .extend(self.files.iter().filter_map(FileDelta::padded_name));
+        Ok(())
     }
 
-    fn collect(&mut self, jobs: Vec<Job>) {
-        let analysed = jobs.into_iter().filter_map(|mut job| {
-            self.text_diffs += usize::from(job.differs);
-            self.warnings.append(&mut job.warnings);
-            job.analyse.then_some(job.file)
-        });
-        self.files = analysed.collect();
+    fn read_concatenated(&mut self, inputs: [Vec<Input>; 2], options: &Options) -> Result<()> {
+        let read = |side: usize| Listing::read_all(&inputs[side], &mut Vec::new(), &options.limits);
+        let (base, diff) = pgokit_parallel::join(|| read(0), || read(1));
+        let mut base = base?;
+        let mut diff = diff?;
+        self.warnings.append(&mut base.warnings);
+        self.warnings.append(&mut diff.warnings);
+        let mut file = FileDelta::new(last_component(&self.roots[0]), base, diff, options);
+        file.diff_name = Some(last_component(&self.roots[1]));
+        self.warnings.extend(file.padded_name());
+        self.files.push(file);
+        self.origin = Origin::Concatenated(inputs);
+        Ok(())
+    }
+
+    fn pair_inputs(&self, name: &OsStr) -> [Input; 2] {
+        match &self.origin {
+            Origin::Files => self.roots.clone().map(Input::file),
+            Origin::Memory(pairs) if pairs.contains_key(name) => pairs[name].clone(),
+            _ => self
+                .roots
+                .each_ref()
+                .map(|root| Input::file(root.join(name))),
+        }
+    }
+
+    /// What one side of `file` was read from.
+    pub(crate) fn inputs(&self, file: &FileDelta, side: usize) -> Vec<Input> {
+        match &self.origin {
+            Origin::Concatenated(inputs) => inputs[side].clone(),
+            _ => vec![self.pair_inputs(&file.base_name)[side].clone()],
+        }
     }
 
     /// Every analysed pair, changed or not, in byte order of their paths.
@@ -256,16 +284,8 @@ impl Comparison {
     pub fn warnings(&self) -> &[Warning] {
         &self.warnings
     }
+}
 
-    /// The files that `file` was read from: base, then diff.
-    pub fn sources(&self, file: &FileDelta) -> [Vec<PathBuf>; 2] {
-        match &self.origin {
-            Origin::Files => self.roots.clone().map(|root| vec![root]),
-            Origin::Directories => self
-                .roots
-                .each_ref()
-                .map(|root| vec![root.join(&file.base_name)]),
-            Origin::Concatenated(paths) => paths.clone(),
-        }
-    }
+pub(crate) fn is_directory(path: &Path) -> Result<bool> {
+    Ok(std::fs::metadata(path).in_file(path)?.is_dir())
 }

@@ -3,8 +3,11 @@
 use std::borrow::Cow;
 use std::ffi::OsString;
 
-use crate::metric::{METRICS, without_noise};
-use crate::{Listing, Method, Metric, Metrics, Options, Warning, spelling};
+use crate::error::Warning;
+use crate::listing::{Listing, Method};
+use crate::metric::{METRICS, Metric, MetricSet, Metrics, without_noise};
+use crate::options::Options;
+use crate::renaming::{self, ListedNames};
 
 /// Which sides have a method. With two sides there can be no other case.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -29,8 +32,8 @@ pub struct MethodDelta {
     pub diff: Method,
     /// Which sides have it.
     pub presence: Presence,
-    /// Whether it stands for all names that differ from its own only in the spelling of types.
-    pub(crate) respelled: bool,
+    /// What the listings call it, where that is not `name`.
+    pub(crate) listed_names: Option<Box<ListedNames>>,
 }
 
 impl MethodDelta {
@@ -45,6 +48,11 @@ impl MethodDelta {
     /// The delta as a share of base; infinite for a new method.
     pub fn ratio(&self, metric: Metric) -> f64 {
         self.delta(metric) / self.base.metrics[metric]
+    }
+
+    /// Whether it is above 0 on both sides, as a geometric mean needs.
+    pub(crate) fn is_measured(&self, metric: Metric) -> bool {
+        self.base.metrics[metric] > 0.0 && self.diff.metrics[metric] > 0.0
     }
 
     pub(crate) fn is_changed(&self) -> bool {
@@ -64,6 +72,8 @@ pub struct FileDelta {
     common: usize,
     /// For each metric, the common methods that are above 0 on both sides.
     pub(crate) measured: [u32; METRICS],
+    /// The metrics that base and diff state.
+    pub(crate) stated: [MetricSet; 2],
     /// The common ones in base order, then base-only, then diff-only.
     methods: Vec<MethodDelta>,
     reconciled: bool,
@@ -73,85 +83,81 @@ pub struct FileDelta {
 impl FileDelta {
     /// Compares two listings that are already read, to be shown as `name`.
     pub fn new(name: impl Into<OsString>, base: Listing, diff: Listing, options: &Options) -> Self {
-        let (mut base, mut diff) = (base.methods, diff.methods);
-        let respelled = options
-            .normalize_types
-            .then(|| spelling::unify([&mut base, &mut diff]));
         let mut file = Self {
             base_name: name.into(),
+            stated: [base.stated, diff.stated],
             reconciled: options.reconcile,
             ..Self::default()
         };
-        let mut paired = vec![false; diff.len()];
+        let renaming::Renamed {
+            methods: [base, diff],
+            mut listed_names,
+        } = renaming::apply([base, diff], options);
+        let mut is_paired = vec![false; diff.len()];
         let mut one_sided = Vec::new();
         let mut next = 0;
         for (name, base) in base {
-            // Both sides mostly list their methods in the same order.
-            let in_step = diff
-                .get_index(next)
-                .is_some_and(|(other, _)| *other == name);
-            let partner = if in_step {
-                Some(next)
-            } else {
-                diff.get_index_of(&name)
+            // Both sides mostly list their methods in the same order, which spares a lookup.
+            let partner = match diff.get_index(next) {
+                Some((other, _)) if *other == name => Some(next),
+                _ => diff.get_index_of(&name),
             };
-            let respelled = respelled
-                .as_ref()
-                .is_some_and(|names| names.contains(&name));
             let mut method = MethodDelta {
+                listed_names: listed_names.remove(&name).map(Box::new),
                 name,
                 base,
                 diff: Method::default(),
                 presence: Presence::BaseOnly,
-                respelled,
             };
             let Some(partner) = partner else {
                 one_sided.push(method);
                 continue;
             };
-            (method.diff, method.presence) = (diff[partner], Presence::Both);
-            (paired[partner], next) = (true, partner + 1);
-            file.count_common(&method);
-            if method.is_changed()
-                || options
-                    .keep_method
-                    .as_deref()
-                    .is_some_and(|part| method.name.contains(part))
-            {
-                // Most pairs of a one-method-a-file tree need exactly one slot.
-                file.methods
-                    .reserve_exact(usize::from(file.methods.is_empty()));
-                file.methods.push(method);
-            }
+            method.diff = diff[partner];
+            method.presence = Presence::Both;
+            is_paired[partner] = true;
+            next = partner + 1;
+            file.add_common(method, options);
         }
-        one_sided.extend(
-            diff.into_iter()
-                .zip(paired)
-                .filter(|(_, paired)| !paired)
-                .map(|((name, diff), _)| MethodDelta {
+        for ((name, diff), is_paired) in diff.into_iter().zip(is_paired) {
+            if !is_paired {
+                one_sided.push(MethodDelta {
+                    listed_names: listed_names.remove(&name).map(Box::new),
                     name,
                     base: Method::default(),
                     diff,
                     presence: Presence::DiffOnly,
-                    respelled: false,
-                }),
-        );
-        for method in one_sided.iter().filter(|_| options.reconcile) {
-            file.base += &method.base.metrics;
-            file.diff += &method.diff.metrics;
+                });
+            }
+        }
+        if options.reconcile {
+            for method in &one_sided {
+                file.base += &method.base.metrics;
+                file.diff += &method.diff.metrics;
+            }
         }
         file.methods.append(&mut one_sided);
         file.methods.shrink_to_fit();
         file
     }
 
-    fn count_common(&mut self, method: &MethodDelta) {
+    fn add_common(&mut self, method: MethodDelta, options: &Options) {
         self.common += 1;
         self.base += &method.base.metrics;
         self.diff += &method.diff.metrics;
         for (count, &metric) in self.measured.iter_mut().zip(Metric::ALL) {
-            *count +=
-                u32::from(method.base.metrics[metric] > 0.0 && method.diff.metrics[metric] > 0.0);
+            *count += u32::from(method.is_measured(metric));
+        }
+        let is_wanted = options
+            .keep_method
+            .as_ref()
+            .is_some_and(|text| method.name.contains(text));
+        if method.is_changed() || is_wanted {
+            // In a tree with one method a file, one slot is all that most pairs need.
+            if self.methods.is_empty() {
+                self.methods.reserve_exact(1);
+            }
+            self.methods.push(method);
         }
     }
 
@@ -219,6 +225,7 @@ impl FileDelta {
         changed
     }
 
+    /// A warning of the first one-sided method whose name ends in blanks.
     pub(crate) fn padded_name(&self) -> Option<Warning> {
         let one_sided = &self.methods[self.with(Presence::Both).len()..];
         let method = one_sided

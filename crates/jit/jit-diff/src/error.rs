@@ -1,71 +1,101 @@
+//! Errors, and trouble that is short of one.
+
 use std::io;
 use std::path::{Path, PathBuf};
 
-/// Why listings could not be read, compared or deleted.
+use crate::metric::Metric;
+
+/// The cause of an [`Error`].
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
-pub enum Error {
+pub enum ErrorKind {
     /// The operating system refused, or the source of a listing failed.
     #[error("{0}")]
     Io(#[from] io::Error),
     /// A figure that `f64` cannot hold exactly.
-    #[error("offset {offset}: a figure on this line is past the limit of 2^53")]
+    #[error("a figure on this line is past the limit of 2^53")]
+    NumberTooLarge,
+    /// The input goes past one of the [`Limits`](crate::Limits).
+    #[error("past the limit of {limit} {unit}")]
     #[non_exhaustive]
-    NumberTooLarge {
-        /// Start of the line in the decoded text.
-        offset: u64,
+    Limit {
+        /// The limit's value.
+        limit: usize,
+        /// What it counts.
+        unit: &'static str,
     },
-    /// A header, footer or debug line longer than [`MAX_LINE_BYTES`](crate::MAX_LINE_BYTES).
-    #[error("offset {offset}: this header or footer is past the line limit of {} MiB", crate::MAX_LINE_BYTES >> 20)]
-    #[non_exhaustive]
-    LineTooLong {
-        /// Start of the line in the decoded text.
-        offset: u64,
-    },
-    /// A file to diff by lines has more than [`MAX_DIFF_LINES`](crate::MAX_DIFF_LINES).
-    #[error(
-        "past the text comparison's limit of {} lines a file",
-        crate::MAX_DIFF_LINES
-    )]
-    TooManyLines,
-    /// A method to diff is past [`MAX_METHOD_BYTES`](crate::MAX_METHOD_BYTES) or
-    /// [`MAX_METHOD_LINES`](crate::MAX_METHOD_LINES).
-    #[error("a method's listing is past the assembly diff's limit of {} MiB or {} lines", crate::MAX_METHOD_BYTES >> 20, crate::MAX_METHOD_LINES)]
-    MethodTooLong,
-    /// A file became shorter between two passes over it.
-    #[error("the file was cut short while it was being read")]
-    CutShort,
     /// One input is a file and the other a directory.
-    #[error("{} is a file but {} is a directory: give two files or two directories", file.display(), directory.display())]
+    #[error("this is a file but {} is a directory: give two files or two directories", directory.display())]
     #[non_exhaustive]
     FileAgainstDirectory {
-        /// The input that is a file.
-        file: PathBuf,
         /// The input that is a directory.
         directory: PathBuf,
     },
-    /// Another error, with the file that it concerns.
-    #[error("{}: {cause}", path.display())]
-    #[non_exhaustive]
-    InFile {
-        /// The file or directory.
-        path: PathBuf,
-        /// What went wrong there.
-        cause: Box<Error>,
-    },
+    /// Two pairs of texts have one name.
+    #[error("two pairs have this name")]
+    RepeatedName,
+    /// An assembly diff was asked of a pipe.
+    #[error("an assembly diff needs a regular file, which can be read twice")]
+    NotRereadable,
+    /// No method has the name that was asked for.
+    #[error("no method of the paired files has '{0}' in its name")]
+    NoSuchMethod(String),
+    /// The figures are no ground for deleting listings.
+    #[error("nothing was deleted: {0}")]
+    Unmeasured(Box<Gap>),
 }
 
-/// Trouble that leaves the figures usable.
+pgokit_parse::error_type! {
+    /// Why listings could not be read, compared or deleted.
+    pub struct Error(ErrorKind);
+}
+
+pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
+
+impl Error {
+    pub(crate) fn limit(limit: usize, unit: &'static str) -> Self {
+        ErrorKind::Limit { limit, unit }.into()
+    }
+}
+
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Self {
+        ErrorKind::Io(error).into()
+    }
+}
+
+pub(crate) trait InFile<T> {
+    fn in_file(self, path: &Path) -> Result<T>;
+}
+
+impl<T, E: Into<Error>> InFile<T> for Result<T, E> {
+    fn in_file(self, path: &Path) -> Result<T> {
+        self.map_err(|error| error.into().in_file(path))
+    }
+}
+
+/// Something odd about the inputs. The rest of them is compared all the same.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Warning {
     /// Headers without a footer, as a crashed or cut-off run leaves them.
-    #[error("{}: {count} listing(s) have no footer and count as size 0, first {method}", path.display())]
+    #[error("{}: {count} listing(s) have no footer and count as size 0, first {method}; the run was cut short", path.display())]
     #[non_exhaustive]
     Unfinished {
         /// The listing file.
         path: PathBuf,
         /// How many headers lack a footer.
+        count: usize,
+        /// The first of them.
+        method: String,
+    },
+    /// Listings that overlap, so that their footers cannot be told apart.
+    #[error("{}: {count} method(s) are left out on both sides, first {method}; their listings are interleaved, because several threads compiled at once", path.display())]
+    #[non_exhaustive]
+    Interleaved {
+        /// The listing file.
+        path: PathBuf,
+        /// How many names are affected.
         count: usize,
         /// The first of them.
         method: String,
@@ -77,6 +107,13 @@ pub enum Warning {
         /// The file.
         path: PathBuf,
     },
+    /// An empty file whose partner has methods.
+    #[error("{}: the file is empty, but its partner is not", path.display())]
+    #[non_exhaustive]
+    EmptySide {
+        /// The empty file.
+        path: PathBuf,
+    },
     /// A name that has no partner and ends in blanks, as an editor or a copy may leave them.
     #[error("{}: '{method}' ends in blanks, which are part of its name, and has no partner", path.display())]
     #[non_exhaustive]
@@ -86,7 +123,7 @@ pub enum Warning {
         /// The first such name.
         method: String,
     },
-    /// A directory entry that was passed over.
+    /// A selected file, or a directory that may hold some, that cannot be read.
     #[error("{}: skipped, {reason}", path.display())]
     #[non_exhaustive]
     Skipped {
@@ -95,17 +132,43 @@ pub enum Warning {
         /// Why it cannot be read.
         reason: &'static str,
     },
+    /// A directory that was passed over with no loss to the figures.
+    #[error("{}: skipped, {reason}", path.display())]
+    #[non_exhaustive]
+    NotEntered {
+        /// The directory, or the link to it.
+        path: PathBuf,
+        /// Why.
+        reason: &'static str,
+    },
 }
 
-pub(crate) trait InFile<T> {
-    fn in_file(self, path: &Path) -> Result<T, Error>;
-}
-
-impl<T, E: Into<Error>> InFile<T> for Result<T, E> {
-    fn in_file(self, path: &Path) -> Result<T, Error> {
-        self.map_err(|cause| Error::InFile {
-            path: path.to_owned(),
-            cause: Box::new(cause.into()),
-        })
-    }
+/// Why a total does not tell how much the code changed.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Gap {
+    /// A listing is cut short, interleaved, empty or unreadable.
+    #[error(transparent)]
+    Damaged(Warning),
+    /// A selected file has no partner.
+    #[error("{} has no partner on the other side", .0.display())]
+    OneSided(PathBuf),
+    /// The sides have no selected file.
+    #[error("there are no listing files to compare")]
+    NoFiles,
+    /// No method takes part in the totals.
+    #[error("the listing files are empty, or have no method to compare")]
+    NoMethods,
+    /// No listing has the metric.
+    #[error("no listing has a {0}; Release runtimes print only the CodeSize")]
+    MetricAbsent(Metric),
+    /// One file of a pair has the metric, and the other has methods without it.
+    #[error("only one side of {file} has a {metric}")]
+    #[non_exhaustive]
+    MetricOneSided {
+        /// The pair, by its name in base.
+        file: String,
+        /// The metric.
+        metric: Metric,
+    },
 }

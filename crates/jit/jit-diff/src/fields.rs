@@ -9,9 +9,26 @@ use nom::combinator::{map_opt, opt, recognize};
 use nom::sequence::preceded;
 use nom::{IResult, Parser, branch::alt};
 
-use crate::{Metric, Metrics};
+use crate::metric::{Metric, MetricSet, Metrics};
 
 type Parsed<'a, T> = IResult<&'a [u8], T, ()>;
+
+/// The figures of one line.
+#[derive(Default)]
+pub(crate) struct Figures {
+    pub(crate) metrics: Metrics,
+    pub(crate) stated: MetricSet,
+}
+
+impl Figures {
+    /// Of a repeated field the first counts.
+    fn set(&mut self, metric: Metric, value: f64) {
+        if !self.stated.contains(metric) {
+            self.stated.insert(metric);
+            self.metrics[metric] = value;
+        }
+    }
+}
 
 /// The figures of a line and the name after them, if there is one.
 pub(crate) fn split_name(line: &[u8]) -> (&[u8], Option<&[u8]>) {
@@ -28,14 +45,10 @@ fn whole(input: &[u8]) -> Parsed<'_, f64> {
     let value = digits.iter().fold(0u64, |sum, d| {
         sum.saturating_mul(10).saturating_add(u64::from(d - b'0'))
     });
-    Ok((
-        rest,
-        if value > 1 << 53 {
-            f64::INFINITY
-        } else {
-            value as f64
-        },
-    ))
+    if value > 1 << 53 {
+        return Ok((rest, f64::INFINITY));
+    }
+    Ok((rest, value as f64))
 }
 
 fn to_float(digits: &[u8]) -> Option<f64> {
@@ -50,98 +63,76 @@ fn weight(input: &[u8]) -> Parsed<'_, f64> {
     map_opt(recognize((digit1, tag("."), digit1)), to_float).parse(input)
 }
 
-/// One optional field of a footer: a figure, or a count and its weight.
-type Field = ((Metric, f64), Option<(Metric, f64)>);
-
-fn field(input: &[u8]) -> Option<(&[u8], Field)> {
-    let single = |metric, parsed: Parsed<'_, f64>| {
-        parsed
-            .ok()
-            .map(|(rest, value)| (rest.len(), ((metric, value), None)))
-    };
-    let weighted = |count, count_label: &str, weighted, weight_label: &str| {
-        let mut parser = (tag(count_label), whole, tag(weight_label), weight);
-        let (rest, (_, n, _, w)) = parser.parse(input).ok()?;
-        Some((rest.len(), ((count, n), Some((weighted, w)))))
-    };
-    let (left, field) = match input.first()? {
-        b'P' | b'p' => single(
-            Metric::PerfScore,
-            preceded(alt((tag("PerfScore "), tag("perf score "))), score).parse(input),
-        ),
-        b'i' => single(
+/// Reads the optional field of a footer that `input` starts with, and gives the rest. The labels
+/// are those of `CodeGen::genEmitMachineCode` and `LinearScan::dumpLsraStatsSummary`.
+fn field<'a>(input: &'a [u8], figures: &mut Figures) -> Option<&'a [u8]> {
+    let (metric, parsed) = match input.first()? {
+        b'P' | b'p' => {
+            let label = alt((tag("PerfScore "), tag("perf score ")));
+            (Metric::PerfScore, preceded(label, score).parse(input))
+        }
+        b'i' => (
             Metric::InstrCount,
             preceded(tag("instruction count "), whole).parse(input),
         ),
-        b'a' => single(
+        b'a' => (
             Metric::AllocSize,
             preceded(tag("allocated bytes for code "), whole).parse(input),
         ),
-        b'S' => weighted(
-            Metric::SpillCount,
-            "SpillCount ",
-            Metric::SpillWeight,
-            " SpillCountWt ",
-        ),
-        b'R' => weighted(
-            Metric::ResolutionCount,
-            "ResolutionMovs ",
-            Metric::ResolutionWeight,
-            " ResolutionMovsWt ",
-        ),
-        _ => None,
-    }?;
-    Some((&input[input.len() - left..], field))
+        b'S' => {
+            let (rest, (count, weight)) = weighted_count("SpillCount", input).ok()?;
+            figures.set(Metric::SpillCount, count);
+            (Metric::SpillWeight, Ok((rest, weight)))
+        }
+        b'R' => {
+            let (rest, (count, weight)) = weighted_count("ResolutionMovs", input).ok()?;
+            figures.set(Metric::ResolutionCount, count);
+            (Metric::ResolutionWeight, Ok((rest, weight)))
+        }
+        _ => return None,
+    };
+    let (rest, value) = parsed.ok()?;
+    figures.set(metric, value);
+    Some(rest)
 }
 
-/// The figures of a footer, given without its name. Of a repeated field the first counts.
-pub(crate) fn footer(line: &[u8]) -> Metrics {
-    let mut metrics = Metrics::default();
+/// `LABEL N LABELWt W`.
+fn weighted_count<'a>(label: &str, input: &'a [u8]) -> Parsed<'a, (f64, f64)> {
+    let count = preceded((tag(label), tag(" ")), whole);
+    let weight = preceded((tag(" "), tag(label), tag("Wt ")), weight);
+    (count, weight).parse(input)
+}
+
+/// The figures of a footer, given without its name. Unknown fields are skipped.
+pub(crate) fn footer(line: &[u8]) -> Figures {
+    let mut figures = Figures::default();
     let mut sizes = (
-        tag("; Total bytes of code "),
-        whole,
+        preceded(tag("; Total bytes of code "), whole),
         opt(preceded(tag(", prolog size "), whole)),
     );
     let mut rest = line;
-    if let Ok((after, (_, size, prolog))) = sizes.parse(line) {
-        metrics[Metric::CodeSize] = size;
-        metrics[Metric::PrologSize] = prolog.unwrap_or(0.0);
-        rest = after;
-    }
-    let mut seen = 0u16;
-    while !rest.is_empty() {
-        let Some((after, (first, second))) = field(rest) else {
-            rest = &rest[1..];
-            continue;
-        };
-        let bit = 1 << first.0 as u16;
-        if seen & bit == 0 {
-            seen |= bit;
-            for (metric, value) in std::iter::once(first).chain(second) {
-                metrics[metric] = value;
-            }
+    if let Ok((after, (size, prolog))) = sizes.parse(line) {
+        figures.set(Metric::CodeSize, size);
+        if let Some(prolog) = prolog {
+            figures.set(Metric::PrologSize, prolog);
         }
         rest = after;
     }
-    metrics
+    while !rest.is_empty() {
+        rest = field(rest, &mut figures).unwrap_or(&rest[1..]);
+    }
+    figures
 }
 
 /// The figures of a debug line, in its old or its current wording.
-pub(crate) fn debug(line: &[u8]) -> Metrics {
-    let mut metrics = Metrics::default();
+pub(crate) fn debug(line: &[u8]) -> Figures {
     let plural = opt(alt((tag("(s)"), tag("s"))));
-    let mut parser = (
-        tag("; Variable debug info: "),
-        whole,
-        tag(" live range"),
-        plural,
-        tag(", "),
-        whole,
-        tag(" var"),
-    );
-    if let Ok((_, (_, ranges, _, _, _, variables, _))) = parser.parse(line) {
-        metrics[Metric::DebugClauseCount] = ranges;
-        metrics[Metric::DebugVarCount] = variables;
+    let ranges = preceded(tag("; Variable debug info: "), whole);
+    let variables = preceded((tag(" live range"), plural, tag(", ")), whole);
+    let mut figures = Figures::default();
+    if let Ok((_, (ranges, variables, _))) = (ranges, variables, tag(" var")).parse(line) {
+        figures.set(Metric::DebugClauseCount, ranges);
+        figures.set(Metric::DebugVarCount, variables);
     }
-    metrics
+    figures
 }

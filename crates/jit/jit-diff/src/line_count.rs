@@ -1,15 +1,13 @@
 //! The size of a shortest line diff, without the diff itself.
 
 use std::hash::BuildHasher;
-use std::path::Path;
 
 use foldhash::HashSet;
 use foldhash::quality::FixedState;
 
-use crate::error::InFile;
-use crate::scan::fill;
-use crate::twin::Source;
-use crate::{Error, MAX_DIFF_LINES};
+use crate::error::{Error, InFile, Result};
+use crate::input::{Input, fill};
+use crate::options::Limits;
 
 /// A NUL this early makes a file binary, as it does for git.
 const BINARY_PROBE: usize = 8000;
@@ -21,37 +19,49 @@ const QUICK_EDITS: usize = 1024;
 const EXACT_EDITS: usize = 20_000;
 
 /// Lines added plus lines removed; 0 if a side is binary.
-pub(crate) fn changed_lines(paths: [&Path; 2], buffer: &mut Vec<u8>) -> Result<usize, Error> {
-    let Some(base) = hash_lines(paths[0], buffer)? else {
+pub(crate) fn changed_lines(
+    inputs: &[Input; 2],
+    buffer: &mut Vec<u8>,
+    limits: &Limits,
+) -> Result<usize> {
+    let Some(base) = hash_lines(&inputs[0], buffer, limits)? else {
         return Ok(0);
     };
-    let Some(diff) = hash_lines(paths[1], buffer)? else {
+    let Some(diff) = hash_lines(&inputs[1], buffer, limits)? else {
         return Ok(0);
     };
     Ok(distance(base, diff))
 }
 
-fn hash_lines(path: &Path, buffer: &mut Vec<u8>) -> Result<Option<Vec<u64>>, Error> {
+/// A hash for each line, or `None` for a binary file.
+fn hash_lines(input: &Input, buffer: &mut Vec<u8>, limits: &Limits) -> Result<Option<Vec<u64>>> {
+    let path = &input.path;
     let hash = |seed: u64, text: &[u8]| {
         text.chunks(PIECE).fold(seed, |seed, piece| {
             FixedState::default().hash_one((seed, piece))
         })
     };
-    let mut source = Source::open(path)?;
+    let mut source = input.open()?;
     buffer.resize(4 * PIECE, 0);
     let mut filled = fill(&mut source, buffer).in_file(path)?;
     if memchr::memchr(0, &buffer[..filled.min(BINARY_PROBE)]).is_some() {
         return Ok(None);
     }
-    let (mut lines, mut seed) = (Vec::new(), 0);
+    let mut lines = Vec::new();
+    // The hash of the current line's earlier pieces.
+    let mut seed = 0;
     loop {
         let mut start = 0;
         for end in memchr::memchr_iter(b'\n', &buffer[..filled]) {
             lines.push(hash(std::mem::take(&mut seed), &buffer[start..=end]));
             start = end + 1;
         }
-        if lines.len() > MAX_DIFF_LINES {
-            return Err(Error::TooManyLines).in_file(path);
+        if lines.len() > limits.diffed_lines {
+            let error = Error::limit(
+                limits.diffed_lines,
+                "lines in a file whose text is compared",
+            );
+            return Err(error.in_file(path));
         }
         if filled < buffer.len() {
             if start < filled || seed != 0 {
@@ -79,13 +89,18 @@ fn distance(mut base: Vec<u64>, mut diff: Vec<u64>) -> usize {
     keep_shared(&mut base, &diff);
     keep_shared(&mut diff, &base);
     let mut edits = before - base.len() - diff.len();
-    let (mut base, mut diff, mut limit) = (&base[..], &diff[..], EXACT_EDITS);
+    let mut base = &base[..];
+    let mut diff = &diff[..];
+    let mut limit = EXACT_EDITS;
     loop {
         match search(base, diff, limit) {
             Ok(more) => return edits + more,
             // Settle for the path that got furthest, which keeps the time linear.
             Err((x, y)) => {
-                (edits, base, diff, limit) = (edits + limit, &base[x..], &diff[y..], QUICK_EDITS)
+                edits += limit;
+                base = &base[x..];
+                diff = &diff[y..];
+                limit = QUICK_EDITS;
             }
         }
     }
@@ -108,7 +123,8 @@ fn search(a: &[u64], b: &[u64], limit: usize) -> Result<usize, (usize, usize)> {
             };
             let mut y = x + edits - 2 * removed;
             while x < a.len() && y < b.len() && a[x] == b[y] {
-                (x, y) = (x + 1, y + 1);
+                x += 1;
+                y += 1;
             }
             if x >= a.len() && y >= b.len() {
                 return Ok(edits);

@@ -3,10 +3,16 @@
 use std::io::Read;
 use std::path::Path;
 
-use indexmap::IndexMap;
+use foldhash::fast::RandomState;
+use indexmap::{IndexMap, IndexSet};
 
+use crate::error::{Error, ErrorKind, InFile, Result, Warning};
+use crate::fields;
+use crate::footers::{FooterTracker, Header};
+use crate::input::Input;
+use crate::metric::{Metric, MetricSet, Metrics};
+use crate::options::Limits;
 use crate::scan::{Kind, Line, Scanner};
-use crate::{Error, Metric, Metrics, Warning, fields};
 
 /// All listings of one name in a file, added up.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -25,25 +31,45 @@ impl Method {
     }
 }
 
-pub(crate) type Methods = IndexMap<Box<str>, Method, foldhash::fast::RandomState>;
+pub(crate) type Methods = IndexMap<Box<str>, Method, RandomState>;
 
 /// The methods of a listing file, in order of first appearance.
 #[derive(Debug, Clone, Default)]
 pub struct Listing {
     pub(crate) methods: Methods,
-    last_header: Option<usize>,
-    awaits_footer: bool,
-    /// The first header of the current file without a footer, and how many there are.
-    unfinished: Option<(usize, usize)>,
-    saw_line: bool,
+    /// The metrics that any of its lines states.
+    pub(crate) stated: MetricSet,
+    /// The methods whose listings overlap. They are not in `methods`.
+    pub(crate) interleaved: IndexSet<Box<str>, RandomState>,
+    pub(crate) warnings: Vec<Warning>,
 }
 
 impl Listing {
     /// Reads a listing in UTF-8 or marked UTF-16, with any line ending.
-    pub fn read(reader: impl Read) -> Result<Self, Error> {
-        let mut listing = Self::default();
-        listing.append(reader, &mut Vec::new())?;
-        Ok(listing)
+    pub fn read(reader: impl Read) -> Result<Self> {
+        Self::read_with(reader, &Limits::default())
+    }
+
+    /// Like [`read`](Self::read), with other limits.
+    pub fn read_with(reader: impl Read, limits: &Limits) -> Result<Self> {
+        let mut builder = ListingBuilder::default();
+        builder.add_text(reader, Path::new("listing"), &mut Vec::new(), limits)?;
+        Ok(builder.finish())
+    }
+
+    /// Reads `inputs` as one listing.
+    pub(crate) fn read_all(
+        inputs: &[Input],
+        buffer: &mut Vec<u8>,
+        limits: &Limits,
+    ) -> Result<Self> {
+        let mut builder = ListingBuilder::default();
+        for input in inputs {
+            builder
+                .add_text(input.open()?, &input.path, buffer, limits)
+                .in_file(&input.path)?;
+        }
+        Ok(builder.finish())
     }
 
     /// Each method with its name.
@@ -56,45 +82,76 @@ impl Listing {
         self.methods.get(name)
     }
 
-    /// Adds another file's methods and returns the length of its text.
-    pub(crate) fn append(&mut self, reader: impl Read, buffer: &mut Vec<u8>) -> Result<u64, Error> {
-        let mut scanner = Scanner::new(pgokit_parse::text::decode(reader), buffer);
+    /// What was odd about the text, such as listings that are cut short.
+    pub fn warnings(&self) -> &[Warning] {
+        &self.warnings
+    }
+}
+
+/// A [`Listing`] that is being read, line by line.
+#[derive(Default)]
+pub(crate) struct ListingBuilder {
+    listing: Listing,
+    /// The method of the last header.
+    current: Option<usize>,
+    footers: FooterTracker,
+    /// Whether the current file has a header, footer or debug line.
+    has_lines: bool,
+}
+
+impl ListingBuilder {
+    fn add_text(
+        &mut self,
+        reader: impl Read,
+        path: &Path,
+        buffer: &mut Vec<u8>,
+        limits: &Limits,
+    ) -> Result<()> {
+        let mut scanner = Scanner::new(pgokit_parse::text::decode(reader), buffer, limits);
         while !scanner.is_done() {
             scanner.step(|line| self.add(&line))?;
         }
-        Ok(scanner.position())
+        self.end_file(path, scanner.position());
+        Ok(())
     }
 
-    pub(crate) fn add(&mut self, line: &Line<'_>) -> Result<(), Error> {
-        let (figures, name) = fields::split_name(line.text);
-        self.saw_line = true;
-        let (index, found) = match line.kind {
+    pub(crate) fn add(&mut self, line: &Line<'_>) -> Result<()> {
+        let (text, name) = fields::split_name(line.text);
+        if line.is_embedded {
+            match (line.kind, name) {
+                (Kind::Header, Some(name)) => {
+                    self.footers.header(Header::Embedded(decode_name(name)))
+                }
+                (Kind::Footer, None) => self.footers.embedded_footer(),
+                _ => {}
+            }
+            return Ok(());
+        }
+        self.has_lines = true;
+        let (index, figures) = match line.kind {
             Kind::Header => {
-                self.close_header();
-                let index = self.index_of(name.unwrap_or_default());
-                self.methods[index].count = self.methods[index].count.saturating_add(1);
-                (self.last_header, self.awaits_footer) = (Some(index), true);
+                self.add_header(name.unwrap_or_default());
                 return Ok(());
             }
             Kind::Footer => {
-                self.awaits_footer = false;
-                let owner = self.last_header.filter(|_| name.is_none());
-                (owner, fields::footer(figures))
+                let figures = fields::footer(text);
+                (self.owner_of_footer(name, figures.stated), figures)
             }
-            // Its own name lacks the tier.
-            Kind::Debug => (self.last_header, fields::debug(figures)),
+            // A debug line's own name lacks the tier.
+            Kind::Debug => (
+                self.current_or(name.unwrap_or_default()),
+                fields::debug(text),
+            ),
         };
         if Metric::ALL
             .iter()
-            .any(|&metric| found[metric].is_infinite())
+            .any(|&metric| figures.metrics[metric].is_infinite())
         {
-            return Err(Error::NumberTooLarge {
-                offset: line.offset,
-            });
+            return Err(Error::from(ErrorKind::NumberTooLarge).at_offset(line.offset));
         }
-        let index = index.unwrap_or_else(|| self.index_of(name.unwrap_or_default()));
-        let metrics = &mut self.methods[index].metrics;
-        *metrics += &found;
+        self.listing.stated.extend(figures.stated);
+        let metrics = &mut self.listing.methods[index].metrics;
+        *metrics += &figures.metrics;
         if metrics[Metric::AllocSize] != 0.0 {
             metrics[Metric::ExtraAllocBytes] =
                 metrics[Metric::AllocSize] - metrics[Metric::CodeSize];
@@ -102,44 +159,101 @@ impl Listing {
         Ok(())
     }
 
+    fn add_header(&mut self, name: &[u8]) {
+        let index = self.index_of(name);
+        let method = &mut self.listing.methods[index];
+        method.count = method.count.saturating_add(1);
+        self.current = Some(index);
+        self.footers.header(Header::Regular(index));
+    }
+
+    fn owner_of_footer(&mut self, name: Option<&[u8]>, stated: MetricSet) -> usize {
+        if let Some(name) = name {
+            let index = self.index_of(name);
+            self.footers.named_footer(index);
+            return index;
+        }
+        // A footer that was cut off before its size does not finish the listing.
+        if stated.contains(Metric::CodeSize) {
+            self.footers.unnamed_footer();
+        }
+        self.current_or(b"")
+    }
+
+    fn current_or(&mut self, name: &[u8]) -> usize {
+        match self.current {
+            Some(index) => index,
+            None => self.index_of(name),
+        }
+    }
+
     fn index_of(&mut self, name: &[u8]) -> usize {
-        let last = self
-            .last_header
-            .and_then(|index| self.methods.get_index(index));
-        if let (Some(index), Some((last, _))) = (self.last_header, last)
-            && last.as_bytes() == name
+        // A footer nearly always repeats the last header's name, which then needs no hashing.
+        if let Some(index) = self.current
+            && self.name_of(index).as_bytes() == name
         {
             return index;
         }
-        // The strict check is several times faster than the lossy one on valid text.
-        let name =
-            str::from_utf8(name).map_or_else(|_| String::from_utf8_lossy(name).into(), Box::from);
-        let entry = self.methods.entry(name);
+        let entry = self.listing.methods.entry(decode_name(name));
         let index = entry.index();
         entry.or_default();
         index
     }
 
-    fn close_header(&mut self) {
-        if let (true, Some(index)) = (std::mem::take(&mut self.awaits_footer), self.last_header) {
-            self.unfinished.get_or_insert((index, 0)).1 += 1;
-        }
+    fn name_of(&self, index: usize) -> &str {
+        self.listing
+            .methods
+            .get_index(index)
+            .map_or("", |(name, _)| name)
     }
 
-    /// Ends the file `path`, of `length` bytes, and says what was odd about it.
-    pub(crate) fn end_file(&mut self, path: &Path, length: u64) -> Option<Warning> {
-        self.close_header();
-        if !std::mem::take(&mut self.saw_line) && length > 0 {
-            return Some(Warning::NoListing {
+    /// Ends the file `path`, of `length` bytes, and notes what was odd about it.
+    pub(crate) fn end_file(&mut self, path: &Path, length: u64) {
+        let findings = std::mem::take(&mut self.footers).finish();
+        if !std::mem::take(&mut self.has_lines) && length > 0 {
+            self.listing.warnings.push(Warning::NoListing {
                 path: path.to_owned(),
             });
         }
-        let (first, count) = self.unfinished.take()?;
-        let method = self.methods.get_index(first)?.0.to_string();
-        Some(Warning::Unfinished {
-            path: path.to_owned(),
-            count,
-            method,
-        })
+        if let Some(&first) = findings.unfinished.first() {
+            self.listing.warnings.push(Warning::Unfinished {
+                path: path.to_owned(),
+                count: findings.unfinished.len(),
+                method: self.name_of(first).to_owned(),
+            });
+        }
+        let mut interleaved = IndexSet::<Box<str>, RandomState>::default();
+        for header in findings.interleaved {
+            interleaved.insert(match header {
+                Header::Regular(index) => self.name_of(index).into(),
+                Header::Embedded(name) => name,
+            });
+        }
+        if let Some(first) = interleaved.first() {
+            self.listing.warnings.push(Warning::Interleaved {
+                path: path.to_owned(),
+                count: interleaved.len(),
+                method: first.to_string(),
+            });
+        }
+        self.listing.interleaved.extend(interleaved);
+    }
+
+    pub(crate) fn finish(self) -> Listing {
+        let mut listing = self.listing;
+        if !listing.interleaved.is_empty() {
+            listing
+                .methods
+                .retain(|name, _| !listing.interleaved.contains(name));
+        }
+        listing
+    }
+}
+
+fn decode_name(name: &[u8]) -> Box<str> {
+    // On valid text the strict check is several times faster than the lossy one.
+    match str::from_utf8(name) {
+        Ok(name) => name.into(),
+        Err(_) => String::from_utf8_lossy(name).into(),
     }
 }

@@ -1,3 +1,5 @@
+//! The figures that the JIT prints for a method.
+
 use std::fmt;
 use std::ops::{AddAssign, Index, IndexMut};
 use std::str::FromStr;
@@ -131,10 +133,32 @@ impl IndexMut<Metric> for Metrics {
 
 impl AddAssign<&Metrics> for Metrics {
     fn add_assign(&mut self, other: &Metrics) {
-        self.0
-            .iter_mut()
-            .zip(other.0)
-            .for_each(|(sum, value)| *sum += value);
+        for (sum, value) in self.0.iter_mut().zip(other.0) {
+            *sum += value;
+        }
+    }
+}
+
+/// The metrics that some text states, as opposed to those that are 0 because it is silent.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct MetricSet(u16);
+
+impl MetricSet {
+    pub(crate) fn contains(self, metric: Metric) -> bool {
+        // The JIT does not print this one; it is the allocation size less the code size.
+        let printed = match metric {
+            Metric::ExtraAllocBytes => Metric::AllocSize,
+            other => other,
+        };
+        self.0 & (1 << printed as u16) != 0
+    }
+
+    pub(crate) fn insert(&mut self, metric: Metric) {
+        self.0 |= 1 << metric as u16;
+    }
+
+    pub(crate) fn extend(&mut self, other: Self) {
+        self.0 |= other.0;
     }
 }
 

@@ -4,9 +4,10 @@ use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::comparison::Origin;
-use crate::error::InFile;
-use crate::{Comparison, Error, FileDelta};
+use crate::comparison::{Comparison, Origin};
+use crate::delta::FileDelta;
+use crate::error::{ErrorKind, InFile, Result};
+use crate::metric::Metric;
 
 /// Links followed from one file; operating systems give up sooner.
 const MAX_LINKS: usize = 64;
@@ -24,7 +25,7 @@ pub struct Deletion {
 struct Entries(HashMap<PathBuf, PathBuf>);
 
 impl Entries {
-    fn of(&mut self, path: &Path) -> Result<PathBuf, Error> {
+    fn of(&mut self, path: &Path) -> Result<PathBuf> {
         let (Some(parent), Some(name)) = (path.parent(), path.file_name()) else {
             return Ok(path.to_owned());
         };
@@ -37,7 +38,9 @@ impl Entries {
 }
 
 impl Comparison {
-    /// Plans to delete both sides of every analysed pair but those in `keep`.
+    /// Plans to delete both sides of every analysed pair but those in `keep`, which were chosen by
+    /// `metrics`. It fails if a listing is damaged or one of the metrics was not measured, since
+    /// the wrong pairs may then have been chosen.
     ///
     /// Nothing is planned for two explicit files, concatenated files, or one directory given
     /// twice. A file is spared if a link leads to it out of both trees, or if a file that
@@ -45,7 +48,8 @@ impl Comparison {
     pub fn plan_deletion<'c>(
         &'c self,
         keep: impl IntoIterator<Item = &'c FileDelta>,
-    ) -> Result<Deletion, Error> {
+        metrics: &[Metric],
+    ) -> Result<Deletion> {
         let real = |root: &PathBuf| fs::canonicalize(root).in_file(root);
         if !matches!(self.origin, Origin::Directories) {
             return Ok(Deletion::default());
@@ -54,16 +58,22 @@ impl Comparison {
         if roots[0] == roots[1] {
             return Ok(Deletion::default());
         }
+        for &metric in metrics {
+            if let Some(gap) = self.gap_in_pairs(metric) {
+                return Err(ErrorKind::Unmeasured(Box::new(gap)).into());
+            }
+        }
         let keep: HashSet<_> = keep.into_iter().map(|file| &file.base_name).collect();
         let mut entries = Entries::default();
-        let (mut doomed, mut needed) = (Vec::new(), HashSet::new());
+        let mut unwanted = Vec::new();
+        let mut needed = HashSet::new();
         for file in self.files() {
             for root in &self.roots {
                 let entry = entries.of(&root.join(&file.base_name))?;
                 if keep.contains(&file.base_name) {
                     needed.insert(entry);
                 } else {
-                    doomed.push(entry);
+                    unwanted.push(entry);
                 }
             }
         }
@@ -73,12 +83,14 @@ impl Comparison {
                 needed.insert(entries.of(&root.join(name))?);
             }
         }
-        doomed.sort_unstable();
-        doomed.dedup();
+        unwanted.sort_unstable();
+        unwanted.dedup();
         let inside = |entry: &PathBuf| roots.iter().any(|root| entry.starts_with(root));
+        // Whatever a link that stays leads through must stay too.
         for link in &self.linked {
             let mut entry = entries.of(link)?;
-            if doomed.binary_search(&entry).is_ok() && inside(&entry) && !needed.contains(&entry) {
+            if unwanted.binary_search(&entry).is_ok() && inside(&entry) && !needed.contains(&entry)
+            {
                 continue;
             }
             for _ in 0..MAX_LINKS {
@@ -89,11 +101,11 @@ impl Comparison {
                 needed.insert(entry.clone());
             }
         }
-        let planned = doomed.len();
-        doomed.retain(|entry| inside(entry) && !needed.contains(entry));
+        let planned = unwanted.len();
+        unwanted.retain(|entry| inside(entry) && !needed.contains(entry));
         Ok(Deletion {
-            spared: planned - doomed.len(),
-            paths: doomed,
+            spared: planned - unwanted.len(),
+            paths: unwanted,
         })
     }
 }
@@ -111,9 +123,10 @@ impl Deletion {
 
     /// Deletes the files, and stops at the first that cannot be deleted. Of a symbolic
     /// link only the link goes.
-    pub fn execute(self) -> Result<(), Error> {
-        self.paths
-            .iter()
-            .try_for_each(|path| fs::remove_file(path).in_file(path))
+    pub fn execute(self) -> Result<()> {
+        for path in &self.paths {
+            fs::remove_file(path).in_file(path)?;
+        }
+        Ok(())
     }
 }

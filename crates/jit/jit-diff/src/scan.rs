@@ -1,8 +1,10 @@
 //! Finds the few lines of a listing that carry figures, without splitting the rest into lines.
 
-use std::io::{self, Read};
+use std::io::Read;
 
-use crate::{Error, MAX_LINE_BYTES};
+use crate::error::{Error, Result};
+use crate::input::fill;
+use crate::options::Limits;
 
 /// Small enough to stay in the L2 cache between the kernel's copy and the search.
 const BLOCK: usize = 128 << 10;
@@ -21,12 +23,14 @@ pub(crate) enum Kind {
     Debug,
 }
 
-/// A line that counts, without its ending.
+/// A header, footer or debug line, without its ending.
 pub(crate) struct Line<'a> {
     pub(crate) kind: Kind,
     pub(crate) text: &'a [u8],
     /// Position in the decoded text.
     pub(crate) offset: u64,
+    /// Whether other text precedes it on its line. It then carries no figures.
+    pub(crate) is_embedded: bool,
 }
 
 /// Reads decoded text a block at a time, so that two files can advance together.
@@ -38,12 +42,13 @@ pub(crate) struct Scanner<'b, R> {
     /// Position of `buffer[1]` in the text.
     offset: u64,
     done: bool,
+    max_line: usize,
 }
 
 impl<'b, R: Read> Scanner<'b, R> {
-    pub(crate) fn new(reader: R, buffer: &'b mut Vec<u8>) -> Self {
+    pub(crate) fn new(reader: R, buffer: &'b mut Vec<u8>, limits: &Limits) -> Self {
         if buffer.len() < BLOCK {
-            // Unlike resizing, this touches no page, which many threads on small files would feel.
+            // Unlike resizing, this touches no page, so threads that read only small files stay small.
             *buffer = vec![0; BLOCK];
         }
         buffer.truncate(BLOCK);
@@ -54,6 +59,7 @@ impl<'b, R: Read> Scanner<'b, R> {
             filled: 1,
             offset: 0,
             done: false,
+            max_line: limits.line_bytes,
         }
     }
 
@@ -67,10 +73,7 @@ impl<'b, R: Read> Scanner<'b, R> {
     }
 
     /// Reads one more block and visits the lines that end in it.
-    pub(crate) fn step(
-        &mut self,
-        mut visit: impl FnMut(Line<'_>) -> Result<(), Error>,
-    ) -> Result<(), Error> {
+    pub(crate) fn step(&mut self, mut visit: impl FnMut(Line<'_>) -> Result<()>) -> Result<()> {
         if self.done {
             return Ok(());
         }
@@ -88,14 +91,16 @@ impl<'b, R: Read> Scanner<'b, R> {
             at = start + 1;
             let rest = &text[start..];
             let known = PREFIXES.iter().find(|(_, prefix)| rest.starts_with(prefix));
-            let (Some(&(kind, _)), b'\n' | b'\r') = (known, text[start - 1]) else {
+            let Some(&(kind, _)) = known else {
                 continue;
             };
+            let is_embedded = !matches!(text[start - 1], b'\n' | b'\r');
             let offset = self.offset + start as u64 - 1;
             let end = memchr::memchr2(b'\n', b'\r', rest);
             let length = end.unwrap_or(rest.len());
-            if length > MAX_LINE_BYTES {
-                return Err(Error::LineTooLong { offset });
+            if length > self.max_line {
+                let error = Error::limit(self.max_line, "bytes in a header or footer");
+                return Err(error.at_offset(offset));
             }
             if end.is_none() && !self.done {
                 resume = start;
@@ -105,6 +110,7 @@ impl<'b, R: Read> Scanner<'b, R> {
                 kind,
                 text: &rest[..length],
                 offset,
+                is_embedded,
             })?;
             at = start + length;
         }
@@ -116,20 +122,6 @@ impl<'b, R: Read> Scanner<'b, R> {
         }
         Ok(())
     }
-}
-
-/// Reads until `buffer` is full or the input ends.
-pub(crate) fn fill(reader: &mut impl Read, buffer: &mut [u8]) -> io::Result<usize> {
-    let mut filled = 0;
-    while filled < buffer.len() {
-        match reader.read(&mut buffer[filled..]) {
-            Ok(0) => break,
-            Ok(count) => filled += count,
-            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-            Err(error) => return Err(error),
-        }
-    }
-    Ok(filled)
 }
 
 /// The next `;` with `A`, `T` or `V` two bytes on: one pass serves all three prefixes.

@@ -2,8 +2,10 @@
 
 use std::cmp::Ordering;
 
-use crate::metric::without_noise;
-use crate::{Comparison, FileDelta, MethodDelta, Metric, Presence, collate};
+use crate::collate;
+use crate::comparison::Comparison;
+use crate::delta::{FileDelta, MethodDelta, Presence};
+use crate::metric::{Metric, without_noise};
 
 /// A method together with its pair of files.
 #[derive(Debug, Clone, Copy)]
@@ -18,13 +20,42 @@ pub struct MethodRef<'c> {
 /// How many files or methods moved each way.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Tally {
+pub struct ChangeCounts {
     /// Those with a negative delta.
     pub improved: usize,
     /// Those with a positive delta.
     pub regressed: usize,
     /// Those on both sides with no delta.
     pub unchanged: usize,
+}
+
+impl ChangeCounts {
+    fn add(&mut self, delta: f64) {
+        if delta > 0.0 {
+            self.regressed += 1;
+        } else if delta < 0.0 {
+            self.improved += 1;
+        } else {
+            self.unchanged += 1;
+        }
+    }
+}
+
+/// A geometric mean of diff / base.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub struct Geomean {
+    /// The mean.
+    pub ratio: f64,
+    /// How many methods it is over.
+    pub methods: usize,
+}
+
+impl Geomean {
+    fn new(sum_of_logs: f64, methods: usize) -> Option<Self> {
+        let ratio = (sum_of_logs / methods as f64).exp();
+        (methods > 0).then_some(Self { ratio, methods })
+    }
 }
 
 /// The largest changes each way, largest first.
@@ -67,19 +98,18 @@ pub struct Summary<'c> {
     pub delta: f64,
     /// The sum of delta / base over the common methods whose base is not 0.
     pub relative_delta: f64,
-    /// The geometric mean of diff / base, and over how many methods: the common ones,
-    /// changed or not, that are above 0 on both sides.
-    pub geomean: Option<(f64, usize)>,
+    /// The geometric mean over the common methods, changed or not, that are above 0 on both sides.
+    pub geomean: Option<Geomean>,
     /// The same over those of them that changed.
-    pub geomean_of_changed: Option<(f64, usize)>,
+    pub geomean_of_changed: Option<Geomean>,
     /// Methods that only base has.
     pub removed: Unique,
     /// Methods that only diff has.
     pub added: Unique,
     /// The pairs of files.
-    pub files: Tally,
+    pub files: ChangeCounts,
     /// The methods.
-    pub methods: Tally,
+    pub methods: ChangeCounts,
     /// Pairs by delta.
     pub top_files: Top<&'c FileDelta>,
     /// Methods by delta.
@@ -90,8 +120,6 @@ pub struct Summary<'c> {
     pub text_only_count: usize,
     /// Those pairs, most changed lines first.
     pub text_only: Vec<&'c FileDelta>,
-    /// The changed methods with the least code, once [`Summary::list_smallest`] has run.
-    pub smallest: Vec<MethodRef<'c>>,
     changed: Vec<MethodRef<'c>>,
 }
 
@@ -119,129 +147,146 @@ fn by_name(a: &MethodRef<'_>, b: &MethodRef<'_>) -> Ordering {
     collate::compare(&a.method.name, &b.method.name).then_with(|| by_path(a.file, b.file))
 }
 
-/// Splits `(item, delta, key)` by the sign of the delta and ranks by the size of the key.
-fn top<T>(
-    items: impl Iterator<Item = (T, f64, f64)>,
+/// Splits `items` by the sign of their `delta`, and ranks each part by the size of `key`.
+fn top<T: Copy>(
+    items: &[T],
     count: usize,
-    tie: impl Fn(&T, &T) -> Ordering,
+    delta: impl Fn(T) -> f64,
+    key: impl Fn(T) -> f64,
+    break_tie: impl Fn(&T, &T) -> Ordering,
 ) -> Top<T> {
-    let (up, down) = items.partition(|item| item.1 > 0.0);
-    let [regressions, improvements] = [up, down].map(|items: Vec<(T, f64, f64)>| {
-        let ranked = first(items, count, |a, b| {
-            b.2.abs()
-                .total_cmp(&a.2.abs())
-                .then_with(|| tie(&a.0, &b.0))
+    let mut regressions = Vec::new();
+    let mut improvements = Vec::new();
+    for &item in items {
+        let list = if delta(item) > 0.0 {
+            &mut regressions
+        } else {
+            &mut improvements
+        };
+        list.push((key(item).abs(), item));
+    }
+    let largest = |keyed: Vec<(f64, T)>| {
+        let ranked = first(keyed, count, |a, b| {
+            b.0.total_cmp(&a.0).then_with(|| break_tie(&a.1, &b.1))
         });
-        ranked.into_iter().map(|item| item.0).collect()
-    });
+        ranked.into_iter().map(|(_, item)| item).collect()
+    };
     Top {
-        regressions,
-        improvements,
+        regressions: largest(regressions),
+        improvements: largest(improvements),
     }
 }
 
-fn tally(deltas: impl Iterator<Item = f64>, unchanged: usize) -> Tally {
-    deltas.fold(
-        Tally {
-            unchanged,
-            ..Tally::default()
-        },
-        |mut tally, delta| {
-            *(if delta > 0.0 {
-                &mut tally.regressed
-            } else {
-                &mut tally.improved
-            }) += 1;
-            tally
-        },
-    )
+/// The sums over all pairs, for one metric. They are added in the order that jitutils'
+/// `Summarize` uses, which fixes their last digits.
+#[derive(Default)]
+struct Totals<'c> {
+    base: f64,
+    diff: f64,
+    delta: f64,
+    relative_delta: f64,
+    /// Of diff / base.
+    sum_of_logs: f64,
+    measured: usize,
+    measured_and_changed: usize,
+    removed: Unique,
+    added: Unique,
+    files: ChangeCounts,
+    methods: ChangeCounts,
+    /// Each with its delta.
+    changed_files: Vec<(&'c FileDelta, f64)>,
+    changed_methods: Vec<MethodRef<'c>>,
+}
+
+impl<'c> Totals<'c> {
+    fn add(&mut self, file: &'c FileDelta, metric: Metric) {
+        let delta = file.delta(metric);
+        self.base += file.base()[metric];
+        self.diff += file.diff()[metric];
+        self.delta += delta;
+        self.files.add(delta);
+        if delta != 0.0 {
+            self.changed_files.push((file, delta));
+        }
+
+        let changed_in_both = file.ranked(metric);
+        self.methods.unchanged += file.methods_in_both() - changed_in_both.len();
+        self.measured += file.measured[metric as usize] as usize;
+        let mut relative_delta = 0.0;
+        for method in changed_in_both {
+            if method.ratio(metric).is_finite() {
+                relative_delta += method.ratio(metric);
+            }
+            if method.is_measured(metric) {
+                self.sum_of_logs +=
+                    (method.diff.metrics[metric] / method.base.metrics[metric]).ln();
+                self.measured_and_changed += 1;
+            }
+        }
+        self.relative_delta += relative_delta;
+
+        let [removed, added] = file.reconciled_sums(metric);
+        self.removed.methods += file.reconciled(Presence::BaseOnly).len();
+        self.removed.total += removed;
+        self.added.methods += file.reconciled(Presence::DiffOnly).len();
+        self.added.total += added;
+
+        for method in file.methods() {
+            if method.delta(metric) != 0.0 {
+                self.methods.add(method.delta(metric));
+                self.changed_methods.push(MethodRef { file, method });
+            }
+        }
+    }
 }
 
 impl Comparison {
     /// Sums up `metric`, with at most `count` rows in each list.
     pub fn summary(&self, metric: Metric, count: usize) -> Summary<'_> {
-        let [mut base, mut diff, mut total, mut relative, mut logs] = [0.0; 5];
-        let [mut unchanged, mut measured, mut measured_changed] = [0; 3];
-        let mut unique = [Unique::default(); 2];
-        let (mut files, mut changed) = (Vec::new(), Vec::new());
+        let mut totals = Totals::default();
         for file in self.files() {
-            let (delta, ranked) = (file.delta(metric), file.ranked(metric));
-            base += file.base()[metric];
-            diff += file.diff()[metric];
-            total += delta;
-            relative += ranked
-                .iter()
-                .map(|m| m.ratio(metric))
-                .filter(|ratio| ratio.is_finite())
-                .fold(0.0, |sum, ratio| sum + ratio);
-            unchanged += file.methods_in_both() - ranked.len();
-            measured += file.measured[metric as usize] as usize;
-            for method in ranked
-                .iter()
-                .filter(|m| m.base.metrics[metric] > 0.0 && m.diff.metrics[metric] > 0.0)
-            {
-                logs += (method.diff.metrics[metric] / method.base.metrics[metric]).ln();
-                measured_changed += 1;
-            }
-            let sums = file.reconciled_sums(metric);
-            for (side, presence) in [Presence::BaseOnly, Presence::DiffOnly]
-                .into_iter()
-                .enumerate()
-            {
-                unique[side].methods += file.reconciled(presence).len();
-                unique[side].total += sums[side];
-            }
-            if delta != 0.0 {
-                files.push((file, delta, delta));
-            }
-            changed.extend(
-                file.methods()
-                    .iter()
-                    .filter(|m| m.delta(metric) != 0.0)
-                    .map(|method| MethodRef { file, method }),
-            );
+            totals.add(file, metric);
         }
-        let top_methods = |key: fn(&MethodDelta, Metric) -> f64| {
-            top(
-                changed
-                    .iter()
-                    .map(|&m| (m, m.method.delta(metric), key(m.method, metric))),
-                count,
-                by_name,
-            )
-        };
+        let top_files = top(
+            &totals.changed_files,
+            count,
+            |row| row.1,
+            |row| row.1,
+            |a, b| by_path(a.0, b.0),
+        );
+        let without_deltas = |rows: Vec<(_, f64)>| rows.into_iter().map(|(file, _)| file).collect();
+        let delta = |row: MethodRef<'_>| row.method.delta(metric);
+        let ratio = |row: MethodRef<'_>| row.method.ratio(metric);
         let text_only: Vec<_> = self
             .files()
             .iter()
             .filter(|file| file.changed_lines.is_some())
             .collect();
-        let mean = |methods: usize| (methods > 0).then(|| ((logs / methods as f64).exp(), methods));
         Summary {
             metric,
-            base,
-            diff,
-            delta: without_noise(total, base),
-            relative_delta: relative,
-            geomean: mean(measured),
-            geomean_of_changed: mean(measured_changed),
-            removed: unique[0],
-            added: unique[1],
-            files: tally(
-                files.iter().map(|file| file.1),
-                self.files().len() - files.len(),
-            ),
-            methods: tally(changed.iter().map(|m| m.method.delta(metric)), unchanged),
-            top_files: top(files.into_iter(), count, |a, b| by_path(a, b)),
-            top_methods: top_methods(MethodDelta::delta),
-            top_ratios: top_methods(MethodDelta::ratio),
+            base: totals.base,
+            diff: totals.diff,
+            delta: without_noise(totals.delta, totals.base),
+            relative_delta: totals.relative_delta,
+            geomean: Geomean::new(totals.sum_of_logs, totals.measured),
+            geomean_of_changed: Geomean::new(totals.sum_of_logs, totals.measured_and_changed),
+            removed: totals.removed,
+            added: totals.added,
+            files: totals.files,
+            methods: totals.methods,
+            top_files: Top {
+                regressions: without_deltas(top_files.regressions),
+                improvements: without_deltas(top_files.improvements),
+            },
+            top_methods: top(&totals.changed_methods, count, delta, delta, by_name),
+            top_ratios: top(&totals.changed_methods, count, delta, ratio, by_name),
             text_only_count: text_only.len(),
             text_only: first(text_only, count, |a, b| {
                 b.changed_lines
                     .cmp(&a.changed_lines)
                     .then_with(|| by_path(a, b))
             }),
-            smallest: Vec::new(),
-            changed,
+            changed: totals.changed_methods,
         }
     }
 
@@ -250,13 +295,13 @@ impl Comparison {
     pub fn find_methods(&self, name: &str) -> Vec<MethodRef<'_>> {
         let mut found = Vec::new();
         for file in self.files() {
-            let all = [Presence::Both, Presence::BaseOnly, Presence::DiffOnly]
-                .into_iter()
-                .flat_map(|side| file.with(side));
-            found.extend(
-                all.filter(|method| method.name.contains(name))
-                    .map(|method| MethodRef { file, method }),
-            );
+            for presence in [Presence::Both, Presence::BaseOnly, Presence::DiffOnly] {
+                for method in file.with(presence) {
+                    if method.name.contains(name) {
+                        found.push(MethodRef { file, method });
+                    }
+                }
+            }
         }
         if found.iter().any(|m| *m.method.name == *name) {
             found.retain(|m| *m.method.name == *name);
@@ -271,9 +316,9 @@ impl<'c> Summary<'c> {
         &self.changed
     }
 
-    /// Fills [`Summary::smallest`] with the `count` diffs that are quickest to read: changed
+    /// The `count` diffs that are quickest to read: changed
     /// methods that both sides have, least code first, then smallest delta.
-    pub fn list_smallest(&mut self, count: usize) {
+    pub fn smallest(&self, count: usize) -> Vec<MethodRef<'c>> {
         let code = |m: &MethodRef<'_>| {
             m.method.base.metrics[Metric::CodeSize].max(m.method.diff.metrics[Metric::CodeSize])
         };
@@ -284,20 +329,19 @@ impl<'c> Summary<'c> {
             .filter(|m| m.method.presence == Presence::Both)
             .copied()
             .collect();
-        self.smallest = first(common, count, |a, b| {
+        first(common, count, |a, b| {
             code(a)
                 .total_cmp(&code(b))
                 .then(change(a).total_cmp(&change(b)))
                 .then_with(|| by_name(a, b))
-        });
+        })
     }
 
-    /// The methods of all lists, in report order; one may come several times.
+    /// The methods of the four top lists, in report order; one may come several times.
     pub fn listed_methods(&self) -> impl Iterator<Item = MethodRef<'c>> {
         self.top_methods
             .iter()
             .chain(self.top_ratios.iter())
-            .chain(&self.smallest)
             .copied()
     }
 

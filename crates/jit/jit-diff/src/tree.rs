@@ -1,12 +1,13 @@
 //! Which files of a directory take part.
 
-use std::collections::HashSet;
 use std::ffi::{OsStr, OsString};
-use std::fs;
+use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::error::InFile;
-use crate::{Error, Options, Warning};
+use pgokit_fs::{EntryKind, FolderEntry, Walk};
+
+use crate::error::{Error, Result, Warning};
+use crate::options::Options;
 
 /// A file below a root.
 #[derive(Debug)]
@@ -26,86 +27,73 @@ pub(crate) struct Tree {
     pub(crate) warnings: Vec<Warning>,
 }
 
+/// Which files of a directory to list.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Scope {
+    Selected,
+    /// As `git diff` does for the .NET tool, whatever the options select.
+    Everything,
+}
+
 impl Tree {
-    /// Lists the selected files of `root`, and with `whole` all the others too.
-    pub(crate) fn list(root: &Path, options: &Options, whole: bool) -> Result<Self, Error> {
-        let pattern: Vec<char> = options.pattern.chars().collect();
+    pub(crate) fn list(root: &Path, options: &Options, scope: Scope) -> Result<Self> {
+        // The .NET tool reads files whose names start with a dot. They pair up by name like any
+        // other, so none is counted twice.
+        let walk = Walk::new(root)
+            .include_hidden(true)
+            .recursive(options.recursive || scope == Scope::Everything)
+            .follow_links(options.recursive);
+        let selection = Selection::new(options);
         let mut tree = Self::default();
-        let real_root = fs::canonicalize(root).in_file(root)?;
-        let mut entered = HashSet::new();
-        let mut pending = vec![(OsString::new(), false)];
-        while let Some((prefix, behind_link)) = pending.pop() {
-            let directory = root.join(&prefix);
-            let in_reach = options.recursive || prefix.is_empty();
-            let entries = match fs::read_dir(&directory) {
-                Err(_) if !in_reach => {
-                    tree.warnings.push(Warning::Skipped {
-                        path: directory,
-                        reason: "it cannot be listed",
-                    });
-                    continue;
-                }
-                entries => entries.in_file(&directory)?,
-            };
-            let mut found = Vec::new();
-            for entry in entries {
-                let entry = entry.in_file(&directory)?;
-                found.push((entry.file_name(), entry.file_type().in_file(&directory)?));
-            }
-            // Of two links to one directory the first is followed, so the order matters.
-            found.sort_unstable_by(|a, b| a.0.cmp(&b.0));
-            for (name, mut kind) in found {
-                let selected = in_reach && matches(&pattern, &name);
-                let is_link = kind.is_symlink();
-                let mut skip = |reason| {
-                    tree.warnings.push(Warning::Skipped {
-                        path: directory.join(&name),
-                        reason,
-                    })
-                };
-                if is_link {
-                    let Ok(target) = fs::metadata(directory.join(&name)) else {
-                        if selected {
-                            skip("the link leads nowhere");
-                        }
-                        continue;
-                    };
-                    kind = target.file_type();
-                }
-                let mut path = prefix.clone();
-                path.push(&name);
-                if kind.is_dir() {
-                    if is_link && options.recursive {
-                        let target = fs::canonicalize(directory.join(&name)).in_file(&directory)?;
-                        if target.starts_with(&real_root)
-                            || real_root.starts_with(&target)
-                            || !entered.insert(target)
-                        {
-                            skip(
-                                "the link leads to a directory that is read anyway, or into a loop",
-                            );
-                            continue;
-                        }
+        for entry in walk {
+            match entry {
+                Ok(entry) => tree.add(root, entry, &selection, scope),
+                Err(error) => {
+                    let path = error.path().unwrap_or(root).to_owned();
+                    if options.recursive || path == root {
+                        return Err(walk_error(error).in_file(path));
                     }
-                    if options.recursive || (whole && !is_link) {
-                        path.push("/");
-                        pending.push((path, behind_link || is_link));
-                    }
-                } else if kind.is_file() {
-                    if is_link || behind_link {
-                        tree.linked.push(root.join(&path));
-                    }
-                    if selected || whole {
-                        tree.files.push(Entry { path, selected });
-                    }
-                } else if selected {
-                    skip("it is not a regular file");
+                    let reason = "it cannot be listed";
+                    tree.warnings.push(Warning::NotEntered { path, reason });
                 }
             }
         }
         tree.files
             .sort_unstable_by(|a, b| a.path.as_encoded_bytes().cmp(b.path.as_encoded_bytes()));
         Ok(tree)
+    }
+
+    fn add(&mut self, root: &Path, entry: FolderEntry, selection: &Selection, scope: Scope) {
+        let relative = entry.path.strip_prefix(root).unwrap_or(&entry.path);
+        let selected = selection.contains(relative);
+        match entry.kind {
+            EntryKind::File | EntryKind::LinkToFile => {
+                if selected || scope == Scope::Everything {
+                    self.files.push(Entry {
+                        path: with_slashes(relative),
+                        selected,
+                    });
+                }
+                if entry.is_behind_link || entry.kind == EntryKind::LinkToFile {
+                    self.linked.push(entry.path);
+                }
+            }
+            EntryKind::LinkLoop | EntryKind::RepeatedFolder => {
+                self.warnings.push(Warning::NotEntered {
+                    path: entry.path,
+                    reason: "the link leads to a directory that is read anyway, or into a loop",
+                })
+            }
+            EntryKind::DanglingLink if selected => self.warnings.push(Warning::Skipped {
+                path: entry.path,
+                reason: "the link leads nowhere",
+            }),
+            EntryKind::Special if selected => self.warnings.push(Warning::Skipped {
+                path: entry.path,
+                reason: "it is not a regular file",
+            }),
+            _ => {}
+        }
     }
 
     pub(crate) fn selected(&self) -> impl Iterator<Item = &OsStr> {
@@ -124,10 +112,68 @@ pub(crate) fn last_component(path: &Path) -> OsString {
         .unwrap_or_default()
 }
 
+fn with_slashes(relative: &Path) -> OsString {
+    let mut joined = OsString::with_capacity(relative.as_os_str().len());
+    for component in relative {
+        if !joined.is_empty() {
+            joined.push("/");
+        }
+        joined.push(component);
+    }
+    joined
+}
+
+fn walk_error(error: pgokit_fs::Error) -> Error {
+    match error.into_kind() {
+        pgokit_fs::ErrorKind::Io(error) => error.into(),
+        other => io::Error::other(other).into(),
+    }
+}
+
+/// The files that the options choose.
+struct Selection {
+    pattern: Vec<char>,
+    recursive: bool,
+}
+
+impl Selection {
+    fn new(options: &Options) -> Self {
+        Self {
+            pattern: options.pattern.chars().collect(),
+            recursive: options.recursive,
+        }
+    }
+
+    fn contains(&self, relative: &Path) -> bool {
+        let is_in_reach = self.recursive || relative.iter().count() == 1;
+        is_in_reach
+            && relative
+                .file_name()
+                .is_some_and(|name| matches(&self.pattern, name))
+    }
+}
+
+impl Options {
+    /// Whether reading the directory `root` would take a file at `path` for a listing. The file
+    /// need not exist, so a caller can keep its own outputs from becoming inputs.
+    pub fn selects(&self, root: &Path, path: &Path) -> bool {
+        let folder = Path::new(".").join(path).with_file_name("");
+        let (Ok(root), Ok(folder)) = (root.canonicalize(), folder.canonicalize()) else {
+            return false;
+        };
+        let (Ok(inside), Some(name)) = (folder.strip_prefix(root), path.file_name()) else {
+            return false;
+        };
+        Selection::new(self).contains(&inside.join(name))
+    }
+}
+
 /// Glob matching in which only `*` and `?` are special.
 fn matches(pattern: &[char], name: &OsStr) -> bool {
     let name = name.to_string_lossy();
-    let (mut at, mut rest) = (0, name.chars());
+    let mut at = 0;
+    let mut rest = name.chars();
+    // Where the pattern goes on after the last star, and the text that the star has not taken.
     let mut last_star = None;
     loop {
         let mut after = rest.clone();
@@ -138,16 +184,19 @@ fn matches(pattern: &[char], name: &OsStr) -> bool {
                 last_star = Some((at, rest.clone()));
             }
             (Some(&wanted), Some(found)) if wanted == '?' || wanted == found => {
-                (at, rest) = (at + 1, after)
+                at += 1;
+                rest = after;
             }
+            // A mismatch: let the last star take one more character.
             _ => {
-                let Some((resume, swallowed)) = &mut last_star else {
+                let Some((after_star, untaken)) = &mut last_star else {
                     return false;
                 };
-                if swallowed.next().is_none() {
+                if untaken.next().is_none() {
                     return false;
                 }
-                (at, rest) = (*resume, swallowed.clone());
+                at = *after_star;
+                rest = untaken.clone();
             }
         }
     }

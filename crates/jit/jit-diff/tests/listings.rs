@@ -2,7 +2,9 @@
 
 use std::io::Read;
 
-use jit_diff::{AsmDiff, Comparison, Error, FileDelta, Listing, Metric, Options, Presence};
+use jit_diff::{
+    AsmDiff, Comparison, ErrorKind, FileDelta, Listing, Metric, Options, Position, Presence,
+};
 use proptest::prelude::*;
 
 fn release(methods: &[(&str, u32)]) -> String {
@@ -71,10 +73,11 @@ fn limits_are_named() {
         Listing::read(endless)
             .unwrap_err()
             .to_string()
-            .contains("limit of 32 MiB")
+            .contains("limit of 33554432 bytes")
     );
     let error = Listing::read(&b"\n; Total bytes of code 9007199254740993"[..]).unwrap_err();
-    assert!(matches!(error, Error::NumberTooLarge { offset: 1, .. }));
+    assert!(matches!(error.kind(), ErrorKind::NumberTooLarge));
+    assert_eq!(error.position(), Some(Position::Offset(1)));
 }
 
 #[test]
@@ -92,8 +95,7 @@ fn overloads_that_an_older_runtime_merged_are_paired_as_a_group() {
         ("T:G(char)", 5),
         ("T:G(ushort)", 6),
     ]);
-    let mut options = Options::default();
-    options.normalize_types = true;
+    let options = Options::new().normalize_types(true);
     let file = FileDelta::new("a", read(&base), read(&diff), &options);
     let rows: Vec<_> = file
         .methods()
@@ -208,6 +210,23 @@ proptest! {
         text.truncate(cut);
         prop_assert!(Listing::read(&text[..]).map_or(true, |listing| listing.methods().len() <= 3));
         AsmDiff::new(CHECKED, &String::from_utf8_lossy(&text)).unified(2);
+    }
+
+    /// Two threads print their listings' lines in any order. No method may get another's size.
+    #[test]
+    fn interleaving_never_gives_a_wrong_size(turns in prop::collection::vec(0..2usize, 18)) {
+        let methods = [[("A", 1), ("B", 2), ("C", 3)], [("D", 4), ("E", 5), ("F", 6)]];
+        let texts = methods.map(|methods| release(&methods));
+        let mut threads = texts.each_ref().map(|text| text.split_inclusive('\n'));
+        let mut text: String = turns.iter().filter_map(|&turn| threads[turn].next()).collect();
+        text.extend(threads.into_iter().flatten());
+        let listing = read(&text);
+        for (name, size) in methods.concat() {
+            if let Some(method) = listing.get(name) {
+                prop_assert_eq!(method.metrics[Metric::CodeSize], f64::from(size), "{}", text);
+            }
+        }
+        prop_assert_eq!(listing.methods().len() == 6, listing.warnings().is_empty());
     }
 
     #[test]

@@ -111,7 +111,10 @@ fn flag_key(definition: &clap::Command, line: &str, flag: &str) -> String {
     let arg = command.get_arguments().find(|arg| {
         arg.get_long() == Some(name) || arg.get_short().is_some_and(|c| name == c.to_string())
     });
-    key(path, arg.unwrap_or_else(|| panic!("`{line}` has no {flag}")))
+    key(
+        path,
+        arg.unwrap_or_else(|| panic!("`{line}` has no {flag}")),
+    )
 }
 
 fn with_flag<'a>(line: &'a str, flag: &'a str) -> Vec<&'a str> {

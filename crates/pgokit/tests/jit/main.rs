@@ -1,6 +1,11 @@
 //! `jit-analyze`, run as its users run it.
 
 mod deleting;
+mod every_flag;
+#[path = "../common/flags.rs"]
+mod flags;
+mod gates;
+mod pairing;
 mod reports;
 
 use std::fs;
@@ -53,6 +58,10 @@ impl Trees {
         names.sort();
         names.join(" ")
     }
+}
+
+fn fixtures() -> std::path::PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../fixtures/jit")
 }
 
 fn listing(name: &str, size: u32) -> String {

@@ -1,14 +1,9 @@
-use std::path::Path;
-
 use insta::assert_snapshot;
 
-use crate::{Outcome, Trees, listing, run};
+use crate::{Outcome, Trees, fixtures, listing, run};
 
 fn on_fixtures(line: &str) -> Outcome {
-    run(
-        &Path::new(env!("CARGO_MANIFEST_DIR")).join("../../fixtures/jit"),
-        line,
-    )
+    run(&fixtures(), line)
 }
 
 #[test]
@@ -93,7 +88,7 @@ fn the_gate_looks_only_at_its_thresholds() {
     ];
     assert_eq!(
         limits.map(|limit| trees.compare(&format!("--fail-above {limit}")).code),
-        [0, 2, 0, 2, 2, 0, 2, 1, 1]
+        [0, 2, 0, 2, 2, 1, 2, 1, 1]
     );
     assert_eq!(
         Trees::of(&[("a", 1000, 10)]).compare("--fail-above 0").code,
@@ -178,7 +173,11 @@ fn blanks_that_keep_names_apart_are_reported() {
 #[test]
 fn two_spellings_of_one_output_are_refused() {
     let outcome = Trees::of(&[("a", 1, 2)]).compare("--md out --tsv ./out");
-    assert!(outcome.stderr.contains("is given for two outputs"));
+    assert!(
+        outcome
+            .stderr
+            .contains("--md and --tsv would both write here")
+    );
 }
 
 #[test]

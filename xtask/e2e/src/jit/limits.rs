@@ -13,7 +13,13 @@ pub(crate) fn large(context: &Context) -> Result<()> {
     let tool = Capped::new(context, "jit-analyze")?;
     let code = "\n       mov      rax, qword ptr [rbp-0x10]";
     for (case, item, thousands, flags, message) in [
-        ("an endless header", "x", 70_000, "", "limit of 32 MiB"),
+        (
+            "an endless header",
+            "x",
+            70_000,
+            "",
+            "limit of 33554432 bytes",
+        ),
         (
             "too many lines",
             code,
@@ -26,7 +32,7 @@ pub(crate) fn large(context: &Context) -> Result<()> {
             code,
             900,
             "--skip-text-diff --method A",
-            "limit of 32 MiB",
+            "limit of 33554432 bytes",
         ),
         (
             "a method of empty lines",

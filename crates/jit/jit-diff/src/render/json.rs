@@ -1,3 +1,5 @@
+//! Every changed file and method as JSON.
+
 use std::io::{self, Write};
 
 use serde::{Serialize, Serializer};
@@ -119,10 +121,19 @@ pub fn inventory_json(mut out: impl Write, inventory: &Inventory) -> io::Result<
             .largest_files(metric)
             .into_iter()
             .map(|file| json!({ "file": file.name, "value": number(file.totals[metric]) }));
-        let methods = inventory.largest_methods(metric).into_iter().map(|(file, name, method)| {
-            json!({ "file": file.name, "name": name, "count": method.count, "value": number(method.metrics[metric]) })
+        let methods = inventory.largest_methods(metric).into_iter().map(|row| {
+            json!({
+                "file": row.file.name,
+                "name": row.name,
+                "count": row.method.count,
+                "value": number(row.method.metrics[metric]),
+            })
         });
-        json!({ "metric": metric.name(), "largestFiles": files.collect::<Vec<_>>(), "largestMethods": methods.collect::<Vec<_>>() })
+        json!({
+            "metric": metric.name(),
+            "largestFiles": files.collect::<Vec<_>>(),
+            "largestMethods": methods.collect::<Vec<_>>(),
+        })
     };
     let document = json!({
         "schemaVersion": SCHEMA_VERSION,

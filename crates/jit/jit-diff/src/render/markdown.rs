@@ -1,6 +1,9 @@
+//! The text report in code fences, as superpmi.py embeds it.
+
 use std::io::{self, Write};
 
-use super::{RULE, Style, text};
+use super::style::{RULE, Style};
+use super::text;
 use crate::{AsmDiff, MethodRef, Summary};
 
 /// Writes `body` in a code fence longer than any line of it could close.
@@ -21,7 +24,8 @@ fn fenced(out: &mut impl Write, language: &str, body: &[u8]) -> io::Result<()> {
 
 /// Writes the report of one metric, with its lists folded away.
 pub fn markdown(mut out: impl Write, summary: &Summary<'_>, style: &Style) -> io::Result<()> {
-    let (mut head, mut details) = (Vec::new(), Vec::new());
+    let mut head = Vec::new();
+    let mut details = Vec::new();
     text::head(&mut head, summary, style)?;
     text::details(&mut details, summary, style)?;
     details.push(b'\n');

@@ -1,8 +1,10 @@
+//! The text report, line for line as jitutils' `Summarize` and `WarnFiles` print it.
+
 use std::io::{self, Write};
 
 use super::number::{general, percent, relative, value};
-use super::{MethodTally, RULE, Style};
-use crate::{AsmDiff, Comparison, Inventory, MethodRef, Metric, Presence, Summary, Tally};
+use super::style::{MethodCount, RULE, Style};
+use crate::{AsmDiff, ChangeCounts, Comparison, Inventory, MethodRef, Metric, Presence, Summary};
 
 /// Writes the report of one metric.
 pub fn text(mut out: impl Write, summary: &Summary<'_>, style: &Style) -> io::Result<()> {
@@ -12,7 +14,8 @@ pub fn text(mut out: impl Write, summary: &Summary<'_>, style: &Style) -> io::Re
 }
 
 pub(super) fn head(out: &mut impl Write, summary: &Summary<'_>, style: &Style) -> io::Result<()> {
-    let (metric, unit) = (summary.metric, summary.metric.unit());
+    let metric = summary.metric;
+    let unit = metric.unit();
     if let Some(note) = &style.note {
         writeln!(out, "\n{note}")?;
     }
@@ -86,8 +89,9 @@ pub(super) fn head(out: &mut impl Write, summary: &Summary<'_>, style: &Style) -
             (summary.geomean, "common"),
             (summary.geomean_of_changed, "changed"),
         ] {
-            let mean = mean.map(|(mean, count)| {
-                format!("{mean:.6} ({}, {count} methods)", percent(mean - 1.0))
+            let mean = mean.map(|mean| {
+                let change = percent(mean.ratio - 1.0);
+                format!("{:.6} ({change}, {} methods)", mean.ratio, mean.methods)
             });
             writeln!(
                 out,
@@ -108,9 +112,10 @@ fn list<T>(
     if !items.is_empty() {
         writeln!(out, "\n{heading}:")?;
     }
-    items
-        .iter()
-        .try_for_each(|item| writeln!(out, "    {}", row(item)))
+    for item in items {
+        writeln!(out, "    {}", row(item))?;
+    }
+    Ok(())
 }
 
 fn method_row(metric: Metric, &MethodRef { file, method }: &MethodRef<'_>) -> String {
@@ -119,10 +124,8 @@ fn method_row(metric: Metric, &MethodRef { file, method }: &MethodRef<'_>) -> St
         (count @ 2.., _) => format!(" ({count} methods)"),
         _ => String::new(),
     };
-    let (delta, ratio) = (
-        value(metric, method.delta(metric)),
-        percent(method.ratio(metric)),
-    );
+    let delta = value(metric, method.delta(metric));
+    let ratio = percent(method.ratio(metric));
     format!(
         "{delta:>8} ({ratio:>6} of base) : {} - {}{counts}",
         file.base_name(),
@@ -130,19 +133,20 @@ fn method_row(metric: Metric, &MethodRef { file, method }: &MethodRef<'_>) -> St
     )
 }
 
-fn tally(
+fn change_counts(
     out: &mut impl Write,
     what: &str,
     metric: Metric,
-    tally: Tally,
+    counts: ChangeCounts,
     with_unchanged: bool,
 ) -> io::Result<()> {
-    let Tally {
+    let ChangeCounts {
         improved,
         regressed,
         unchanged,
-    } = tally;
-    let (total, title) = (improved + regressed, metric.title());
+    } = counts;
+    let total = improved + regressed;
+    let title = metric.title();
     let ending = if with_unchanged {
         format!(", {unchanged} unchanged")
     } else {
@@ -159,7 +163,8 @@ pub(super) fn details(
     summary: &Summary<'_>,
     style: &Style,
 ) -> io::Result<()> {
-    let (metric, unit) = (summary.metric, summary.metric.unit());
+    let metric = summary.metric;
+    let unit = metric.unit();
     writeln!(out)?;
     if summary.removed.methods + summary.added.methods > 0 {
         let net = general(summary.added.total - summary.removed.total);
@@ -182,13 +187,14 @@ pub(super) fn details(
     list(
         out,
         &format!("Smallest methods with differences ({unit}s)"),
-        &summary.smallest,
+        &summary.smallest(style.smallest),
         |m| method_row(metric, m),
     )
 }
 
 fn top_lists(out: &mut impl Write, summary: &Summary<'_>, style: &Style) -> io::Result<()> {
-    let (metric, units) = (summary.metric, format!("{}s", summary.metric.unit()));
+    let metric = summary.metric;
+    let units = format!("{}s", metric.unit());
     for (way, files) in [
         ("regressions", &summary.top_files.regressions),
         ("improvements", &summary.top_files.improvements),
@@ -203,7 +209,7 @@ fn top_lists(out: &mut impl Write, summary: &Summary<'_>, style: &Style) -> io::
             )
         })?;
     }
-    tally(out, "files", metric, summary.files, true)?;
+    change_counts(out, "files", metric, summary.files, true)?;
     for (by, top) in [
         (&*units, &summary.top_methods),
         ("percentages", &summary.top_ratios),
@@ -217,13 +223,13 @@ fn top_lists(out: &mut impl Write, summary: &Summary<'_>, style: &Style) -> io::
             })?;
         }
     }
-    if style.method_tally != MethodTally::Omitted {
-        tally(
+    if style.method_count != MethodCount::Omitted {
+        change_counts(
             out,
             "methods",
             metric,
             summary.methods,
-            style.method_tally == MethodTally::Full,
+            style.method_count == MethodCount::Full,
         )?;
     }
     if summary.text_only_count > 0 {
@@ -233,50 +239,46 @@ fn top_lists(out: &mut impl Write, summary: &Summary<'_>, style: &Style) -> io::
             summary.text_only_count
         )?;
     }
-    summary.text_only.iter().try_for_each(|file| {
-        writeln!(
-            out,
-            "{} had {} diffs",
-            file.base_name(),
-            file.changed_lines().unwrap_or(0)
-        )
-    })
+    for file in &summary.text_only {
+        let lines = file.changed_lines().unwrap_or(0);
+        writeln!(out, "{} had {lines} diffs", file.base_name())?;
+    }
+    Ok(())
 }
 
 /// Lists the files and methods that only one side has.
 pub fn mismatches(mut out: impl Write, comparison: &Comparison) -> io::Result<()> {
-    for ((side, other), files) in [("base", "diff"), ("diff", "base")]
-        .into_iter()
-        .zip(&comparison.one_sided)
-    {
-        if !files.is_empty() {
-            writeln!(
-                out,
-                "Warning: {} files in {side} but not in {other}.\n\nOnly in {side} files:",
-                files.len()
-            )?;
-            files
-                .iter()
-                .try_for_each(|file| writeln!(out, "{}", file.display()))?;
+    let [only_in_base, only_in_diff] = &comparison.one_sided;
+    for (side, other, files) in [
+        ("base", "diff", only_in_base),
+        ("diff", "base", only_in_diff),
+    ] {
+        if files.is_empty() {
+            continue;
+        }
+        writeln!(
+            out,
+            "Warning: {} files in {side} but not in {other}.",
+            files.len()
+        )?;
+        writeln!(out, "\nOnly in {side} files:")?;
+        for file in files {
+            writeln!(out, "{}", file.display())?;
         }
     }
     for file in comparison.files() {
-        let halves = [
-            ("Base", file.with(Presence::BaseOnly)),
-            ("Diff", file.with(Presence::DiffOnly)),
-        ];
-        for (i, (side, methods)) in halves
-            .into_iter()
-            .filter(|(_, methods)| !methods.is_empty())
-            .enumerate()
-        {
-            if i == 0 {
-                writeln!(out, "Mismatched methods in {}", file.base_name())?;
+        let removed = file.with(Presence::BaseOnly);
+        let added = file.with(Presence::DiffOnly);
+        if !removed.is_empty() || !added.is_empty() {
+            writeln!(out, "Mismatched methods in {}", file.base_name())?;
+        }
+        for (side, methods) in [("Base", removed), ("Diff", added)] {
+            if !methods.is_empty() {
+                writeln!(out, "{side}:")?;
             }
-            writeln!(out, "{side}:")?;
-            methods
-                .iter()
-                .try_for_each(|method| writeln!(out, "    {}", method.name))?;
+            for method in methods {
+                writeln!(out, "    {}", method.name)?;
+            }
         }
     }
     Ok(())
@@ -313,8 +315,10 @@ pub fn asm_diff_text(
 /// Writes the totals and the largest files and methods of one tree, for each of its metrics.
 pub fn inventory_text(mut out: impl Write, inventory: &Inventory) -> io::Result<()> {
     for &metric in &inventory.metrics {
-        let (unit, total) = (metric.unit(), inventory.total(metric));
-        let (methods, files) = (inventory.methods(), inventory.files().len());
+        let unit = metric.unit();
+        let total = inventory.total(metric);
+        let methods = inventory.methods();
+        let files = inventory.files().len();
         let share = |part: f64| {
             format!(
                 "{:>8} ({:>7} of total)",
@@ -338,17 +342,13 @@ pub fn inventory_text(mut out: impl Write, inventory: &Inventory) -> io::Result<
             &mut out,
             &format!("Largest methods ({unit}s)"),
             &inventory.largest_methods(metric),
-            |(file, name, method)| {
-                let count = if method.count > 1 {
-                    format!(" ({} methods)", method.count)
-                } else {
-                    String::new()
+            |row| {
+                let count = match row.method.count {
+                    count @ 2.. => format!(" ({count} methods)"),
+                    _ => String::new(),
                 };
-                format!(
-                    "{} : {} - {name}{count}",
-                    share(method.metrics[metric]),
-                    file.name
-                )
+                let share = share(row.method.metrics[metric]);
+                format!("{share} : {} - {}{count}", row.file.name, row.name)
             },
         )?;
         writeln!(out, "\n{RULE}")?;

@@ -1,3 +1,5 @@
+//! Every changed method as tab-separated values.
+
 use std::io::{self, Write};
 
 use super::number::general;
