@@ -2,53 +2,16 @@
 
 mod manual;
 mod show;
+mod tools;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-/// One of the four tools.
-struct Tool {
-    subcommand: &'static str,
-    command: fn() -> clap::Command,
-    run: fn(Vec<OsString>) -> ExitCode,
-}
-
-const SAMPLE: Tool = Tool {
-    subcommand: "sample",
-    command: sampleprof_cli::command,
-    run: sampleprof_cli::run,
-};
-const ART: Tool = Tool {
-    subcommand: "art",
-    command: artprof_cli::command,
-    run: artprof_cli::run,
-};
-const LAYOUT: Tool = Tool {
-    subcommand: "layout",
-    command: codelayout_cli::command,
-    run: codelayout_cli::run,
-};
-const JIT: Tool = Tool {
-    subcommand: "jit",
-    command: jit_analyze_cli::command,
-    run: jit_analyze_cli::run,
-};
-const TOOLS: [Tool; 4] = [SAMPLE, ART, LAYOUT, JIT];
+use crate::tools::TOOLS;
 
 const PGOKIT: pgokit_cli::Tool = pgokit_cli::Tool::new("pgokit");
-
-impl Tool {
-    fn start(&self, args: impl IntoIterator<Item = OsString>) -> ExitCode {
-        (self.run)(
-            [format!("pgokit {}", self.subcommand).into()]
-                .into_iter()
-                .chain(args)
-                .collect(),
-        )
-    }
-}
 
 /// Tools for the whole profile-guided optimisation loop
 #[derive(Parser)]
@@ -104,8 +67,10 @@ fn main() -> ExitCode {
         Ok(Command::Show(args)) => {
             show::run(args).unwrap_or_else(|error| PGOKIT.finish(Err(error)))
         }
-        Ok(Command::Completions(args)) => PGOKIT.finish(manual::completions(&args).map(|()| 0)),
-        Ok(Command::Man(args)) => PGOKIT.finish(manual::man_pages(&args).map(|()| 0)),
+        Ok(Command::Completions(args)) => {
+            PGOKIT.finish(manual::completions(&args, command()).map(|()| 0))
+        }
+        Ok(Command::Man(args)) => PGOKIT.finish(manual::man_pages(&args, command()).map(|()| 0)),
         Err(error) => PGOKIT.reject(&error),
     }
 }

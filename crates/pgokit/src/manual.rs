@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use clap::builder::PossibleValuesParser;
-use pgokit_cli::{write_output, write_stdout};
+use pgokit_cli::{OutputGuard, check_outputs, write_output, write_stdout};
 
-use crate::TOOLS;
+use crate::tools::TOOLS;
 
 /// Print a shell's completion script
 #[derive(clap::Args)]
@@ -22,7 +22,7 @@ pub(crate) struct CompletionsArgs {
     program: String,
 }
 
-/// Write the man pages of all five programs
+/// Write the man pages of all the programs
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  pgokit man ~/.local/share/man/man1")]
 pub(crate) struct ManArgs {
@@ -30,7 +30,7 @@ pub(crate) struct ManArgs {
     folder: PathBuf,
 }
 
-pub(crate) fn completions(args: &CompletionsArgs) -> Result<()> {
+pub(crate) fn completions(args: &CompletionsArgs, pgokit: clap::Command) -> Result<()> {
     let tool = TOOLS
         .iter()
         .map(|tool| (tool.command)())
@@ -39,21 +39,17 @@ pub(crate) fn completions(args: &CompletionsArgs) -> Result<()> {
     let mut script = Vec::new();
     clap_complete::generate(
         args.shell,
-        &mut tool.unwrap_or_else(crate::command),
+        &mut tool.unwrap_or(pgokit),
         &args.program,
         &mut script,
     );
     write_stdout(|out| Ok(out.write_all(&script)?))
 }
 
-pub(crate) fn man_pages(args: &ManArgs) -> Result<()> {
+pub(crate) fn man_pages(args: &ManArgs, pgokit: clap::Command) -> Result<()> {
     std::fs::create_dir_all(&args.folder)
         .with_context(|| format!("cannot create {}", args.folder.display()))?;
-    for command in TOOLS
-        .iter()
-        .map(|tool| (tool.command)())
-        .chain([crate::command()])
-    {
+    for command in TOOLS.iter().map(|tool| (tool.command)()).chain([pgokit]) {
         let mut command = command.disable_help_subcommand(true);
         command.build();
         write_pages(&command, &args.folder)?;
@@ -63,10 +59,11 @@ pub(crate) fn man_pages(args: &ManArgs) -> Result<()> {
 
 fn write_pages(command: &clap::Command, folder: &Path) -> Result<()> {
     let page = clap_mangen::Man::new(command.clone());
-    write_output(&folder.join(page.get_filename()), |out| {
-        Ok(page.render(out)?)
-    })?;
-    command
-        .get_subcommands()
-        .try_for_each(|subcommand| write_pages(subcommand, folder))
+    let path = folder.join(page.get_filename());
+    let _locks = check_outputs(OutputGuard::new().output("man", Some(&path), &[]))?;
+    write_output(&path, |out| Ok(page.render(out)?))?;
+    for subcommand in command.get_subcommands() {
+        write_pages(subcommand, folder)?;
+    }
+    Ok(())
 }

@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use anyhow::{Result, bail};
 use pgokit_cli::{FileKind, ReportArgs, input_error, write_stdout};
 
-use crate::{ART, JIT, SAMPLE};
+use crate::tools::{ART, JIT, SAMPLE};
 
 /// Show any file that a pgokit tool reads, or say which command needs it
 #[derive(clap::Args)]

@@ -3,8 +3,8 @@
 use std::io::sink;
 
 use code_layout::{
-    Algorithm, CallGraph, Calls, CallsFormat, Layout, Order, OrderOptions, PageSize, Report,
-    Symbols, SymbolsFormat,
+    Algorithm, CallGraph, Calls, CallsFormat, Function, Layout, Order, OrderOptions, PageSize,
+    Report, Symbols, SymbolsFormat,
 };
 
 use crate::inputs::{read, read_all};
@@ -35,21 +35,20 @@ pub(crate) fn run(data: &[u8]) {
         .unwrap_or_default();
     // These give an input that has only one of the two something to be matched with.
     let _ = (
-        symbols.push(b"main", 40, 16, 4090),
-        symbols.push(b"run", 9000, 1, 0),
+        symbols.push(Function::new("main").address(4090).size(40).align(16)),
+        symbols.push(Function::new("run").size(9000)),
         calls.add(b"main", b"run", 7),
     );
     let graph = CallGraph::new(&symbols, &calls);
-    let _ = Report::new(&graph, Layout::original(&symbols), PageSize::SMALL).far();
+    let _ = Report::new(&graph, Layout::original(&symbols), PageSize::SMALL);
     let _ = Order::read(data).and_then(|order| order.place(&symbols, 0));
-    let mut options = OrderOptions::new(PageSize::SMALL);
-    options.algorithm = [
+    let algorithm = [
         Algorithm::PettisHansen,
         Algorithm::C3,
         Algorithm::Cdsort,
         Algorithm::Density,
     ][data.len() % 4];
     let _ = graph
-        .order(&options)
+        .order(&OrderOptions::new(PageSize::SMALL).algorithm(algorithm))
         .map(|order| (order.write(sink()), order.place(&symbols, 1)));
 }

@@ -42,8 +42,10 @@ pub enum FileKind {
     R8Mapping,
     /// A linker's or crossgen2's map, or a table of symbols.
     Symbols,
-    /// A call graph from callgrind, BOLT, crossgen2 or lld, or folded stacks.
+    /// A call graph from callgrind, BOLT or lld, or folded stacks.
     Calls,
+    /// crossgen2's call-chain JSON.
+    CallChains,
     /// A .NET JIT listing.
     JitListing,
     /// One of pgokit's own HTML pages or JSON reports.
@@ -99,7 +101,7 @@ impl FileKind {
             return Some(Self::Report);
         }
         if is_call_chain_json(head) {
-            return Some(Self::Calls);
+            return Some(Self::CallChains);
         }
         let mut lines = head.split(|byte| b"\r\n".contains(byte));
         lines.find_map(of_marker_line).or_else(|| of_shape(head))
@@ -248,7 +250,7 @@ impl fmt::Display for FileKind {
             Self::ArtRules => "a list of baseline profile rules",
             Self::R8Mapping => "an R8 mapping",
             Self::Symbols => "a symbol map",
-            Self::Calls => "a call graph",
+            Self::Calls | Self::CallChains => "a call graph",
             Self::JitListing => "a .NET JIT listing",
             Self::Report => "a pgokit report",
         })
@@ -269,7 +271,7 @@ mod tests {
             ("# compiler: R8\na.B -> a.a:\n", R8Mapping),
             ("main\t16\t16\t0x1000\n", Symbols),
             ("main parse 12\n", Calls),
-            ("{ \"A:f\": [ [\"A:g\"], [3] ] }", Calls),
+            ("{ \"A:f\": [ [\"A:g\"], [3] ] }", CallChains),
             ("{\n  \"schema\": \"pgokit.layout\",\n", Report),
         ] {
             assert_eq!(FileKind::detect(text.as_bytes()), Some(kind), "{text}");

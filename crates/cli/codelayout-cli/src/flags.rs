@@ -63,6 +63,11 @@ pub(crate) struct Shared {
 }
 
 impl Shared {
+    /// Whether the command stands in for crossgen2, whose page sizes go by architecture.
+    pub(crate) fn mirrors_crossgen2(&self) -> bool {
+        self.arch.is_some()
+    }
+
     pub(crate) fn page_size(&self) -> PageSize {
         self.page_size.unwrap_or(match self.arch {
             Some(Arch::X64 | Arch::Arm64) => PageSize::LARGE,

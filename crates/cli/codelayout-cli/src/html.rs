@@ -1,6 +1,6 @@
 //! The web page of a [`Summary`].
 
-use code_layout::{Edge, PageHeat, Report};
+use code_layout::{PageHeat, Report, SymbolId};
 use pgokit_report::{Bars, Cell, Column, HeatMap, Page, Section, Table};
 
 use crate::summary::Summary;
@@ -11,9 +11,9 @@ const MAX_ROWS: usize = 5000;
 const MAX_CELLS: u64 = 6000;
 
 /// A function's readable name, cut where template arguments would fill the screen.
-fn name(report: &Report<'_>, symbol: usize) -> String {
+fn name(report: &Report<'_>, symbol: SymbolId) -> String {
     const MAX_CHARS: usize = 160;
-    let name = pgokit_cli::demangle(report.graph().symbols().list()[symbol].name());
+    let name = pgokit_cli::demangle(report.graph().symbols()[symbol].name());
     match name.char_indices().nth(MAX_CHARS) {
         Some((end, _)) => format!("{}…", &name[..end]),
         None => name,
@@ -21,7 +21,8 @@ fn name(report: &Report<'_>, symbol: usize) -> String {
 }
 
 pub(crate) fn page(summary: &Summary<'_>, subject: &str) -> Page {
-    let (before, graph) = (&summary.before, summary.before.graph());
+    let before = &summary.before;
+    let graph = before.graph();
     let sides: Vec<(&str, &Report<'_>)> = match &summary.after {
         Some(after) => vec![(" before", before), (" after", after)],
         None => vec![("", before)],
@@ -98,9 +99,9 @@ pub(crate) fn page(summary: &Summary<'_>, subject: &str) -> Page {
             "Names that match no function",
             [Column::text("Name"), Column::count("Calls")],
         );
-        graph
-            .unknown_names()
-            .for_each(|(name, calls)| table.row([pgokit_cli::demangle(name).into(), calls.into()]));
+        for (name, calls) in graph.unknown_names() {
+            table.row([pgokit_cli::demangle(name).into(), calls.into()]);
+        }
         page.add(table);
     }
     page
@@ -120,10 +121,8 @@ fn heat_map(
     hottest: u64,
     with_empty: bool,
 ) -> Section {
-    let (mut map, size) = (
-        HeatMap::new(title, "calls", hottest),
-        report.page_size().bytes(),
-    );
+    let mut map = HeatMap::new(title, "calls", hottest);
+    let size = report.page_size().bytes();
     let mut next = heat.first().map_or(0, |first| first.address);
     for page in heat {
         while with_empty && next < page.address {
@@ -164,29 +163,20 @@ fn far_calls(title: &str, report: &Report<'_>, next: Option<&Report<'_>>) -> Sec
             .into_iter()
             .chain(next.map(|_| Column::text("After"))),
     );
-    let (symbols, total) = (
-        report.graph().symbols().list(),
-        report.graph().total().calls.max(1) as f64,
-    );
-    for edge @ &Edge {
-        caller,
-        callee,
-        count,
-        ..
-    } in report.far_edges().iter().take(MAX_ROWS)
-    {
-        let cells: [Cell; 5] = [
-            name(report, caller).into(),
-            name(report, callee).into(),
-            count.into(),
-            (count as f64 / total).into(),
-            symbols[caller].size().into(),
+    let symbols = report.graph().symbols();
+    let total = report.graph().total().calls.max(1) as f64;
+    for edge in report.far_edges().iter().take(MAX_ROWS) {
+        let mut cells: Vec<Cell> = vec![
+            name(report, edge.caller).into(),
+            name(report, edge.callee).into(),
+            edge.count.into(),
+            (edge.count as f64 / total).into(),
+            symbols[edge.caller].size().into(),
         ];
-        table.row(
-            cells
-                .into_iter()
-                .chain(next.map(|next| if next.is_near(edge) { "near" } else { "far" }.into())),
-        );
+        if let Some(next) = next {
+            cells.push(if next.is_near(edge) { "near" } else { "far" }.into());
+        }
+        table.row(cells);
     }
     let section =
         Section::from(table).with_left_out(report.far_edges().len().saturating_sub(MAX_ROWS));

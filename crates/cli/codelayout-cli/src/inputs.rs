@@ -1,25 +1,27 @@
 //! Reads the symbols and the calls, and says how well they match.
 
-use std::collections::HashMap;
 use std::io::{Cursor, Read};
 use std::path::Path;
 
 use anyhow::Result;
 use code_layout::{CallGraph, Calls, Symbols};
-use pgokit_cli::{FileKind, input_error, is_standard_stream, note, open_input, warn};
-use sample_profile::{Name, Profile};
+use pgokit_cli::{
+    FileKind, input_error, is_standard_stream, library_error, note, open_input, warn,
+};
+use sample_profile::Profile;
 
 use crate::flags::{CallsFormat, Shared, SymbolsFormat};
 
 /// Names the file in an error of the library.
 pub(crate) fn in_file(path: &Path) -> impl Fn(code_layout::Error) -> anyhow::Error {
-    move |error| input_error(path, error.position(), error.kind())
+    move |error| library_error(path, &error)
 }
 
 /// The decoded start of an input, and a reader of all of it.
 fn peek(path: &Path) -> Result<(Vec<u8>, impl Read + Send + use<>)> {
     const HEAD: u64 = 1 << 16;
-    let (mut input, mut head) = (open_input(path)?, Vec::new());
+    let mut input = open_input(path)?;
+    let mut head = Vec::new();
     input
         .by_ref()
         .take(HEAD)
@@ -34,12 +36,6 @@ fn peek(path: &Path) -> Result<(Vec<u8>, impl Read + Send + use<>)> {
 pub(crate) fn read(flags: &Shared) -> Result<(Symbols, Calls)> {
     let symbols = read_symbols(&flags.symbols, flags.symbols_format)?;
     let calls = read_calls(&flags.calls, flags.calls_format, &symbols)?;
-    if symbols.list().is_empty() {
-        warn(format_args!("{} has no functions", flags.symbols.display()));
-    }
-    if calls.total() == 0 {
-        warn(format_args!("{} has no calls", flags.calls.display()));
-    }
     Ok((symbols, calls))
 }
 
@@ -83,58 +79,37 @@ fn read_calls(path: &Path, format: Option<CallsFormat>, symbols: &Symbols) -> Re
 fn read_samples(path: &Path, reader: impl Read + Send, symbols: &Symbols) -> Result<Calls> {
     let profile =
         Profile::read(reader).map_err(|error| input_error(path, error.position(), error.kind()))?;
-    let is_hash = |name: Name<'_>| name.to_text().iter().all(u8::is_ascii_digit);
-    // A profile written with MD5 names has only hashes, so the program's names are hashed too.
-    let mut hashed = HashMap::new();
-    if profile.names().any(is_hash) {
-        let names = || symbols.list().iter().map(code_layout::Symbol::link_name);
-        let shortened = [&b".llvm."[..], b".__uniq."].map(|marker| {
-            names().filter_map(move |name| {
-                Some(
-                    &name[..name
-                        .windows(marker.len())
-                        .position(|window| window == marker)?],
-                )
-            })
-        });
-        hashed.extend(
-            names()
-                .chain(shortened.into_iter().flatten())
-                .map(|name| (Name::new(name).guid(), name)),
-        );
-    }
-    let pairs = profile.call_edges().into_iter().map(|edge| {
-        let [caller, callee] = [edge.caller, edge.callee].map(|name| {
-            let known = is_hash(name).then(|| hashed.get(&name.guid())).flatten();
-            known.map_or_else(|| name.to_text(), |&name| name.into())
-        });
-        (caller, callee, edge.count)
-    });
-    Calls::from_pairs(pairs).map_err(in_file(path))
+    Calls::from_sample_profile(&profile, symbols).map_err(in_file(path))
 }
 
 /// Says how much weight found no function, even if none.
 pub(crate) fn note_unmatched(graph: &CallGraph<'_>) {
-    let (lost, total) = (graph.unresolved(), graph.total());
-    let names: Vec<_> = graph
-        .unknown_names()
-        .take(3)
-        .map(|(name, _)| String::from_utf8_lossy(&name[..name.len().min(80)]))
-        .collect();
-    let examples = if names.is_empty() {
-        String::new()
-    } else {
-        format!("; most go to {}", names.join(", "))
-    };
-    let message = format!(
-        "unmatched: {:.2}% of the calls ({} of {}){examples}",
+    let lost = graph.unresolved();
+    let total = graph.total();
+    let mut message = format!(
+        "unmatched: {:.2}% of the calls ({} of {})",
         lost.percent_of(total),
         lost.calls,
         total.calls
     );
+    let heaviest = graph.unknown_names().take(3);
+    let names: Vec<_> = heaviest
+        .map(|(name, _)| String::from_utf8_lossy(&name[..name.len().min(80)]))
+        .collect();
+    if !names.is_empty() {
+        message += &format!("; most go to {}", names.join(", "));
+    }
     if lost.calls > total.calls / 2 {
-        warn(message)
+        warn(message);
     } else {
-        note(message)
+        note(message);
+    }
+}
+
+pub(crate) fn warn_if_approximate(symbols: &Symbols) {
+    if symbols.alignments_guessed() {
+        warn(
+            "the prediction is approximate: this input has no alignments; a link map from lld (-Wl,-Map=FILE) makes it exact",
+        );
     }
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::ValueEnum;
-use code_layout::{CallGraph, Layout, Order, OrderKind, OrderOptions, Report, Symbols};
+use code_layout::{CallGraph, Obstacle, OrderKind, OrderOptions, Report};
 use pgokit_cli::{
     Progress, Stopwatch, input_error, is_standard_stream, note, shell_word, usage_error, warn,
     write_output, write_stdout,
@@ -64,47 +64,41 @@ pub(crate) struct Flags {
 }
 
 fn effort(text: &str) -> Result<f64, String> {
-    let effort = text
-        .parse()
-        .ok()
-        .filter(|effort| (0.0..=1000.0).contains(effort));
-    effort.ok_or_else(|| "expected a number from 0 to 1000".to_owned())
+    match text.parse() {
+        Ok(effort @ 0.0..=1000.0) => Ok(effort),
+        _ => Err("expected a number from 0 to 1000".to_owned()),
+    }
 }
 
 pub(crate) fn run(flags: &Flags, clock: &mut Stopwatch) -> Result<()> {
-    if flags.effort.is_some() && flags.algorithm != Algorithm::PageAware {
-        return Err(usage_error(
-            "--effort applies only to --algorithm page-aware",
-        ));
-    }
+    let options = flags.options()?;
     outputs::check_paths(&flags.shared, None, Some(&flags.output))?;
     let (symbols, calls) = inputs::read(&flags.shared)?;
     let graph = CallGraph::new(&symbols, &calls);
     clock.lap("read");
     check_match(&graph, &flags.shared)?;
 
-    let options = flags.options(&symbols);
-    let order = search(&graph, &options).map_err(in_file(&flags.shared.symbols))?;
-    let layout = order
-        .place(&symbols, options.base)
+    let progress = Progress::items("ordering", 0);
+    let order = graph
+        .order(&options.progress(progress.callback()))
         .map_err(in_file(&flags.shared.symbols))?;
+    drop(progress);
     clock.lap("order");
-    let summary = Summary {
-        before: Report::new(&graph, Layout::original(&symbols), options.page_size),
-        after: Some(Report::new(&graph, layout, options.page_size)),
-        base: options.base,
-        algorithm: flags
-            .algorithm
-            .to_possible_value()
-            .map(|value| value.get_name().to_owned()),
-    };
+
+    let base = flags.base.or(symbols.base()).unwrap_or(0);
+    let mut summary = Summary::new(&graph, Some(&order), base, flags.shared.page_size())
+        .map_err(in_file(&flags.shared.symbols))?;
+    summary.algorithm = flags
+        .algorithm
+        .to_possible_value()
+        .map(|value| value.get_name().to_owned());
     outputs::write(&flags.shared, &calls, &summary)?;
     write_output(&flags.output, |out| Ok(order.write(out)?))?;
     clock.lap("write");
 
     inputs::note_unmatched(&graph);
     warn_of_obstacles(&graph, flags.format);
-    let ending = ending(&summary, flags.format, &flags.output);
+    let ending = ending(&summary, flags);
     if is_standard_stream(&flags.output) || outputs::takes_stdout(&flags.shared) {
         note(ending);
         return Ok(());
@@ -113,16 +107,8 @@ pub(crate) fn run(flags: &Flags, clock: &mut Stopwatch) -> Result<()> {
 }
 
 impl Flags {
-    fn options(&self, symbols: &Symbols) -> OrderOptions {
-        let mut options = OrderOptions::new(self.shared.page_size());
-        options.base = self.base.or(symbols.base()).unwrap_or(0);
-        options.effort = self.effort.unwrap_or(options.effort);
-        options.kind = if self.format == Linker::Gold {
-            OrderKind::Sections
-        } else {
-            OrderKind::Symbols
-        };
-        options.algorithm = match self.algorithm {
+    fn options(&self) -> Result<OrderOptions> {
+        let algorithm = match self.algorithm {
             Algorithm::PageAware => code_layout::Algorithm::PageAware,
             Algorithm::Density => code_layout::Algorithm::Density,
             Algorithm::CallFrequency => code_layout::Algorithm::CallFrequency,
@@ -130,104 +116,127 @@ impl Flags {
             Algorithm::C3 => code_layout::Algorithm::C3,
             Algorithm::Cdsort => code_layout::Algorithm::Cdsort,
         };
-        options
+        let mut options = OrderOptions::new(self.shared.page_size())
+            .algorithm(algorithm)
+            .kind(self.format.order_kind());
+        if let Some(base) = self.base {
+            options = options.base(base);
+        }
+        if let Some(effort) = self.effort {
+            if self.algorithm != Algorithm::PageAware {
+                return Err(usage_error(
+                    "--effort applies only to --algorithm page-aware",
+                ));
+            }
+            options = options.effort(effort);
+        }
+        Ok(options)
     }
 }
 
+impl Linker {
+    fn order_kind(self) -> OrderKind {
+        match self {
+            Self::Lld | Self::Bolt => OrderKind::Symbols,
+            Self::Gold => OrderKind::Sections,
+        }
+    }
+}
+
+/// Refuses a profile that has calls, but none within the program.
 fn check_match(graph: &CallGraph<'_>, flags: &Shared) -> Result<()> {
-    let Some((example, _)) = graph
-        .unknown_names()
-        .next()
-        .filter(|_| graph.edges().is_empty())
-    else {
+    if !graph.edges().is_empty() {
+        return Ok(());
+    }
+    let Some((example, _)) = graph.unknown_names().next() else {
+        warn(format_args!("{} has no calls", flags.calls.display()));
         return Ok(());
     };
-    let (symbols, example) = (flags.symbols.display(), String::from_utf8_lossy(example));
     let cause = format!(
-        "no call has both ends in {symbols}, which lacks {example:.200}; is this a profile of another program, or are only one side's names demangled?"
+        "no call has both ends in {}, which lacks {:.200}; is this a profile of another program, or are only one side's names demangled?",
+        flags.symbols.display(),
+        String::from_utf8_lossy(example),
     );
     Err(input_error(&flags.calls, None, cause))
-}
-
-fn search(graph: &CallGraph<'_>, options: &OrderOptions) -> Result<Order, code_layout::Error> {
-    const TICKS: u64 = 100;
-    let (bar, mut shown) = (Progress::items("ordering", TICKS), 0);
-    graph.order_with_progress(options, &mut |share| {
-        let reached = ((share * TICKS as f64) as u64).max(shown);
-        bar.advance(reached - std::mem::replace(&mut shown, reached));
-    })
-}
-
-pub(crate) fn warn_if_approximate(symbols: &Symbols) {
-    if symbols.alignments_guessed() {
-        warn(
-            "the prediction is approximate: this input has no alignments; a link map from lld (-Wl,-Map=FILE) makes it exact",
-        );
-    }
 }
 
 /// Says what will keep the linker from giving the predicted layout, or the order from being good.
 fn warn_of_obstacles(graph: &CallGraph<'_>, linker: Linker) {
     let symbols = graph.symbols();
-    let mut hot: Vec<usize> = graph
-        .edges()
-        .iter()
-        .flat_map(|edge| [edge.caller, edge.callee])
-        .collect();
-    hot.sort_unstable();
-    hot.dedup();
-    let report = |affected: &dyn Fn(usize) -> bool, trouble: &str| {
-        let found: Vec<_> = hot.iter().filter(|&&symbol| affected(symbol)).collect();
-        if let Some(&&first) = found.first() {
-            warn(format_args!(
-                "{} profiled functions, such as {}, {trouble}",
-                found.len(),
-                String::from_utf8_lossy(symbols.list()[first].name())
-            ));
-        }
-    };
-    let shared = symbols.shares_section();
-    report(
-        &|symbol| shared[symbol],
-        "share a section with others and move with them; compile with -ffunction-sections",
-    );
-    if linker != Linker::Gold {
-        report(
-            &|symbol| symbols.lacks_link_name(symbol),
-            "are demangled in the map and cannot be ordered; link with -Wl,--no-demangle",
-        );
+    for obstacle in graph.obstacles(linker.order_kind()) {
+        let (functions, trouble) = match obstacle {
+            Obstacle::SharedSections(functions) => (
+                functions,
+                "share a section with others and move with them; compile with -ffunction-sections",
+            ),
+            Obstacle::DemangledNames(functions) => (
+                functions,
+                "are demangled in the map and cannot be ordered; link with -Wl,--no-demangle",
+            ),
+            _ => continue,
+        };
+        let example = String::from_utf8_lossy(symbols[functions[0]].name());
+        warn(format_args!(
+            "{} profiled functions, such as {example}, {trouble}",
+            functions.len()
+        ));
     }
     if linker == Linker::Bolt {
         warn("the prediction is approximate: BOLT emits the code anew, with other sizes");
-    } else {
-        warn_if_approximate(symbols);
+    } else if !symbols.is_from_crossgen2() {
+        inputs::warn_if_approximate(symbols);
     }
 }
 
-fn ending(summary: &Summary<'_>, linker: Linker, output: &Path) -> String {
-    let (before, after) = (
-        &summary.before,
-        summary.after.as_ref().unwrap_or(&summary.before),
-    );
-    let [far_before, far_after] =
-        [before, after].map(|report| report.far().percent_of(report.graph().total()));
-    let file = shell_word(&if is_standard_stream(output) {
-        "FILE".into()
+fn ending(summary: &Summary<'_>, flags: &Flags) -> String {
+    let before = &summary.before;
+    let after = summary.after.as_ref().unwrap_or(before);
+    let far_percent = |report: &Report<'_>| report.far().percent_of(report.graph().total());
+    let cost = |report: &Report<'_>| (report.far().calls, report.hot_pages());
+    let next = if cost(after) < cost(before) {
+        next_step(summary, flags)
+    } else if flags.algorithm == Algorithm::PageAware {
+        "no order was found that beats the input's, so keep the input's order and link as before"
+            .to_owned()
     } else {
-        output.to_string_lossy()
-    });
-    let next = match linker {
-        Linker::Lld => format!("link with: -fuse-ld=lld -Wl,--symbol-ordering-file={file}"),
-        Linker::Gold => format!("link with: -fuse-ld=gold -Wl,--section-ordering-file={file}"),
-        Linker::Bolt => {
-            format!("run llvm-bolt with: --reorder-functions=user --function-order={file}")
-        }
+        "this algorithm's order does not beat the input's, so link as before".to_owned()
     };
     format!(
-        "far calls: {far_before:.2}% before, {far_after:.2}% after\nhot pages: {} before, {} after ({} bytes each, from {:#x})\n{next}",
+        "far calls: {:.2}% before, {:.2}% after\nhot pages: {} before, {} after ({} bytes each, from {:#x})\n{next}",
+        far_percent(before),
+        far_percent(after),
         before.hot_pages(),
         after.hot_pages(),
         before.page_size().bytes(),
         summary.base
     )
+}
+
+fn next_step(summary: &Summary<'_>, flags: &Flags) -> String {
+    let word = |path: &Path| {
+        if is_standard_stream(path) {
+            "FILE".to_owned()
+        } else {
+            shell_word(&path.to_string_lossy())
+        }
+    };
+    let file = word(&flags.output);
+    if summary.before.graph().symbols().is_from_crossgen2() {
+        let chains = flags
+            .shared
+            .callchain
+            .as_deref()
+            .map_or("FILE".to_owned(), word);
+        return format!(
+            "crossgen2 takes no order file, but orders methods by the calls that --callchain writes; \
+             run it with: --callchain-profile {chains} --method-layout callfrequency"
+        );
+    }
+    match flags.format {
+        Linker::Lld => format!("link with: -fuse-ld=lld -Wl,--symbol-ordering-file={file}"),
+        Linker::Gold => format!("link with: -fuse-ld=gold -Wl,--section-ordering-file={file}"),
+        Linker::Bolt => {
+            format!("run llvm-bolt with: --reorder-functions=user --function-order={file}")
+        }
+    }
 }

@@ -1,10 +1,12 @@
 //! The outputs that `report` and `order` share.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::Result;
 use code_layout::Calls;
-use pgokit_cli::{is_standard_stream, note, usage_error, warn, write_json, write_output};
+use pgokit_cli::{
+    FileKind, OutputGuard, is_standard_stream, note, usage_error, warn, write_json, write_output,
+};
 
 use crate::flags::Shared;
 use crate::summary::Summary;
@@ -19,16 +21,14 @@ pub(crate) fn takes_stdout(flags: &Shared) -> bool {
     side_outputs(flags).any(is_standard_stream)
 }
 
-/// Refuses an output that would replace an input or another output.
+/// Refuses an output that would destroy an input, another output or a file of another kind.
 pub(crate) fn check_paths(
     flags: &Shared,
     order: Option<&Path>,
     output: Option<&Path>,
 ) -> Result<()> {
-    let inputs: Vec<&Path> = [&*flags.symbols, &flags.calls]
-        .into_iter()
-        .chain(order)
-        .collect();
+    let mut inputs = vec![flags.symbols.as_path(), &flags.calls];
+    inputs.extend(order);
     if inputs
         .iter()
         .filter(|path| is_standard_stream(path))
@@ -37,29 +37,15 @@ pub(crate) fn check_paths(
     {
         return Err(usage_error("only one input can be standard input"));
     }
-    let real = |path: &Path| {
-        path.canonicalize()
-            .or_else(|_| std::path::absolute(path))
-            .unwrap_or_else(|_| path.to_owned())
-    };
-    let mut taken: Vec<PathBuf> = inputs
-        .into_iter()
-        .filter(|path| !is_standard_stream(path))
-        .map(real)
-        .collect();
-    for path in side_outputs(flags)
-        .chain(output)
-        .filter(|path| path.is_file() || !path.exists())
-    {
-        if taken.contains(&real(path)) {
-            return Err(usage_error(format!(
-                "{} is already an input or another output",
-                path.display()
-            )));
-        }
-        taken.push(real(path));
-    }
-    Ok(())
+    let mut guard = OutputGuard::new();
+    guard.inputs(inputs).output("--output", output, &[]).output(
+        "--callchain",
+        flags.callchain.as_ref(),
+        &[FileKind::CallChains],
+    );
+    flags.reports.add_to(&mut guard);
+    // None is a rolling output, so there are no locks to keep.
+    pgokit_cli::check_outputs(&guard).map(drop)
 }
 
 /// Writes `--callchain`, `--json` and `--html`.

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use code_layout::{CallGraph, Layout, Order, Report};
-use pgokit_cli::{Stopwatch, open_input, warn, write_output};
+use code_layout::{CallGraph, Order, Symbols};
+use pgokit_cli::{Stopwatch, input_error, open_input, warn, write_output, write_stdout};
 
 use crate::flags::{Shared, number};
 use crate::inputs::{self, in_file};
@@ -39,48 +39,67 @@ pub(crate) fn run(flags: &Flags, clock: &mut Stopwatch) -> Result<()> {
         flags.output.as_deref(),
     )?;
     let (symbols, calls) = inputs::read(&flags.shared)?;
-    let graph = CallGraph::new(&symbols, &calls);
-    clock.lap("read");
-    let (page, base) = (
-        flags.shared.page_size(),
-        flags.base.or(symbols.base()).unwrap_or(0),
-    );
-    let mut summary = Summary {
-        before: Report::new(&graph, Layout::original(&symbols), page),
-        after: None,
-        base,
-        algorithm: None,
-    };
-    if let Some(path) = &flags.order {
-        let order = Order::read(open_input(path)?).map_err(in_file(path))?;
-        if let unknown @ 1.. = order.unknown_lines(&symbols) {
-            warn(format_args!(
-                "{}: {unknown} of {} lines name nothing in the program",
-                path.display(),
-                order.names().len()
+    if symbols.list().is_empty() {
+        return Err(input_error(
+            &flags.shared.symbols,
+            None,
+            "the file has no functions",
+        ));
+    }
+    if calls.pairs().len() == 0 {
+        // crossgen2 reports zeros for a profile without calls, and so must its drop-in.
+        if !flags.shared.mirrors_crossgen2() {
+            return Err(input_error(
+                &flags.shared.calls,
+                None,
+                "the file has no calls",
             ));
         }
-        crate::order::warn_if_approximate(&symbols);
-        let layout = order
-            .place(&symbols, base)
-            .map_err(in_file(&flags.shared.symbols))?;
-        summary.after = Some(Report::new(&graph, layout, page));
+        warn(format_args!(
+            "{} has no calls",
+            flags.shared.calls.display()
+        ));
     }
+    let graph = CallGraph::new(&symbols, &calls);
+    let order = flags
+        .order
+        .as_deref()
+        .map(|path| read_order(path, &symbols))
+        .transpose()?;
+    clock.lap("read");
+
+    let base = flags.base.or(symbols.base()).unwrap_or(0);
+    let summary = Summary::new(&graph, order.as_ref(), base, flags.shared.page_size())
+        .map_err(in_file(&flags.shared.symbols))?;
     inputs::note_unmatched(&graph);
     outputs::write(&flags.shared, &calls, &summary)?;
-    if let Some(path) = flags
-        .output
-        .as_deref()
-        .or((!outputs::takes_stdout(&flags.shared)).then_some(Path::new("-")))
-    {
-        write_output(path, |out| {
-            Ok(summary
-                .after
-                .as_ref()
-                .unwrap_or(&summary.before)
-                .write(out)?)
-        })?;
+    let report = summary.after.as_ref().unwrap_or(&summary.before);
+    match &flags.output {
+        Some(path) => write_output(path, |out| Ok(report.write(out)?))?,
+        None if outputs::takes_stdout(&flags.shared) => {}
+        None => write_stdout(|out| Ok(report.write(out)?))?,
     }
     clock.lap("write");
     Ok(())
+}
+
+fn read_order(path: &Path, symbols: &Symbols) -> Result<Order> {
+    let order = Order::read(open_input(path)?).map_err(in_file(path))?;
+    if !order.applies_to(symbols) {
+        return Err(input_error(
+            path,
+            None,
+            "the file is empty, or no line of it names anything in the program",
+        ));
+    }
+    let unknown = order.unknown_lines(symbols);
+    if unknown > 0 {
+        warn(format_args!(
+            "{}: {unknown} of {} lines name nothing in the program",
+            path.display(),
+            order.names().len()
+        ));
+    }
+    inputs::warn_if_approximate(symbols);
+    Ok(order)
 }

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use code_layout::{Edge, Report, Tally};
+use code_layout::{CallCount, CallGraph, Edge, Error, Layout, Order, PageSize, Report};
 use serde::Serialize;
 
 /// Unknown names beyond these add nothing that a reader would use.
@@ -64,7 +64,7 @@ pub(crate) struct Document<'g> {
     after: Option<Side<'g>>,
 }
 
-fn share(part: Tally, report: &Report<'_>) -> Share {
+fn share(part: CallCount, report: &Report<'_>) -> Share {
     Share {
         pairs: part.pairs,
         calls: part.calls,
@@ -73,14 +73,15 @@ fn share(part: Tally, report: &Report<'_>) -> Share {
 }
 
 fn side<'g>(report: &Report<'g>) -> Side<'g> {
-    let (symbols, addresses) = (report.graph().symbols().list(), report.layout().addresses());
+    let symbols = report.graph().symbols();
+    let layout = report.layout();
     let pair = |edge: &Edge| Pair {
         caller: String::from_utf8_lossy(symbols[edge.caller].name()),
         callee: String::from_utf8_lossy(symbols[edge.callee].name()),
         count: edge.count,
-        caller_address: addresses[edge.caller],
+        caller_address: layout.address(edge.caller),
         caller_size: symbols[edge.caller].size(),
-        callee_address: addresses[edge.callee],
+        callee_address: layout.address(edge.callee),
         callee_size: symbols[edge.callee].size(),
     };
     Side {
@@ -92,7 +93,27 @@ fn side<'g>(report: &Report<'g>) -> Side<'g> {
     }
 }
 
-impl Summary<'_> {
+impl<'g> Summary<'g> {
+    /// Judges the input's layout, and the one that `order` gives from `base`.
+    pub(crate) fn new(
+        graph: &'g CallGraph<'g>,
+        order: Option<&Order>,
+        base: u64,
+        page: PageSize,
+    ) -> Result<Self, Error> {
+        let symbols = graph.symbols();
+        let after = match order {
+            Some(order) => Some(Report::new(graph, order.place(symbols, base)?, page)?),
+            None => None,
+        };
+        Ok(Self {
+            before: Report::new(graph, Layout::original(symbols), page)?,
+            after,
+            base,
+            algorithm: None,
+        })
+    }
+
     pub(crate) fn schema(&self) -> &'static str {
         if self.algorithm.is_some() {
             "layout.order"

@@ -34,7 +34,7 @@ fn readers(kind: FileKind) -> Option<(&'static [&'static str], &'static str)> {
             &["codelayout"],
             "codelayout report --symbols FILE --calls CALLS --page-size 4096",
         ),
-        FileKind::Calls => (
+        FileKind::Calls | FileKind::CallChains => (
             &["codelayout"],
             "codelayout report --symbols SYMBOLS --calls FILE --page-size 4096",
         ),

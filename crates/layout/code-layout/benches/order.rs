@@ -1,6 +1,8 @@
 //! Reading a call graph, and ordering it.
 
-use code_layout::{Algorithm, CallGraph, Calls, CallsFormat, OrderOptions, PageSize, Symbols};
+use code_layout::{
+    Algorithm, CallGraph, Calls, CallsFormat, Function, OrderOptions, PageSize, Symbols,
+};
 use criterion::Criterion;
 
 const FUNCTIONS: u64 = 5000;
@@ -8,11 +10,13 @@ const FUNCTIONS: u64 = 5000;
 fn main() -> Result<(), code_layout::Error> {
     let mut symbols = Symbols::default();
     for index in 0..FUNCTIONS {
+        let name = format!("f{index}");
+        let size = 16 + index * 371 % 1500;
         symbols.push(
-            format!("f{index}").as_bytes(),
-            16 + index * 371 % 1500,
-            16,
-            index * 2048,
+            Function::new(&name)
+                .address(index * 2048)
+                .size(size)
+                .align(16),
         )?;
     }
     let text: String = (1..2 * FUNCTIONS)
@@ -32,10 +36,10 @@ fn main() -> Result<(), code_layout::Error> {
     criterion.bench_function("read", |bench| {
         bench.iter(|| Calls::read(text.as_bytes(), CallsFormat::Lld))
     });
-    let mut options = OrderOptions::new(PageSize::SMALL);
-    options.effort = 0.1;
     for algorithm in [Algorithm::Cdsort, Algorithm::PageAware] {
-        options.algorithm = algorithm;
+        let options = OrderOptions::new(PageSize::SMALL)
+            .effort(0.1)
+            .algorithm(algorithm);
         criterion.bench_function(&format!("{algorithm:?}"), |bench| {
             bench.iter(|| graph.order(&options))
         });

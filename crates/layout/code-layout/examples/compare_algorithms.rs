@@ -1,12 +1,19 @@
 //! Orders a made-up program with each algorithm and prints the share of far calls.
 
-use code_layout::{Algorithm, CallGraph, Calls, OrderOptions, PageSize, Report, Symbols};
+use code_layout::{Algorithm, CallGraph, Calls, Function, OrderOptions, PageSize, Report, Symbols};
 
 fn main() -> Result<(), code_layout::Error> {
-    let (mut symbols, mut calls) = (Symbols::default(), Calls::default());
+    let mut symbols = Symbols::default();
+    let mut calls = Calls::default();
     let name = |index: u64| format!("f{index}").into_bytes();
     for index in 0..120 {
-        symbols.push(&name(index), 16 + index * 371 % 900, 16, index * 1024)?;
+        let size = 16 + index * 371 % 900;
+        symbols.push(
+            Function::new(&name(index))
+                .address(index * 1024)
+                .size(size)
+                .align(16),
+        )?;
     }
     for index in 1..40 {
         calls.add(
@@ -16,7 +23,6 @@ fn main() -> Result<(), code_layout::Error> {
         )?;
     }
     let graph = CallGraph::new(&symbols, &calls);
-    let mut options = OrderOptions::new(PageSize::SMALL);
     for algorithm in [
         Algorithm::Density,
         Algorithm::CallFrequency,
@@ -25,12 +31,8 @@ fn main() -> Result<(), code_layout::Error> {
         Algorithm::Cdsort,
         Algorithm::PageAware,
     ] {
-        options.algorithm = algorithm;
-        let report = Report::new(
-            &graph,
-            graph.order(&options)?.place(&symbols, 0)?,
-            options.page_size,
-        );
+        let order = graph.order(&OrderOptions::new(PageSize::SMALL).algorithm(algorithm))?;
+        let report = Report::new(&graph, order.place(&symbols, 0)?, PageSize::SMALL)?;
         println!(
             "{:5.1}% {algorithm:?}",
             report.far().percent_of(graph.total())

@@ -11,7 +11,7 @@
 use bstr::ByteSlice;
 use foldhash::HashMap;
 
-use crate::Symbol;
+use crate::symbols::{SymbolId, Symbols};
 
 /// Types whose mangled name has neither assembly nor namespace, and what it is.
 const SHORT_TYPES: [(&str, &str); 16] = [
@@ -97,107 +97,137 @@ fn mangle_type(name: &str) -> String {
 
 /// The text outside and inside the brackets `open` and `close`.
 fn split_arguments(text: &str, open: char, close: char) -> (String, String) {
-    let (mut parts, mut depth) = ((String::new(), String::new()), 0usize);
+    let mut outside = String::new();
+    let mut inside = String::new();
+    let mut depth = 0usize;
     for c in text.chars() {
         depth += usize::from(c == open);
-        (if depth == 0 {
-            &mut parts.0
+        if depth == 0 {
+            outside.push(c);
         } else {
-            &mut parts.1
-        })
-        .push(c);
+            inside.push(c);
+        }
         depth = depth.saturating_sub(usize::from(c == close));
     }
-    parts
+    (outside, inside)
 }
 
-/// How well the mangled type arguments `found` fit those of a profile: 0 if they name the same
-/// types in order, 1 if they are the shared instantiation.
-fn fit(wanted: &str, found: &str) -> Option<u8> {
-    let mut rest = found;
-    let mut types = wanted
+/// How well a map's type arguments fit those of a profile, best first.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Fit {
+    SameTypes,
+    SharedInstantiation,
+    /// The profile names no arguments, so any instantiation may be meant.
+    AnyInstantiation,
+}
+
+fn fit(wanted: &str, mangled: &str) -> Option<Fit> {
+    if wanted.is_empty() == mangled.is_empty() && has_types_in_order(wanted, mangled) {
+        Some(Fit::SameTypes)
+    } else if mangled.contains("__Canon") {
+        Some(Fit::SharedInstantiation)
+    } else {
+        wanted.is_empty().then_some(Fit::AnyInstantiation)
+    }
+}
+
+fn has_types_in_order(wanted: &str, mut mangled: &str) -> bool {
+    for name in wanted
         .split(['[', ']', ','])
         .map(str::trim)
-        .filter(|name| !name.is_empty());
-    let same = types.all(|name| {
-        rest.split_once(&mangle_type(name))
-            .map(|(_, after)| rest = after)
-            .is_some()
-    });
-    match (
-        same && wanted.is_empty() == found.is_empty(),
-        found.contains("__Canon"),
-    ) {
-        (true, _) => Some(0),
-        (false, true) => Some(1),
-        (false, false) => wanted.is_empty().then_some(2),
+        .filter(|name| !name.is_empty())
+    {
+        match mangled.split_once(&mangle_type(name)) {
+            Some((_, rest)) => mangled = rest,
+            None => return false,
+        }
     }
+    true
+}
+
+/// A profile's name, mangled as crossgen2 would.
+struct Wanted {
+    /// `Type__Method`, without assembly and type arguments.
+    key: String,
+    type_arguments: String,
+    assembly_prefix: Option<String>,
+}
+
+impl Wanted {
+    fn new(name: &[u8]) -> Option<Self> {
+        let name = parse(name.to_str().ok()?)?;
+        let (owner, type_arguments) = split_arguments(name.owner, '[', ']');
+        let (method, _) = split_arguments(name.method, '[', ']');
+        let prefix = |assembly: &str| mangle(&assembly.replace("System.Private.", "S.P.")) + "_";
+        Some(Self {
+            key: format!("{}__{}", mangle_type(&owner), mangle(&method)),
+            type_arguments,
+            assembly_prefix: name.assembly.map(prefix),
+        })
+    }
+
+    /// The candidate that fits best, unless two fit equally well.
+    fn choose(&self, candidates: &[Candidate]) -> Option<SymbolId> {
+        let mut ranked = Vec::new();
+        for candidate in candidates {
+            if let Some(fit) = fit(&self.type_arguments, &candidate.type_arguments) {
+                let is_other_assembly = self.assembly_prefix.as_ref() != Some(&candidate.prefix);
+                let rank = (
+                    is_other_assembly,
+                    candidate.prefix.len(),
+                    fit,
+                    candidate.type_arguments.len(),
+                );
+                ranked.push((rank, candidate.id));
+            }
+        }
+        ranked.sort_unstable();
+        match &ranked[..] {
+            [(best, _), (second, _), ..] if best == second => None,
+            [(_, id), ..] => Some(*id),
+            [] => None,
+        }
+    }
+}
+
+/// A method of the map whose name ends in a wanted key.
+struct Candidate {
+    id: SymbolId,
+    /// What precedes the key.
+    prefix: String,
+    type_arguments: String,
 }
 
 /// For each of `names`, the one method of crossgen2's map that fits it best. Overloads go to
 /// the first, whose mangled name has no number, as they do in crossgen2.
-pub(crate) fn bridge(names: &[&[u8]], symbols: &[Symbol]) -> Vec<Option<u32>> {
-    let wanted: Vec<_> = names
-        .iter()
-        .map(|name| {
-            let name = parse(name.to_str().ok()?)?;
-            let (owner, arguments) = split_arguments(name.owner, '[', ']');
-            let key = format!(
-                "{}__{}",
-                mangle_type(&owner),
-                mangle(&split_arguments(name.method, '[', ']').0)
-            );
-            Some((
-                key,
-                arguments,
-                name.assembly
-                    .map(|assembly| mangle(&assembly.replace("System.Private.", "S.P.")) + "_"),
-            ))
-        })
-        .collect();
-    let mut candidates: HashMap<&str, Vec<(u32, String, String)>> = wanted
-        .iter()
-        .flatten()
-        .map(|(key, ..)| (&**key, Vec::new()))
-        .collect();
-    for (index, symbol) in (0..).zip(symbols) {
-        let (plain, arguments) = split_arguments(&symbol.name().to_str_lossy(), '<', '>');
+pub(crate) fn bridge(names: &[&[u8]], symbols: &Symbols) -> Vec<Option<SymbolId>> {
+    let wanted: Vec<Option<Wanted>> = names.iter().map(|name| Wanted::new(name)).collect();
+    let mut candidates: HashMap<&str, Vec<Candidate>> = HashMap::default();
+    for name in wanted.iter().flatten() {
+        candidates.insert(&name.key, Vec::new());
+    }
+    for (id, symbol) in symbols.iter() {
+        let (plain, type_arguments) = split_arguments(&symbol.name().to_str_lossy(), '<', '>');
         // The assembly's name comes first, and nothing marks its end.
+        let word_starts = plain.match_indices('_').map(|(at, _)| at + 1);
         for start in std::iter::once(0)
-            .chain(plain.match_indices('_').map(|(at, _)| at + 1))
+            .chain(word_starts)
             .take(MAX_ASSEMBLY_WORDS)
         {
-            if let Some(list) = candidates
-                .get_mut(&plain[start..])
-                .filter(|list| list.len() < MAX_CANDIDATES)
+            if let Some(list) = candidates.get_mut(&plain[start..])
+                && list.len() < MAX_CANDIDATES
             {
-                list.push((index, plain[..start].to_owned(), arguments.clone()));
+                list.push(Candidate {
+                    id,
+                    prefix: plain[..start].to_owned(),
+                    type_arguments: type_arguments.clone(),
+                });
             }
         }
     }
-    let best = |(key, arguments, assembly): &(String, String, Option<String>)| {
-        let ranked = candidates[&**key]
-            .iter()
-            .filter_map(|(index, prefix, found)| {
-                Some((
-                    (
-                        assembly.as_ref() != Some(prefix),
-                        prefix.len(),
-                        fit(arguments, found)?,
-                        found.len(),
-                    ),
-                    *index,
-                ))
-            });
-        let mut ranked: Vec<_> = ranked.collect();
-        ranked.sort_unstable();
-        ranked
-            .first()
-            .filter(|first| ranked.get(1).is_none_or(|second| second.0 != first.0))
-            .map(|first| first.1)
-    };
+    let choose = |name: &Wanted| name.choose(&candidates[&*name.key]);
     wanted
         .iter()
-        .map(|name| name.as_ref().and_then(best))
+        .map(|name| name.as_ref().and_then(choose))
         .collect()
 }

@@ -1,65 +1,47 @@
-use pgokit_parse::Position;
+//! The crate's error type.
 
-/// Why an input could not be read or laid out.
+use std::io;
+
+/// The cause of an [`Error`].
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum ErrorKind {
-    /// The reader failed, or a line is past [`MAX_LINE_BYTES`](crate::MAX_LINE_BYTES).
+    /// The reader failed, or a line is past its limit.
     #[error("{0}")]
-    Io(std::io::Error),
+    Io(#[from] io::Error),
     /// The input does not follow its format.
     #[error("{0}")]
     Malformed(String),
     /// The named sum does not fit in 64 bits.
     #[error("{0} is past the limit of 2^64 - 1")]
     Overflow(&'static str),
-    /// The input has more of the named items than this limit.
-    #[error("there are more {0} than the limit of {1}")]
-    TooMany(&'static str, usize),
+    /// The input goes past one of the [`Limits`](crate::Limits).
+    #[error("there are more {unit} than the limit of {limit}")]
+    #[non_exhaustive]
+    Limit {
+        /// The limit's value.
+        limit: usize,
+        /// What it counts.
+        unit: &'static str,
+    },
+    /// A layout was judged against the call graph of other symbols.
+    #[error("the layout is of other symbols than the call graph")]
+    ForeignLayout,
 }
 
-/// A fault in an input, and where it is.
-#[derive(Debug, thiserror::Error)]
-#[error("{}{kind}", position.map(|position| format!("{position}: ")).unwrap_or_default())]
-pub struct Error {
-    position: Option<Position>,
-    kind: ErrorKind,
+pgokit_parse::error_type! {
+    /// Why an input could not be read or laid out.
+    pub struct Error(ErrorKind);
 }
 
 impl Error {
-    /// The line or offset, if the fault has one.
-    pub fn position(&self) -> Option<Position> {
-        self.position
-    }
-
-    /// The cause.
-    pub fn kind(&self) -> &ErrorKind {
-        &self.kind
-    }
-
     pub(crate) fn malformed(cause: impl Into<String>) -> Self {
         ErrorKind::Malformed(cause.into()).into()
     }
-
-    pub(crate) fn on_line(self, line: u64) -> Self {
-        Self {
-            position: Some(Position::Line(line)),
-            ..self
-        }
-    }
 }
 
-impl From<ErrorKind> for Error {
-    fn from(kind: ErrorKind) -> Self {
-        Self {
-            position: None,
-            kind,
-        }
-    }
-}
-
-impl From<std::io::Error> for Error {
-    fn from(error: std::io::Error) -> Self {
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Self {
         ErrorKind::Io(error).into()
     }
 }

@@ -53,9 +53,11 @@ impl<T: Copy + Default> Index<T> {
         if self.used * 2 > self.slots.len() {
             let larger = vec![Default::default(); (self.slots.len() * 2).max(16)];
             let old = std::mem::replace(&mut self.slots, larger);
-            old.into_iter()
-                .filter(|slot| slot.0 != 0)
-                .for_each(|slot| self.place(slot));
+            for slot in old {
+                if slot.0 != 0 {
+                    self.place(slot);
+                }
+            }
         }
         self.place((hash, value));
     }

@@ -4,9 +4,10 @@ use std::io::{self, Read, Write};
 
 use foldhash::{HashMap, HashSet};
 
-use crate::limits::{self, NameBytes};
+use crate::error::{Error, ErrorKind};
+use crate::limits::{self, Limits, NameBytes};
+use crate::symbols::{Symbol, SymbolId, Symbols};
 use crate::text::for_each_line;
-use crate::{Error, ErrorKind, MAX_ITEMS, Symbols};
 
 /// gold puts the sections that no line matches first, so its order must match them all.
 pub(crate) const GOLD_CATCH_ALL: [&[u8]; 2] = [b".text", b".text.*"];
@@ -30,23 +31,39 @@ pub struct Order {
 }
 
 /// An address for each function of a [`Symbols`].
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Layout(Vec<u64>);
+#[derive(Debug, Clone)]
+pub struct Layout<'s> {
+    symbols: &'s Symbols,
+    addresses: Vec<u64>,
+}
 
-impl Layout {
+impl<'s> Layout<'s> {
     /// The addresses that the input has.
-    pub fn original(symbols: &Symbols) -> Self {
-        Self(symbols.list().iter().map(crate::Symbol::address).collect())
+    pub fn original(symbols: &'s Symbols) -> Self {
+        Self {
+            symbols,
+            addresses: symbols.list().iter().map(Symbol::address).collect(),
+        }
+    }
+
+    /// The functions that it places.
+    pub fn symbols(&self) -> &'s Symbols {
+        self.symbols
+    }
+
+    /// Where a function starts.
+    pub fn address(&self, id: SymbolId) -> u64 {
+        self.addresses[id.index()]
     }
 
     /// The addresses, in the order of [`Symbols::list`].
     pub fn addresses(&self) -> &[u64] {
-        &self.0
+        &self.addresses
     }
 }
 
 /// Each name that an order file can use, with a section that it moves.
-pub(crate) fn handles(symbols: &Symbols, kind: OrderKind) -> Vec<(&[u8], usize)> {
+pub(crate) fn movable_names(symbols: &Symbols, kind: OrderKind) -> Vec<(&[u8], usize)> {
     match kind {
         OrderKind::Symbols => symbols
             .list()
@@ -65,10 +82,16 @@ pub(crate) fn handles(symbols: &Symbols, kind: OrderKind) -> Vec<(&[u8], usize)>
 impl Order {
     /// Reads a name a line. It is an order of sections if it ends as gold's must.
     pub fn read(reader: impl Read) -> Result<Self, Error> {
-        let (mut order, mut bytes) = (Self::default(), NameBytes::default());
-        for_each_line(reader, |line| {
-            limits::check(order.names.len() + 1, "lines", MAX_ITEMS)?;
-            bytes.add(line)?;
+        Self::read_with(reader, &Limits::default())
+    }
+
+    /// Like [`read`](Self::read), with other limits.
+    pub fn read_with(reader: impl Read, limits: &Limits) -> Result<Self, Error> {
+        let mut order = Self::default();
+        let mut bytes = NameBytes::default();
+        for_each_line(reader, limits, |line| {
+            limits::check(order.names.len() + 1, "lines", limits.items)?;
+            bytes.add(line, limits)?;
             order.names.push(line.trim_ascii().into());
             Ok(())
         })?;
@@ -80,8 +103,11 @@ impl Order {
 
     /// Writes a name a line.
     pub fn write(&self, mut out: impl Write) -> io::Result<()> {
-        self.names()
-            .try_for_each(|name| out.write_all(name).and_then(|()| out.write_all(b"\n")))
+        for name in self.names() {
+            out.write_all(name)?;
+            out.write_all(b"\n")?;
+        }
+        Ok(())
     }
 
     /// The lines.
@@ -89,9 +115,17 @@ impl Order {
         self.names.iter().map(|name| &**name)
     }
 
+    /// Whether any line names something in `symbols`.
+    pub fn applies_to(&self, symbols: &Symbols) -> bool {
+        let lines: HashSet<&[u8]> = self.names().collect();
+        movable_names(symbols, self.kind)
+            .iter()
+            .any(|(name, _)| lines.contains(name))
+    }
+
     /// How many lines name nothing in `symbols`.
     pub fn unknown_lines(&self, symbols: &Symbols) -> usize {
-        let known: HashSet<&[u8]> = handles(symbols, self.kind)
+        let known: HashSet<&[u8]> = movable_names(symbols, self.kind)
             .into_iter()
             .map(|(name, _)| name)
             .chain(GOLD_CATCH_ALL)
@@ -103,16 +137,16 @@ impl Order {
 
     /// Lays the sections back to back from `base`, each at its alignment. Unknown and repeated
     /// lines are skipped, and unlisted sections follow in input order.
-    pub fn place(&self, symbols: &Symbols, base: u64) -> Result<Layout, Error> {
+    pub fn place<'s>(&self, symbols: &'s Symbols, base: u64) -> Result<Layout<'s>, Error> {
         let mut lines = HashMap::default();
         for (line, name) in self.names().enumerate() {
             lines.entry(name).or_insert(line);
         }
         let mut ranks = vec![usize::MAX; symbols.sections.len()];
-        for (name, section) in handles(symbols, self.kind) {
-            ranks[section] = lines
-                .get(name)
-                .map_or(ranks[section], |&line| ranks[section].min(line));
+        for (name, section) in movable_names(symbols, self.kind) {
+            if let Some(&line) = lines.get(name) {
+                ranks[section] = ranks[section].min(line);
+            }
         }
         let mut moved: Vec<usize> = (0..ranks.len())
             .filter(|&section| !symbols.sections[section].fixed)
@@ -137,12 +171,12 @@ impl Order {
                 .checked_add(symbols.sections[index].size)
                 .ok_or_else(overflow)?;
         }
-        let addresses = symbols.list().iter().map(|symbol| {
+        let mut addresses = Vec::with_capacity(symbols.list().len());
+        for symbol in symbols.list() {
             let section = symbol.section as usize;
-            starts[section]
-                .checked_add(symbol.address() - symbols.sections[section].address)
-                .ok_or_else(overflow)
-        });
-        addresses.collect::<Result<_, _>>().map(Layout)
+            let offset = symbol.address() - symbols.sections[section].address;
+            addresses.push(starts[section].checked_add(offset).ok_or_else(overflow)?);
+        }
+        Ok(Layout { symbols, addresses })
     }
 }

@@ -5,18 +5,20 @@ use std::io::Read;
 use bstr::ByteSlice;
 use pgokit_parse::text::{LineBlocks, decode};
 
-use crate::{Error, MAX_LINE_BYTES};
+use crate::error::Error;
+use crate::limits::Limits;
 
 /// Visits each line that is not blank, without its trailing white space. Errors get its number.
 pub(crate) fn for_each_line(
     reader: impl Read,
+    limits: &Limits,
     mut visit: impl FnMut(&[u8]) -> Result<(), Error>,
 ) -> Result<(), Error> {
-    let mut blocks = LineBlocks::new(decode(reader), 1 << 16, MAX_LINE_BYTES);
+    let mut blocks = LineBlocks::new(decode(reader), 1 << 16, limits.line_bytes);
     let mut number = 0;
     while let Some(mut block) = blocks
         .next_block()
-        .map_err(|error| Error::from(error).on_line(number + 1))?
+        .map_err(|error| Error::from(error).at_line(number + 1))?
     {
         while !block.is_empty() {
             // Names are long, so a vectorised search pays. A lone CR ends a line too.
@@ -26,8 +28,9 @@ pub(crate) fn for_each_line(
                 .or(rest.get(1..))
                 .unwrap_or_default();
             number += 1;
-            if let line @ [_, ..] = line.trim_ascii_end() {
-                visit(line).map_err(|error| error.on_line(number))?;
+            let line = line.trim_ascii_end();
+            if !line.is_empty() {
+                visit(line).map_err(|error| error.at_line(number))?;
             }
         }
     }
@@ -49,8 +52,8 @@ pub(crate) fn is_comment(line: &[u8]) -> bool {
 pub(crate) fn words(mut line: &[u8]) -> impl Iterator<Item = &[u8]> {
     std::iter::from_fn(move || {
         let text = line.trim_ascii_start();
-        let word;
-        (word, line) = text.split_at(text.find_byteset(b" \t\x0c").unwrap_or(text.len()));
+        let (word, rest) = text.split_at(text.find_byteset(b" \t\x0c").unwrap_or(text.len()));
+        line = rest;
         (!word.is_empty()).then_some(word)
     })
 }
@@ -66,10 +69,11 @@ pub(crate) fn split(text: &[u8], separator: u8) -> impl Iterator<Item = &[u8]> {
     let mut rest = Some(text);
     std::iter::from_fn(move || {
         let text = rest.take()?;
-        Some(cut(text, separator).map_or(text, |(piece, after)| {
-            rest = Some(after);
-            piece
-        }))
+        let Some((piece, after)) = cut(text, separator) else {
+            return Some(text);
+        };
+        rest = Some(after);
+        Some(piece)
     })
 }
 
@@ -101,7 +105,9 @@ pub(crate) fn quoted(text: &[u8]) -> String {
 #[inline]
 pub(crate) fn in_radix(digits: &[u8], radix: u32) -> Option<u64> {
     let digits = digits.strip_prefix(b"+").unwrap_or(digits);
-    digits.first()?;
+    if digits.is_empty() {
+        return None;
+    }
     digits.iter().try_fold(0u64, |value, &digit| {
         let digit = char::from(digit).to_digit(radix)?;
         value.checked_mul(radix.into())?.checked_add(digit.into())

@@ -1,5 +1,9 @@
 //! `codelayout`, run as its users run it.
 
+#[path = "../common/flags.rs"]
+mod flags;
+mod refusals;
+
 use std::fs;
 use std::path::Path;
 use std::process::Command;
@@ -7,21 +11,21 @@ use std::process::Command;
 use insta::assert_snapshot;
 use serde_json::Value;
 
+fn copy_fixtures(folder: &Path) {
+    let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../fixtures/layout");
+    for path in pgokit_fs::files_below(&fixtures) {
+        let path = path.unwrap();
+        fs::copy(&path, folder.join(path.file_name().unwrap())).unwrap();
+    }
+}
+
 /// A scratch folder with a copy of the fixtures.
 struct Folder(tempfile::TempDir);
 
 impl Folder {
     fn new() -> Self {
         let folder = tempfile::tempdir().unwrap();
-        for name in ["shop", "shop.map", "shop-gold.map", "callgrind.out"] {
-            fs::copy(
-                Path::new(env!("CARGO_MANIFEST_DIR"))
-                    .join("../../fixtures/layout")
-                    .join(name),
-                folder.path().join(name),
-            )
-            .unwrap();
-        }
+        copy_fixtures(folder.path());
         Self(folder)
     }
 
@@ -219,13 +223,15 @@ fn bad_input_changes_no_file() {
             .0,
         2
     );
+    folder.write("old.order", "run\n");
     folder.write("calls", "run serve 1\nrun serve\n");
     let (code, stdout, stderr) =
-        folder.run("order --symbols shop --calls calls --arch x86 -o shop.map");
+        folder.run("order --symbols shop --calls calls --arch x86 -o old.order");
     assert_eq!((code, &*stdout), (1, ""));
     assert!(
         stderr.starts_with("error: calls:2: expected caller, callee and count"),
         "{stderr}"
     );
     assert_eq!(folder.read("shop.map"), map);
+    assert_eq!(folder.read("old.order"), "run\n");
 }

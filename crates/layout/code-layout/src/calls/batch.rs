@@ -3,7 +3,8 @@
 
 use std::ops::Range;
 
-use crate::{Calls, Error};
+use super::table::{Calls, Pair};
+use crate::error::Error;
 
 const MAX_STEPS: usize = 192;
 const MAX_TEXT: usize = 1 << 16;
@@ -20,9 +21,13 @@ pub(super) enum Role {
 }
 
 enum Step {
+    /// A name, by its place in the batch's text, and its hash.
     Name(Role, Range<usize>, u32),
+    /// Keep the last name in this slot.
     Keep(usize),
+    /// The name in this slot.
     Recall(Role, usize),
+    /// So many calls from the caller to the callee.
     Calls(u64),
 }
 
@@ -32,15 +37,13 @@ pub(super) struct Batch<'c> {
     /// The names of the steps.
     text: Vec<u8>,
     /// The caller and the callee.
-    ends: (u32, u32),
+    ends: Pair,
     /// The last name in any role.
     last: u32,
     /// The name in each slot.
     kept: Vec<u32>,
     /// The pairs of the steps, each with its hash and count.
-    pairs: Vec<((u32, u32), u32, u64)>,
-    /// The total of the calls, with those of the steps.
-    total: u64,
+    pairs: Vec<(Pair, u32, u64)>,
 }
 
 impl<'c> Batch<'c> {
@@ -50,11 +53,10 @@ impl<'c> Batch<'c> {
         fill: impl FnOnce(&mut Self) -> Result<(), Error>,
     ) -> Result<(), Error> {
         let mut batch = Self {
-            total: calls.total,
             calls,
             steps: Vec::new(),
             text: Vec::new(),
-            ends: (0, 0),
+            ends: Pair::default(),
             last: 0,
             kept: Vec::new(),
             pairs: Vec::new(),
@@ -86,7 +88,7 @@ impl<'c> Batch<'c> {
 
     /// Calls from the caller to the callee, which must both have been given.
     pub(super) fn count(&mut self, count: u64) -> Result<(), Error> {
-        self.total = super::sum(self.total, count)?;
+        self.calls.add_to_total(count)?;
         self.push(Step::Calls(count))
     }
 
@@ -114,7 +116,10 @@ impl<'c> Batch<'c> {
             }));
         for step in self.steps.drain(..) {
             let (role, id) = match step {
-                Step::Name(role, span, hash) => (role, calls.names.intern(&self.text[span], hash)?),
+                Step::Name(role, span, hash) => (
+                    role,
+                    calls.names.intern(&self.text[span], hash, &calls.limits)?,
+                ),
                 Step::Recall(role, slot) => (role, self.kept[slot]),
                 Step::Keep(slot) => {
                     self.kept[slot] = self.last;
@@ -127,19 +132,39 @@ impl<'c> Batch<'c> {
                 }
             };
             self.last = id;
-            self.ends = match role {
-                Role::Caller => (id, self.ends.1),
-                Role::Callee => (self.ends.0, id),
-                Role::NextFrame => (self.ends.1, id),
-                Role::Other => self.ends,
-            };
+            match role {
+                Role::Caller => self.ends.caller = id,
+                Role::Callee => self.ends.callee = id,
+                Role::NextFrame => {
+                    self.ends.caller = self.ends.callee;
+                    self.ends.callee = id;
+                }
+                Role::Other => {}
+            }
         }
         self.text.clear();
-        self.pairs
-            .iter()
-            .for_each(|&(_, hash, _)| calls.index.prefetch(hash));
-        self.pairs
-            .drain(..)
-            .try_for_each(|(pair, hash, count)| calls.add_pair(pair, hash, count))
+        for &(_, hash, _) in &self.pairs {
+            calls.index.prefetch(hash);
+        }
+        for (pair, hash, count) in self.pairs.drain(..) {
+            calls.add_to_pair(pair, hash, count)?;
+        }
+        Ok(())
+    }
+}
+
+impl Calls {
+    /// The calls of each caller, callee and count. For many, this is faster than [`Calls::add`].
+    pub fn from_pairs<N: AsRef<[u8]>>(
+        pairs: impl IntoIterator<Item = (N, N, u64)>,
+    ) -> Result<Self, Error> {
+        let mut calls = Self::default();
+        Batch::run(&mut calls, |batch| {
+            for (caller, callee, count) in pairs {
+                batch.add(caller.as_ref(), callee.as_ref(), count)?;
+            }
+            Ok(())
+        })?;
+        Ok(calls)
     }
 }

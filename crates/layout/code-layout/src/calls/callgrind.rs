@@ -6,8 +6,9 @@ use bstr::ByteSlice;
 use foldhash::HashMap;
 
 use super::batch::{Batch, Role};
+use crate::error::Error;
+use crate::limits::{self, Limits};
 use crate::text::{cut, for_each_line, in_radix, number, words};
-use crate::{Error, MAX_PROFILE_NAMES, limits};
 
 /// The ids that have a name, each with its slot in the batch.
 #[derive(Default)]
@@ -16,6 +17,7 @@ struct Ids {
     small: Vec<bool>,
     large: HashMap<u64, usize>,
     count: usize,
+    max_count: usize,
 }
 
 impl Ids {
@@ -31,7 +33,7 @@ impl Ids {
 
     fn define(&mut self, id: u64) -> Result<usize, Error> {
         self.count += usize::from(self.slot(id).is_none());
-        limits::check(self.count, "numbered functions", MAX_PROFILE_NAMES)?;
+        limits::check(self.count, "numbered functions", self.max_count)?;
         if id >= Self::SMALL as u64 {
             let next = Self::SMALL + self.large.len();
             return Ok(*self.large.entry(id).or_insert(next));
@@ -43,10 +45,15 @@ impl Ids {
     }
 }
 
-pub(super) fn read(calls: &mut Batch<'_>, reader: impl Read) -> Result<(), Error> {
-    let mut ids = Ids::default();
-    let (mut has_caller, mut has_callee, mut has_header) = (false, false, false);
-    for_each_line(reader, |line| {
+pub(super) fn read(calls: &mut Batch<'_>, reader: impl Read, limits: &Limits) -> Result<(), Error> {
+    let mut ids = Ids {
+        max_count: limits.profile_names,
+        ..Ids::default()
+    };
+    let mut has_caller = false;
+    let mut has_callee = false;
+    let mut has_header = false;
+    for_each_line(reader, limits, |line| {
         let line = line.trim_ascii_start();
         has_header |= line.starts_with(b"events:");
         match cut(line, b'=') {
@@ -97,7 +104,8 @@ fn function(calls: &mut Batch<'_>, ids: &mut Ids, role: Role, value: &[u8]) -> R
 
 /// `name'2` is a recursive call of `name`.
 fn without_depth(name: &[u8]) -> &[u8] {
-    name.rfind_byte(b'\'')
-        .filter(|&at| in_radix(&name[at + 1..], 10).is_some())
-        .map_or(name, |at| &name[..at])
+    match name.rsplit_once_str("'") {
+        Some((stem, depth)) if in_radix(depth, 10).is_some() => stem,
+        _ => name,
+    }
 }

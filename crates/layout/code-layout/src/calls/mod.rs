@@ -1,21 +1,24 @@
-//! Who calls whom, and how often, by name.
+//! Reading who calls whom from profiles.
 
 mod batch;
 mod callchain;
 mod callgrind;
 mod lines;
 mod names;
+#[cfg(feature = "sample-profile")]
+mod sample;
+mod table;
 
 use std::io::Read;
 
 use bstr::ByteSlice;
 
-pub use callchain::CallchainNotes;
-
 use self::batch::Batch;
-use crate::index::Index;
+pub use self::callchain::CallchainNotes;
+pub use self::table::Calls;
+use crate::error::Error;
+use crate::limits::Limits;
 use crate::text::{content_lines, for_each_line};
-use crate::{Error, ErrorKind, MAX_PAIRS, limits};
 
 /// A file format that holds weighted calls.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -59,96 +62,27 @@ impl CallsFormat {
     }
 }
 
-/// A call graph whose functions are only names.
-#[derive(Debug, Clone, Default)]
-pub struct Calls {
-    pub(crate) names: names::Names,
-    counts: Vec<((u32, u32), u64)>,
-    index: Index<u32>,
-    total: u64,
-    /// Whether a local function may be called `name/N` or `name/file/N`.
-    pub(crate) numbers_locals: bool,
-}
-
 impl Calls {
     /// Reads a file.
     pub fn read(reader: impl Read, format: CallsFormat) -> Result<Self, Error> {
-        let mut calls = Self {
-            numbers_locals: format == CallsFormat::Fdata,
-            ..Self::default()
-        };
-        Batch::run(&mut calls, |batch| match format {
-            CallsFormat::Lld => for_each_line(reader, |line| lines::lld(batch, line)),
-            CallsFormat::Fdata => for_each_line(reader, |line| lines::fdata(batch, line)),
-            CallsFormat::Folded => for_each_line(reader, |line| lines::folded(batch, line)),
-            CallsFormat::Callgrind => callgrind::read(batch, reader),
-            CallsFormat::Callchain => callchain::read(batch, reader),
-        })?;
-        Ok(calls)
+        Self::read_with(reader, format, &Limits::default())
     }
 
-    /// Adds `count` calls. Repeated pairs add up, and a count of 0 still makes a pair.
-    pub fn add(&mut self, caller: &[u8], callee: &[u8], count: u64) -> Result<(), Error> {
-        let mut intern = |name| self.names.intern(name, self.names.hash(name));
-        let pair = (intern(caller)?, intern(callee)?);
-        self.add_pair(pair, self.index.hash(pair), count)
-    }
-
-    /// The calls of each caller, callee and count. For many, this is faster than [`Calls::add`].
-    pub fn from_pairs<N: AsRef<[u8]>>(
-        pairs: impl IntoIterator<Item = (N, N, u64)>,
+    /// Like [`read`](Self::read), with other limits.
+    pub fn read_with(
+        reader: impl Read,
+        format: CallsFormat,
+        limits: &Limits,
     ) -> Result<Self, Error> {
-        let mut calls = Self::default();
-        Batch::run(&mut calls, |batch| {
-            pairs.into_iter().try_for_each(|(caller, callee, count)| {
-                batch.add(caller.as_ref(), callee.as_ref(), count)
-            })
+        let mut calls = Self::with_limits(limits);
+        calls.numbers_locals = format == CallsFormat::Fdata;
+        Batch::run(&mut calls, |batch| match format {
+            CallsFormat::Lld => for_each_line(reader, limits, |line| lines::lld(batch, line)),
+            CallsFormat::Fdata => for_each_line(reader, limits, |line| lines::fdata(batch, line)),
+            CallsFormat::Folded => for_each_line(reader, limits, |line| lines::folded(batch, line)),
+            CallsFormat::Callgrind => callgrind::read(batch, reader, limits),
+            CallsFormat::Callchain => callchain::read(batch, reader, limits),
         })?;
         Ok(calls)
     }
-
-    /// Each pair with its count, in order of first appearance.
-    pub fn pairs(&self) -> impl ExactSizeIterator<Item = (&[u8], &[u8], u64)> {
-        self.numbered()
-            .map(|(caller, callee, count)| (self.names.get(caller), self.names.get(callee), count))
-    }
-
-    /// The sum of all counts.
-    pub fn total(&self) -> u64 {
-        self.total
-    }
-
-    pub(crate) fn numbered(&self) -> impl ExactSizeIterator<Item = (usize, usize, u64)> {
-        self.counts
-            .iter()
-            .map(|&((caller, callee), count)| (caller as usize, callee as usize, count))
-    }
-
-    fn add_pair(&mut self, pair: (u32, u32), hash: u32, count: u64) -> Result<(), Error> {
-        // No part of a total that fits can overflow.
-        let total = sum(self.total, count)?;
-        let known = self
-            .index
-            .candidates(hash)
-            .find(|&at| self.counts[at as usize].0 == pair);
-        if let Some(at) = known {
-            self.counts[at as usize].1 += count;
-        } else {
-            limits::check(
-                self.counts.len() + 1,
-                "pairs of caller and callee",
-                MAX_PAIRS,
-            )?;
-            self.index.insert(hash, self.counts.len() as u32);
-            self.counts.push((pair, count));
-        }
-        self.total = total;
-        Ok(())
-    }
-}
-
-fn sum(total: u64, count: u64) -> Result<u64, Error> {
-    total
-        .checked_add(count)
-        .ok_or_else(|| ErrorKind::Overflow("the sum of the counts").into())
 }

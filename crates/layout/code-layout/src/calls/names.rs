@@ -1,8 +1,8 @@
 //! The names of a profile, numbered in order of first appearance.
 
+use crate::error::Error;
 use crate::index::Index;
-use crate::limits::{self, NameBytes};
-use crate::{Error, MAX_PROFILE_NAMES};
+use crate::limits::{self, Limits, NameBytes};
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Names {
@@ -40,7 +40,9 @@ impl Names {
     pub(super) fn prefetch(&self, hashes: impl Iterator<Item = u32>) {
         // Only a short loop without branches has many loads in flight.
         let hashes: Vec<u32> = hashes.collect();
-        hashes.iter().for_each(|&hash| self.index.prefetch(hash));
+        for &hash in &hashes {
+            self.index.prefetch(hash);
+        }
         let found = hashes
             .iter()
             .filter_map(|&hash| self.index.candidates(hash).next());
@@ -52,7 +54,7 @@ impl Names {
         }
     }
 
-    pub(super) fn intern(&mut self, name: &[u8], hash: u32) -> Result<u32, Error> {
+    pub(super) fn intern(&mut self, name: &[u8], hash: u32, limits: &Limits) -> Result<u32, Error> {
         if let Some((id, _)) = self
             .index
             .candidates(hash)
@@ -60,9 +62,10 @@ impl Names {
         {
             return Ok(id);
         }
-        limits::check(self.len() + 1, "names", MAX_PROFILE_NAMES)?;
-        self.bytes.add(name)?;
-        let (id, start) = (self.len() as u32, self.text.len() as u32);
+        limits::check(self.len() + 1, "names", limits.profile_names)?;
+        self.bytes.add(name, limits)?;
+        let id = self.len() as u32;
+        let start = self.text.len() as u32;
         let span = (start, start + name.len() as u32);
         self.text.extend_from_slice(name);
         self.spans.push(span);

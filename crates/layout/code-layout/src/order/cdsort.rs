@@ -1,10 +1,16 @@
 //! Cache-directed sort: joins the two chains that gain most for their size, where short calls
-//! and fewer misses in a model cache are the gain.
+//! and fewer misses in a model cache are the gain. It follows LLVM's `CDSortImpl`, whose defaults
+//! the constants are:
+//!
+//! ```text
+//! gain   = (Σ count · distance^-1/4 + MISS_WEIGHT · misses saved) / size of the smaller chain
+//! misses = calls · (1 - density · CACHE_ENTRY_BYTES / all calls)^CACHE_ENTRIES
+//! ```
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 
-use super::{Program, by_falling, density};
+use super::program::{Program, by_falling, density};
 
 const CACHE_ENTRIES: i32 = 16;
 const CACHE_ENTRY_BYTES: f64 = 2048.0;
@@ -40,14 +46,15 @@ impl Sorter<'_> {
     }
 
     fn gain(&self, first: usize, second: usize) -> f64 {
-        let (a, b) = (&self.chains[first], &self.chains[second]);
+        let a = &self.chains[first];
+        let b = &self.chains[second];
         let address = |piece: usize| {
-            self.places[piece].1
-                + if self.places[piece].0 == second {
-                    a.size
-                } else {
-                    0
-                }
+            let (chain, offset) = self.places[piece];
+            if chain == second {
+                a.size + offset
+            } else {
+                offset
+            }
         };
         let closeness = a.arcs[&second].iter().map(|&arc| {
             let arc = self.program.arcs[arc];
@@ -65,7 +72,8 @@ impl Sorter<'_> {
         for (&other, _) in self.chains[chain].arcs.range(lowest..) {
             let length = self.chains[chain].pieces.len() + self.chains[other].pieces.len();
             if length <= MAX_CHAIN {
-                let (forward, backward) = (self.gain(chain, other), self.gain(other, chain));
+                let forward = self.gain(chain, other);
+                let backward = self.gain(other, chain);
                 let (gain, first, second) = if forward >= backward {
                     (forward, chain, other)
                 } else {
@@ -101,12 +109,14 @@ impl Sorter<'_> {
         }
         let host = &mut self.chains[first];
         host.pieces.extend(guest.pieces);
-        (host.size, host.calls) = (host.size + guest.size, host.calls + guest.calls);
+        host.size += guest.size;
+        host.calls += guest.calls;
     }
 }
 
 fn is_current(chains: &[Chain], (first, second, length): Offer) -> bool {
-    let (a, b) = (chains[first].pieces.len(), chains[second].pieces.len());
+    let a = chains[first].pieces.len();
+    let b = chains[second].pieces.len();
     a > 0 && b > 0 && a + b == length
 }
 
@@ -142,12 +152,15 @@ pub(super) fn order(program: &Program) -> Vec<usize> {
             .or_default()
             .push(index);
     }
-    (0..program.hot).for_each(|chain| sorter.offer(chain, chain));
+    for chain in 0..program.hot {
+        sorter.offer(chain, chain);
+    }
     while let Some((_, Reverse((first, second, length)))) = sorter.queue.pop() {
         if is_current(&sorter.chains, (first, second, length)) {
             sorter.join(first, second);
             sorter.offer(first, 0);
         }
+        // Offers that are out of date would otherwise pile up.
         if sorter.queue.len() > 4 * program.arcs.len() {
             sorter
                 .queue

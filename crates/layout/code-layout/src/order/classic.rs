@@ -1,12 +1,12 @@
 //! The orders that need no priority queue.
 
+use super::program::{self, Program, by_falling};
 use super::units::leader;
-use super::{Program, by_falling};
 
 pub(super) fn density(program: &Program) -> Vec<usize> {
     let received = program.received();
     by_falling(0..program.hot, |&piece| {
-        super::density(received[piece], program.pieces[piece].size)
+        program::density(received[piece], program.pieces[piece].size)
     })
 }
 
@@ -18,45 +18,61 @@ pub(super) fn call_frequency(program: &Program) -> Vec<usize> {
         .collect()
 }
 
+/// A list of pieces that starts at its leader.
+#[derive(Clone, Copy)]
+struct Cluster {
+    last: usize,
+    calls: u64,
+    size: u64,
+}
+
+impl Cluster {
+    fn density(self) -> f64 {
+        program::density(self.calls, self.size)
+    }
+}
+
+/// Agrees with lld's `CallGraphSort::run`, whose constants these are.
 pub(super) fn c3(program: &Program) -> Vec<usize> {
     const MAX_CLUSTER_BYTES: u64 = 1 << 20;
-    const MAX_DILUTION: f64 = 8.0;
+    const MAX_DENSITY_LOSS: f64 = 8.0;
     let received = program.received();
+    // For each piece, the calls from its heaviest caller, and that caller.
     let mut heaviest = vec![(0, 0); program.hot];
-    for arc in program.arcs.iter().filter(|arc| arc.from != arc.to) {
+    for arc in program.arcs_between() {
         if arc.count > heaviest[arc.to].0 {
             heaviest[arc.to] = (arc.count, arc.from);
         }
     }
-    // A cluster is a linked list that starts at its leader.
     let mut leaders: Vec<usize> = (0..program.hot).collect();
-    let (mut last, mut next) = (leaders.clone(), vec![None; program.hot]);
-    let mut totals: Vec<(u64, u64)> = received
-        .iter()
-        .zip(&program.pieces)
-        .map(|(&calls, piece)| (calls, piece.size))
-        .collect();
-    let dense = |(calls, size)| super::density(calls, size);
+    let mut next = vec![None; program.hot];
+    let alone = |piece: usize| Cluster {
+        last: piece,
+        calls: received[piece],
+        size: program.pieces[piece].size,
+    };
+    let mut clusters: Vec<Cluster> = (0..program.hot).map(alone).collect();
     for piece in density(program) {
         let (count, caller) = heaviest[piece];
         let host = leader(&mut leaders, caller);
         if count <= received[piece] / 10 || host == piece {
             continue;
         }
-        let joined = (
-            totals[host].0 + totals[piece].0,
-            totals[host].1 + totals[piece].1,
-        );
-        if joined.1 <= MAX_CLUSTER_BYTES && dense(joined) >= dense(totals[host]) / MAX_DILUTION {
-            next[last[host]] = Some(piece);
-            (last[host], leaders[piece], totals[host]) = (last[piece], host, joined);
+        let joined = Cluster {
+            last: clusters[piece].last,
+            calls: clusters[host].calls + clusters[piece].calls,
+            size: clusters[host].size + clusters[piece].size,
+        };
+        if joined.size <= MAX_CLUSTER_BYTES
+            && joined.density() >= clusters[host].density() / MAX_DENSITY_LOSS
+        {
+            next[clusters[host].last] = Some(piece);
+            leaders[piece] = host;
+            clusters[host] = joined;
         }
     }
-    let clusters = by_falling(
-        (0..program.hot).filter(|&piece| leaders[piece] == piece),
-        |&piece| dense(totals[piece]),
-    );
-    clusters
+    let firsts = (0..program.hot).filter(|&piece| leaders[piece] == piece);
+    by_falling(firsts, |&piece| clusters[piece].density())
         .into_iter()
         .flat_map(|first| std::iter::successors(Some(first), |&piece| next[piece]))
         .collect()

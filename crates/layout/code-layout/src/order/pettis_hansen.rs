@@ -3,11 +3,11 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap, VecDeque};
 
-use super::{Program, by_falling};
+use super::program::{Program, by_falling};
 
 pub(super) fn order(program: &Program) -> Vec<usize> {
     let mut between = vec![BTreeMap::<usize, u64>::new(); program.hot];
-    for arc in program.arcs.iter().filter(|arc| arc.from != arc.to) {
+    for arc in program.arcs_between() {
         *between[arc.from].entry(arc.to).or_default() += arc.count;
         *between[arc.to].entry(arc.from).or_default() += arc.count;
     }
@@ -26,26 +26,8 @@ pub(super) fn order(program: &Program) -> Vec<usize> {
         // Moving the smaller into the larger keeps the work near-linear.
         let bulk = |chain: usize| chains[chain].len() + between[chain].len();
         let (host, guest) = if bulk(a) >= bulk(b) { (a, b) } else { (b, a) };
-        let end = |chain: usize, back: bool| {
-            chains[chain][if back { chains[chain].len() - 1 } else { 0 }]
-        };
-        let joints = [(false, false), (false, true), (true, true), (true, false)].into_iter();
-        let best = joints.max_by_key(|&(host_back, guest_back)| {
-            original[end(host, host_back)].get(&end(guest, guest_back))
-        });
-        let (host_back, guest_back) = best.unwrap_or_default();
-        let mut moved = std::mem::take(&mut chains[guest]);
-        while let Some(piece) = if guest_back {
-            moved.pop_back()
-        } else {
-            moved.pop_front()
-        } {
-            if host_back {
-                chains[host].push_back(piece)
-            } else {
-                chains[host].push_front(piece)
-            }
-        }
+        let moved = std::mem::take(&mut chains[guest]);
+        join(&mut chains[host], moved, &original);
         for (other, weight) in std::mem::take(&mut between[guest]) {
             between[other].remove(&guest);
             if other != host {
@@ -63,4 +45,38 @@ pub(super) fn order(program: &Program) -> Vec<usize> {
     .into_iter()
     .flatten()
     .collect()
+}
+
+#[derive(Clone, Copy)]
+enum End {
+    Front,
+    Back,
+}
+
+/// Attaches `guest` to `host` at the two ends that have the heaviest of `edges` between them.
+fn join(host: &mut VecDeque<usize>, guest: VecDeque<usize>, edges: &[BTreeMap<usize, u64>]) {
+    use End::{Back, Front};
+    let piece_at = |chain: &VecDeque<usize>, end| match end {
+        Front => chain[0],
+        Back => chain[chain.len() - 1],
+    };
+    // Of equally good joints the last is taken, which flips neither chain.
+    let joints = [(Front, Front), (Front, Back), (Back, Back), (Back, Front)];
+    let weight = |&(host_end, guest_end): &(End, End)| {
+        edges[piece_at(host, host_end)].get(&piece_at(&guest, guest_end))
+    };
+    let (host_end, guest_end) = joints
+        .into_iter()
+        .max_by_key(weight)
+        .unwrap_or((Back, Front));
+    let mut pieces = Vec::from(guest);
+    if matches!(guest_end, Back) {
+        pieces.reverse();
+    }
+    for piece in pieces {
+        match host_end {
+            Front => host.push_front(piece),
+            Back => host.push_back(piece),
+        }
+    }
 }

@@ -1,9 +1,10 @@
 //! The pieces of a program that an order file can move apart.
 
-use foldhash::HashMap;
+use foldhash::fast::RandomState;
+use indexmap::IndexMap;
 
-use crate::linker::{GOLD_CATCH_ALL, handles};
-use crate::{Order, OrderKind, Symbols};
+use crate::linker::{GOLD_CATCH_ALL, Order, OrderKind, movable_names};
+use crate::symbols::{SymbolId, Symbols};
 
 /// Sections that an order can only move together, because they share a name.
 #[derive(Debug, Clone, Default)]
@@ -15,11 +16,12 @@ pub(super) struct Unit<'s> {
 
 /// A program as an order file can rearrange it.
 pub(super) struct Units<'s> {
+    symbols: &'s Symbols,
     kind: OrderKind,
     /// In input order.
     pub(super) list: Vec<Unit<'s>>,
     /// `None` for a section that no order moves.
-    pub(super) of_section: Vec<Option<u32>>,
+    of_section: Vec<Option<u32>>,
     /// Listed last, only so that every function has its line.
     unmoved: Vec<&'s [u8]>,
 }
@@ -27,27 +29,27 @@ pub(super) struct Units<'s> {
 impl<'s> Units<'s> {
     pub(super) fn new(symbols: &'s Symbols, kind: OrderKind) -> Self {
         let sections = &symbols.sections;
-        let mut handles = handles(symbols, kind);
+        let mut names = movable_names(symbols, kind);
         // These come last in any order for gold.
-        handles.retain(|&(name, _)| kind == OrderKind::Symbols || name != GOLD_CATCH_ALL[0]);
-        let (fixed, movable): (Vec<_>, Vec<_>) = handles
+        names.retain(|&(name, _)| kind == OrderKind::Symbols || name != GOLD_CATCH_ALL[0]);
+        let (fixed, movable): (Vec<_>, Vec<_>) = names
             .into_iter()
             .partition(|&(_, section)| sections[section].fixed);
 
+        // Sections that share a name are joined. Each ranks by the first appearance of its names.
         let mut leaders: Vec<usize> = (0..sections.len()).collect();
-        let (mut firsts, mut names) = (HashMap::default(), Vec::new());
         let mut ranks = vec![usize::MAX; sections.len()];
+        let mut first_section_of = IndexMap::<&[u8], usize, RandomState>::default();
         for (name, section) in movable {
-            let &mut (rank, first) = firsts.entry(name).or_insert_with(|| {
-                names.push((name, section));
-                (names.len(), section)
-            });
-            ranks[section] = ranks[section].min(rank);
-            let (a, b) = (leader(&mut leaders, first), leader(&mut leaders, section));
-            leaders[a.max(b)] = a.min(b);
+            let entry = first_section_of.entry(name);
+            ranks[section] = ranks[section].min(entry.index());
+            let first = leader(&mut leaders, *entry.or_insert(section));
+            let own = leader(&mut leaders, section);
+            leaders[first.max(own)] = first.min(own);
         }
 
         let mut units = Self {
+            symbols,
             kind,
             list: Vec::new(),
             of_section: vec![None; sections.len()],
@@ -57,45 +59,61 @@ impl<'s> Units<'s> {
             .filter(|&section| ranks[section] != usize::MAX)
             .collect();
         named.sort_by_key(|&section| ranks[section]);
-        for index in named {
-            let id = *units.of_section[leader(&mut leaders, index)].get_or_insert_with(|| {
-                units.list.push(Unit::default());
-                units.list.len() as u32 - 1
-            });
-            units.of_section[index] = Some(id);
-            let (unit, section) = (&mut units.list[id as usize], &sections[index]);
-            unit.size = unit
-                .size
-                .checked_next_multiple_of(section.align)
-                .unwrap_or(u64::MAX)
-                .saturating_add(section.size);
-            unit.align = unit.align.max(section.align);
+        for section in named {
+            units.add_section(section, leader(&mut leaders, section));
         }
-        for (name, section) in names {
-            units.of_section[section]
-                .into_iter()
-                .for_each(|id| units.list[id as usize].names.push(name));
+        for (&name, &section) in &first_section_of {
+            if let Some(unit) = units.of_section[section] {
+                units.list[unit as usize].names.push(name);
+            }
         }
-        units.unmoved = fixed
-            .into_iter()
-            .filter(|&(name, _)| firsts.insert(name, (0, 0)).is_none())
-            .map(|(name, _)| name)
-            .collect();
+        for (name, section) in fixed {
+            if first_section_of.insert(name, section).is_none() {
+                units.unmoved.push(name);
+            }
+        }
         units
     }
 
-    /// The order file that puts the units in `sequence`.
-    pub(super) fn order(&self, sequence: &[u32]) -> Order {
-        let listed = sequence
-            .iter()
-            .flat_map(|&unit| &self.list[unit as usize].names)
-            .chain(&self.unmoved);
-        let ending = GOLD_CATCH_ALL
-            .iter()
-            .filter(|_| self.kind == OrderKind::Sections);
+    /// Appends a section to the unit of the section `leader`.
+    fn add_section(&mut self, index: usize, leader: usize) {
+        let id = *self.of_section[leader].get_or_insert(self.list.len() as u32);
+        if id as usize == self.list.len() {
+            self.list.push(Unit::default());
+        }
+        self.of_section[index] = Some(id);
+        let unit = &mut self.list[id as usize];
+        let section = &self.symbols.sections[index];
+        let start = unit
+            .size
+            .checked_next_multiple_of(section.align)
+            .unwrap_or(u64::MAX);
+        unit.size = start.saturating_add(section.size);
+        unit.align = unit.align.max(section.align);
+    }
+
+    /// The unit that holds a function, unless no order moves it.
+    pub(super) fn of_symbol(&self, id: SymbolId) -> Option<u32> {
+        self.of_section[self.symbols[id].section as usize]
+    }
+
+    /// The order file that starts with the units `first` and has the others in input order. Of a
+    /// unit that comes several times the first place counts.
+    pub(super) fn order(&self, first: impl IntoIterator<Item = u32>) -> Order {
+        let mut is_listed = vec![false; self.list.len()];
+        let mut names = Vec::new();
+        for unit in first.into_iter().chain(0..self.list.len() as u32) {
+            if !std::mem::replace(&mut is_listed[unit as usize], true) {
+                names.extend_from_slice(&self.list[unit as usize].names);
+            }
+        }
+        names.extend_from_slice(&self.unmoved);
+        if self.kind == OrderKind::Sections {
+            names.extend(GOLD_CATCH_ALL);
+        }
         Order {
             kind: self.kind,
-            names: listed.chain(ending).map(|&name| name.into()).collect(),
+            names: names.into_iter().map(Box::from).collect(),
         }
     }
 }

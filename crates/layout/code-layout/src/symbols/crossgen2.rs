@@ -4,28 +4,28 @@ use std::io::Read;
 
 use bstr::ByteSlice;
 
-use super::alignment_of;
+use super::table::{Function, Symbols, alignment_of};
+use crate::error::Error;
+use crate::limits::Limits;
 use crate::text::{exactly, for_each_line, number, quoted};
-use crate::{Error, Symbols};
 
 const METHOD: &[u8] = b"MethodWithGCInfo";
 
-fn empty() -> Symbols {
-    Symbols {
-        alignments_guessed: true,
-        from_crossgen2: true,
-        ..Symbols::default()
-    }
+fn empty(limits: &Limits) -> Symbols {
+    let mut symbols = Symbols::with_limits(limits);
+    symbols.alignments_guessed = true;
+    symbols.from_crossgen2 = true;
+    symbols
 }
 
 fn push(symbols: &mut Symbols, name: &[u8], rva: &[u8], length: &[u8]) -> Result<(), Error> {
     let address = number(rva, "RVA")?;
-    symbols.push(
-        name.trim_ascii(),
-        number(length, "length")?,
-        alignment_of(address),
-        address,
-    )
+    let function = Function::new(name.trim_ascii())
+        .address(address)
+        .size(number(length, "length")?)
+        .align(alignment_of(address));
+    symbols.push(function)?;
+    Ok(())
 }
 
 /// The separator of a header line, and how many columns follow the name.
@@ -40,9 +40,10 @@ pub(super) fn is_csv_header(line: &[u8]) -> bool {
     csv_header(line).is_some()
 }
 
-pub(super) fn read_csv(reader: impl Read) -> Result<Symbols, Error> {
-    let (mut symbols, mut header) = (empty(), None);
-    for_each_line(reader, |line| {
+pub(super) fn read_csv(reader: impl Read, limits: &Limits) -> Result<Symbols, Error> {
+    let mut symbols = empty(limits);
+    let mut header = None;
+    for_each_line(reader, limits, |line| {
         let Some((separator, after_name)) = header else {
             header = csv_header(line);
             return Ok(());
@@ -53,18 +54,11 @@ pub(super) fn read_csv(reader: impl Read) -> Result<Symbols, Error> {
         if line.iter().all(|&byte| byte == separator) {
             return Ok(());
         }
-        // A name may hold commas, so the columns after it are cut from the right.
-        let cells = exactly(line.splitn(5, |&byte| byte == separator)).and_then(
-            |[rva, length, _, _, rest]| {
-                let mut last = rest.rsplitn(after_name + 1, |&byte| byte == separator);
-                Some((rva, length, last.nth(after_name - 1)?, last.next()?))
-            },
-        );
-        match cells {
-            Some((rva, length, kind, name)) if kind.trim_ascii() == METHOD => {
+        match csv_cells(line, separator, after_name) {
+            Some([rva, length, name, kind]) if kind.trim_ascii() == METHOD => {
                 push(&mut symbols, name, rva, length)
             }
-            Some((rva, ..)) => number(rva, "RVA").map(drop),
+            Some([rva, ..]) => number(rva, "RVA").map(drop),
             None => Err(Error::malformed(format!(
                 "expected {} columns, found {}",
                 after_name + 5,
@@ -72,14 +66,27 @@ pub(super) fn read_csv(reader: impl Read) -> Result<Symbols, Error> {
             ))),
         }
     })?;
-    header.map(|_| symbols).ok_or_else(|| {
-        Error::malformed("the header Rva,Length,Relocs,Section,Symbol,Node Type is missing")
-    })
+    if header.is_none() {
+        return Err(Error::malformed(
+            "the header Rva,Length,Relocs,Section,Symbol,Node Type is missing",
+        ));
+    }
+    Ok(symbols)
 }
 
-pub(super) fn read_map(reader: impl Read) -> Result<Symbols, Error> {
-    let (mut symbols, mut in_table) = (empty(), false);
-    for_each_line(reader, |line| {
+/// The RVA, length, name and node type of a row.
+fn csv_cells(line: &[u8], separator: u8, columns_after_name: usize) -> Option<[&[u8]; 4]> {
+    let [rva, length, _, _, rest] = exactly(line.splitn(5, |&byte| byte == separator))?;
+    // A name may hold commas, so the columns after it are cut from the right.
+    let mut from_right = rest.rsplitn(columns_after_name + 1, |&byte| byte == separator);
+    let kind = from_right.nth(columns_after_name - 1)?;
+    Some([rva, length, from_right.next()?, kind])
+}
+
+pub(super) fn read_map(reader: impl Read, limits: &Limits) -> Result<Symbols, Error> {
+    let mut symbols = empty(limits);
+    let mut in_table = false;
+    for_each_line(reader, limits, |line| {
         let line = line.trim_ascii();
         in_table |= line == b"Node & Symbol Map";
         if !in_table || !line.starts_with(b"0x") {
@@ -99,7 +106,8 @@ pub(super) fn read_map(reader: impl Read) -> Result<Symbols, Error> {
             None => Ok(()),
         }
     })?;
-    in_table
-        .then_some(symbols)
-        .ok_or_else(|| Error::malformed("the table Node & Symbol Map is missing"))
+    if !in_table {
+        return Err(Error::malformed("the table Node & Symbol Map is missing"));
+    }
+    Ok(symbols)
 }

@@ -2,14 +2,27 @@
 
 use object::{Object, ObjectKind, ObjectSection, ObjectSymbol, SymbolKind};
 
-use super::{Section, alignment_of};
-use crate::{Error, MAX_ITEMS, Symbols, limits};
+use super::table::{Section, Symbols, alignment_of};
+use crate::error::Error;
+use crate::limits::{self, Limits};
 
 /// Entries may share the bytes of their names, so a forged table could name more than any memory holds.
 const MAX_NAME_BYTES_PER_FILE_BYTE: usize = 8;
 
-pub(super) fn read(bytes: &[u8]) -> Result<Symbols, Error> {
-    let damaged = |error: object::Error| Error::malformed(format!("not a whole ELF file: {error}"));
+struct Entry<'d> {
+    name: &'d [u8],
+    address: u64,
+    size: u64,
+    /// As [`Section::file`]. Local symbols follow their file's `STT_FILE` entry.
+    file: u32,
+    is_outside_text: bool,
+}
+
+fn damaged(error: object::Error) -> Error {
+    Error::malformed(format!("not a whole ELF file: {error}"))
+}
+
+pub(super) fn read(bytes: &[u8], limits: &Limits) -> Result<Symbols, Error> {
     let elf = object::File::parse(bytes).map_err(damaged)?;
     if elf.kind() == ObjectKind::Relocatable {
         return Err(Error::malformed(
@@ -21,65 +34,72 @@ pub(super) fn read(bytes: &[u8]) -> Result<Symbols, Error> {
             "there is no symbol table; give the unstripped program or its link map",
         ));
     }
-    let text = elf.section_by_name(".text");
-    // The lowest bit of an Arm function's address only marks Thumb code.
-    let address_bits = if elf.architecture() == object::Architecture::Arm {
-        !1
-    } else {
-        !0
-    };
-    let (mut functions, mut file) = (Vec::new(), 0);
-    let mut budget = bytes.len().saturating_mul(MAX_NAME_BYTES_PER_FILE_BYTE);
-    for symbol in elf.symbols() {
-        file += u32::from(symbol.kind() == SymbolKind::File);
-        if symbol.kind() == SymbolKind::Text && symbol.section_index().is_some() {
-            let name = symbol.name_bytes().map_err(damaged)?;
-            budget = budget.checked_sub(name.len()).ok_or_else(|| {
-                Error::malformed(format!("the names are past the limit of {MAX_NAME_BYTES_PER_FILE_BYTE} times the file's size"))
-            })?;
-            let fixed = text
-                .as_ref()
-                .is_some_and(|text| symbol.section_index() != Some(text.index()));
-            if !name.is_empty() {
-                limits::check(functions.len() + 1, "functions", MAX_ITEMS)?;
-                functions.push((
-                    symbol.address() & address_bits,
-                    symbol.size(),
-                    name,
-                    if symbol.is_local() { file } else { 0 },
-                    fixed,
-                ));
-            }
-        }
-    }
-    functions.sort_by_key(|function| function.0);
-    let mut symbols = Symbols {
-        base: text.map(|text| text.address()),
-        alignments_guessed: true,
-        ..Symbols::default()
-    };
-    let mut groups = functions.chunk_by(|a, b| a.0 == b.0).peekable();
+    let mut symbols = Symbols::with_limits(limits);
+    symbols.base = elf.section_by_name(".text").map(|text| text.address());
+    symbols.alignments_guessed = true;
+    let entries = function_entries(&elf, bytes.len(), limits)?;
+    let mut groups = entries.chunk_by(|a, b| a.address == b.address).peekable();
     while let Some(aliases) = groups.next() {
-        let (address, _, _, file, fixed) = aliases[0];
-        let mut size = aliases.iter().map(|alias| alias.1).max().unwrap_or(0);
-        if size == 0 {
-            // Start-up code states no size, but takes room all the same.
-            size = groups
-                .peek()
-                .filter(|next| !next[0].4)
-                .map_or(0, |next| next[0].0 - address);
+        let first = &aliases[0];
+        let mut size = aliases.iter().map(|alias| alias.size).max().unwrap_or(0);
+        // Start-up code states no size, but takes room all the same.
+        if size == 0
+            && let Some([next, ..]) = groups.peek()
+            && !next.is_outside_text
+        {
+            size = next.address - first.address;
         }
         symbols.push_section(Section {
             name: None,
-            address,
+            address: first.address,
             size,
-            align: alignment_of(address),
-            file,
-            fixed,
+            align: alignment_of(first.address),
+            file: first.file,
+            fixed: first.is_outside_text,
         })?;
-        aliases
-            .iter()
-            .try_for_each(|alias| symbols.push_symbol(alias.2, address, alias.1))?;
+        for alias in aliases {
+            symbols.push_symbol(alias.name, alias.address, alias.size)?;
+        }
     }
     Ok(symbols)
+}
+
+/// The named functions, by address.
+fn function_entries<'d>(
+    elf: &object::File<'d>,
+    file_size: usize,
+    limits: &Limits,
+) -> Result<Vec<Entry<'d>>, Error> {
+    let text = elf.section_by_name(".text").map(|text| text.index());
+    // The lowest bit of an Arm function's address only marks Thumb code.
+    let thumb_bit = u64::from(elf.architecture() == object::Architecture::Arm);
+    let mut entries = Vec::new();
+    let mut file = 0;
+    let mut name_bytes = 0;
+    for symbol in elf.symbols() {
+        file += u32::from(symbol.kind() == SymbolKind::File);
+        if symbol.kind() != SymbolKind::Text || symbol.section_index().is_none() {
+            continue;
+        }
+        let name = symbol.name_bytes().map_err(damaged)?;
+        name_bytes += name.len();
+        if name_bytes > file_size.saturating_mul(MAX_NAME_BYTES_PER_FILE_BYTE) {
+            return Err(Error::malformed(format!(
+                "the names are past the limit of {MAX_NAME_BYTES_PER_FILE_BYTE} times the file's size"
+            )));
+        }
+        if name.is_empty() {
+            continue;
+        }
+        limits::check(entries.len() + 1, "functions", limits.items)?;
+        entries.push(Entry {
+            name,
+            address: symbol.address() & !thumb_bit,
+            size: symbol.size(),
+            file: if symbol.is_local() { file } else { 0 },
+            is_outside_text: text.is_some() && symbol.section_index() != text,
+        });
+    }
+    entries.sort_by_key(|entry| entry.address);
+    Ok(entries)
 }

@@ -7,9 +7,10 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 
-use super::{Section, alignment_of, file_id, function_of_section};
+use super::table::{Section, Symbols, alignment_of, file_id, function_of_section};
+use crate::error::Error;
+use crate::limits::{self, Limits};
 use crate::text::{cut, for_each_line, in_radix, leading_hex};
-use crate::{Error, MAX_ITEMS, MAX_NAME_BYTES, Symbols, limits};
 
 pub(super) fn is_title(line: &[u8]) -> bool {
     matches!(
@@ -29,7 +30,7 @@ fn hex(text: &[u8]) -> Option<(u64, &[u8])> {
     Some((value, rest.trim_ascii_start()))
 }
 
-/// Setting up a search for several bytes costs more than one for a single byte, which few names have.
+/// Few names have an `=`, and searching for one byte is much cheaper than searching for three.
 fn is_assignment(text: &[u8]) -> bool {
     text.find_byte(b'=').is_some() && text.contains_str(" = ")
 }
@@ -60,19 +61,25 @@ impl Reader {
             return Ok(());
         }
         if line.starts_with(b"  ") {
-            if let (true, Some((address, name))) = (self.is_open, hex(line))
+            if self.is_open
+                && let Some((address, name)) = hex(line)
                 && !(name.is_empty() || name.starts_with(b"(") || is_assignment(name))
             {
                 let span = self.pending_names.len()..self.pending_names.len() + name.len();
-                limits::check(self.pending.len() + 1, "functions", MAX_ITEMS)?;
-                limits::check(span.end, "bytes of names", MAX_NAME_BYTES)?;
+                limits::check(
+                    self.pending.len() + 1,
+                    "functions",
+                    self.symbols.limits.items,
+                )?;
+                limits::check(span.end, "bytes of names", self.symbols.limits.name_bytes)?;
                 self.pending_names.extend_from_slice(name);
                 self.pending.push((address, span));
             }
             return Ok(());
         }
         self.close()?;
-        let ((name, rest), is_input) = (first_word(line), line.starts_with(b" "));
+        let (name, rest) = first_word(line);
+        let is_input = line.starts_with(b" ");
         if !is_input {
             self.output = name.starts_with(b".text").then(|| name.to_vec());
         }
@@ -91,14 +98,17 @@ impl Reader {
         if !is_input && !fixed {
             self.symbols.base.get_or_insert(address);
         }
-        if let (true, Some((size @ 1.., file))) = (is_input && !name.starts_with(b"*"), hex(rest)) {
-            let (name, align, file) = (Some(name.into()), alignment_of(address), file_id(file));
+        // `*fill*` and the patterns of a linker script are no sections.
+        if is_input
+            && !name.starts_with(b"*")
+            && let Some((size @ 1.., file)) = hex(rest)
+        {
             self.symbols.push_section(Section {
-                name,
+                name: Some(name.into()),
                 address,
                 size,
-                align,
-                file,
+                align: alignment_of(address),
+                file: file_id(file),
                 fixed,
             })?;
             self.is_open = true;
@@ -106,18 +116,18 @@ impl Reader {
         Ok(())
     }
 
+    /// Adds the symbols of the last input section.
     fn close(&mut self) -> Result<(), Error> {
-        let (true, Some(section)) = (
-            std::mem::take(&mut self.is_open),
-            self.symbols.sections.last(),
-        ) else {
+        if !std::mem::take(&mut self.is_open) {
+            return Ok(());
+        }
+        let Some(section) = self.symbols.sections.last() else {
             return Ok(());
         };
-        let (found, names) = (&mut self.pending, &mut self.pending_names);
-        let (start, end) = (
-            section.address,
-            section.address.saturating_add(section.size),
-        );
+        let found = &mut self.pending;
+        let names = &mut self.pending_names;
+        let start = section.address;
+        let end = section.address.saturating_add(section.size);
         found.retain(|(address, _)| (start..end).contains(address));
         if found.is_empty()
             && let Some(local) = section.name.as_deref().and_then(function_of_section)
@@ -138,17 +148,18 @@ impl Reader {
     }
 }
 
-pub(super) fn read(input: impl Read) -> Result<Symbols, Error> {
-    let mut reader = Reader::default();
-    for_each_line(input, |line| reader.line(line))?;
+pub(super) fn read(input: impl Read, limits: &Limits) -> Result<Symbols, Error> {
+    let mut reader = Reader {
+        symbols: Symbols::with_limits(limits),
+        ..Reader::default()
+    };
+    for_each_line(input, limits, |line| reader.line(line))?;
     reader.close()?;
     if reader.symbols.sections.is_empty() {
         return Err(Error::malformed(
             "found no .text section of a gold or GNU ld link map",
         ));
     }
-    Ok(Symbols {
-        alignments_guessed: true,
-        ..reader.symbols
-    })
+    reader.symbols.alignments_guessed = true;
+    Ok(reader.symbols)
 }

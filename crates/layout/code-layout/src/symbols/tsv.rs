@@ -2,9 +2,11 @@
 
 use std::io::Read;
 
+use super::table::{Function, Symbols};
+use crate::error::Error;
 use crate::index::Index;
+use crate::limits::Limits;
 use crate::text::{exactly, for_each_line, is_comment, number, quoted, split};
-use crate::{Error, Symbols};
 
 /// A cell without the blanks and quotes that a spreadsheet puts around it.
 fn unquoted(cell: &[u8]) -> &[u8] {
@@ -13,10 +15,10 @@ fn unquoted(cell: &[u8]) -> &[u8] {
     }
 }
 
-pub(super) fn read(reader: impl Read) -> Result<Symbols, Error> {
-    let mut symbols = Symbols::default();
+pub(super) fn read(reader: impl Read, limits: &Limits) -> Result<Symbols, Error> {
+    let mut symbols = Symbols::with_limits(limits);
     let mut seen = Index::<u32>::default();
-    for_each_line(reader, |line| {
+    for_each_line(reader, limits, |line| {
         if is_comment(line) {
             return Ok(());
         }
@@ -28,22 +30,21 @@ pub(super) fn read(reader: impl Read) -> Result<Symbols, Error> {
         };
         let hash = seen.hash(name);
         seen.prefetch(hash);
-        symbols.push(
-            name,
-            number(size, "size")?,
-            number(align, "alignment")?,
-            number(address, "address")?,
-        )?;
+        let function = Function::new(name)
+            .size(number(size, "size")?)
+            .align(number(align, "alignment")?)
+            .address(number(address, "address")?);
+        let id = symbols.push(function)?;
         if seen
             .candidates(hash)
-            .any(|at| symbols.list[at as usize].name() == name)
+            .any(|at| symbols.list()[at as usize].name() == name)
         {
             return Err(Error::malformed(format!(
                 "the name {} is repeated",
                 quoted(name)
             )));
         }
-        seen.insert(hash, symbols.list.len() as u32 - 1);
+        seen.insert(hash, id.0);
         Ok(())
     })?;
     Ok(symbols)

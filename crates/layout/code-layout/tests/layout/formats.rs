@@ -1,5 +1,6 @@
 use code_layout::{
-    CallGraph, Calls, CallsFormat, Order, OrderOptions, PageSize, Symbols, SymbolsFormat,
+    CallGraph, Calls, CallsFormat, Limits, Obstacle, Order, OrderKind, OrderOptions, PageSize,
+    Symbols, SymbolsFormat,
 };
 use proptest::prelude::*;
 
@@ -63,7 +64,7 @@ fn resolve(symbols: &Symbols, name: &str) -> Option<usize> {
     CallGraph::new(symbols, &calls)
         .edges()
         .first()
-        .map(|edge| edge.caller)
+        .map(|edge| edge.caller.index())
 }
 
 #[test]
@@ -118,9 +119,45 @@ fn link_maps_give_functions_and_the_base() {
             ("local", 0x401030, 48)
         ]
     );
+    assert_eq!(gnu.base(), Some(0x401000));
+    let obstacles = CallGraph::new(&gnu, &calls("f local 1\n")).obstacles(OrderKind::Symbols);
+    assert!(
+        matches!(&obstacles[..], [Obstacle::SharedSections(ids)] if ids.len() == 1 && gnu[ids[0]].name() == b"f")
+    );
+}
+
+const MOLD_MAP: &str = "\
+               VMA       Size Align Out     In      Symbol
+          0x201280         52    16 .text
+          0x201280         13    16         tiny.o:(.text.leaf)
+          0x201280          0     0                 leaf
+          0x201290         36    16         tiny.o:(.text)
+          0x201290          0     0                 main
+          0x2012a0          0     0                 other
+                 0         78     1 .comment
+";
+
+#[test]
+fn molds_symbols_get_their_sizes_from_their_sections() {
     assert_eq!(
-        (gnu.shares_section(), gnu.base()),
-        (vec![true, true, false], Some(0x401000))
+        functions(&symbols(MOLD_MAP)),
+        [
+            ("leaf", 0x201280, 13),
+            ("main", 0x201290, 16),
+            ("other", 0x2012a0, 20)
+        ]
+    );
+}
+
+#[test]
+fn limits_can_be_set() {
+    let read = |limits| Calls::read_with(SAME_CALLS[1].as_bytes(), CallsFormat::Callchain, &limits);
+    assert!(read(Limits::none()).is_ok());
+    assert!(
+        read(Limits::default().pairs(1))
+            .unwrap_err()
+            .to_string()
+            .contains("limit of 1")
     );
 }
 
@@ -167,7 +204,7 @@ fn a_static_is_the_one_in_the_callers_file() {
         graph
             .edges()
             .iter()
-            .map(|edge| edge.callee)
+            .map(|edge| edge.callee.index())
             .collect::<Vec<_>>(),
         [0, 4]
     );
@@ -269,10 +306,9 @@ proptest! {
     }
 
     #[test]
-    fn damaged_maps_are_refused_or_can_be_ordered((input, bytes) in damaged(vec![LLD_MAP, GNU_MAP, CROSSGEN2_CSV])) {
+    fn damaged_maps_are_refused_or_can_be_ordered((input, bytes) in damaged(vec![LLD_MAP, MOLD_MAP, GNU_MAP, CROSSGEN2_CSV])) {
         if let Ok(symbols) = Symbols::read(&bytes[..], SymbolsFormat::detect(input.as_bytes())) {
-            let mut options = OrderOptions::new(PageSize::SMALL);
-            options.effort = 0.01;
+            let options = OrderOptions::new(PageSize::SMALL).effort(0.01);
             let order = CallGraph::new(&symbols, &calls("main f 3\nf g 2\nShop.Cart!Add Shop.Cart!Add 1\n")).order(&options).unwrap();
             prop_assert_eq!(order.place(&symbols, 0).unwrap().addresses().len(), symbols.list().len());
         }

@@ -1,5 +1,6 @@
 use code_layout::{
-    Algorithm, CallGraph, Calls, Order, OrderKind, OrderOptions, PageSize, Report, Symbols,
+    Algorithm, CallGraph, Calls, Function, Layout, Order, OrderKind, OrderOptions, PageSize,
+    Report, Symbols,
 };
 use proptest::prelude::*;
 
@@ -15,9 +16,7 @@ const ALGORITHMS: [Algorithm; 6] = [
 ];
 
 fn options(algorithm: Algorithm) -> OrderOptions {
-    let mut options = OrderOptions::new(PageSize::SMALL);
-    options.algorithm = algorithm;
-    options
+    OrderOptions::new(PageSize::SMALL).algorithm(algorithm)
 }
 
 fn lines(order: &Order) -> String {
@@ -25,12 +24,16 @@ fn lines(order: &Order) -> String {
 }
 
 fn far(graph: &CallGraph<'_>, options: &OrderOptions) -> u64 {
+    far_at(graph, options, PageSize::SMALL)
+}
+
+fn far_at(graph: &CallGraph<'_>, options: &OrderOptions, page: PageSize) -> u64 {
     let layout = graph
         .order(options)
         .unwrap()
         .place(graph.symbols(), options.base)
         .unwrap();
-    Report::new(graph, layout, options.page_size).far().calls
+    Report::new(graph, layout, page).unwrap().far().calls
 }
 
 fn program(sizes: impl IntoIterator<Item = u64>) -> Symbols {
@@ -115,12 +118,12 @@ fn one_name_moves_all_its_sections_and_aliases() {
     );
 
     let graph = CallGraph::new(&symbols, &calls("_ZN1n1gEv main 1\n"));
-    let mut options = options(Algorithm::CallFrequency);
+    let options = options(Algorithm::CallFrequency);
     assert_eq!(
         lines(&graph.order(&options).unwrap()),
         "_ZN1n1gEv main entry f boot"
     );
-    options.kind = OrderKind::Sections;
+    let options = options.kind(OrderKind::Sections);
     assert_eq!(
         lines(&graph.order(&options).unwrap()),
         ".text.hot._ZN1n1gEv .text.main .text.f .text.boot .text .text.*"
@@ -138,6 +141,30 @@ fn code_past_the_address_space_is_an_error() {
     assert!(error.to_string().contains("limit of 2^48"));
 }
 
+#[test]
+fn the_default_base_is_the_symbols_own() {
+    let mut map = String::from("VMA LMA Size Align\n401b00 0 0 16 .text\n");
+    for (index, size) in [1504; 4].into_iter().chain([16; 400]).enumerate() {
+        let address = 0x401b00 + (index << 12);
+        map += &format!("{address:x} 0 {size:x} 16         a.o:(.text.f{index})\n");
+        map += &format!("{address:x} 0 {size:x} 1                 f{index}\n");
+    }
+    let symbols = symbols(&map);
+    let graph = CallGraph::new(&symbols, &calls("f0 f2 9\nf1 f3 9\n"));
+    let options = OrderOptions::new(PageSize::SMALL).effort(0.1);
+    let order = graph.order(&options).unwrap();
+    assert_eq!(order, graph.order(&options.clone().base(0x401b00)).unwrap());
+    assert_ne!(order, graph.order(&options.base(0)).unwrap());
+}
+
+#[test]
+fn a_layout_of_other_symbols_is_an_error() {
+    let symbols = program([16, 16]);
+    let other = program([16]);
+    let graph = CallGraph::new(&symbols, &calls("f0 f1 1\n"));
+    assert!(Report::new(&graph, Layout::original(&other), PageSize::SMALL).is_err());
+}
+
 proptest! {
     #![proptest_config(seeded(200))]
 
@@ -151,14 +178,11 @@ proptest! {
     ) {
         let (mut symbols, mut calls) = (Symbols::default(), Calls::default());
         let name = |index: usize| format!("{:02}", index % pieces.len()).into_bytes();
-        pieces.iter().enumerate().for_each(|(i, &(size, align))| symbols.push(&name(i), size, 1 << align, 0).unwrap());
+        pieces.iter().enumerate().for_each(|(i, &(size, align))| symbols.push(Function::new(&name(i)).size(size).align(1 << align)).map(drop).unwrap());
         edges.iter().for_each(|&(caller, callee, count)| calls.add(&name(caller), &name(callee), count).unwrap());
         let graph = CallGraph::new(&symbols, &calls);
-        let all = ALGORITHMS.map(|algorithm| {
-            let mut options = options(algorithm);
-            (options.page_size, options.base, options.effort) = (PageSize::new(1 << page).unwrap(), base, effort);
-            options
-        });
+        let page = PageSize::new(1 << page).unwrap();
+        let all = ALGORITHMS.map(|algorithm| OrderOptions::new(page).algorithm(algorithm).base(base).effort(effort));
         for options in &all {
             let order = graph.order(options).unwrap();
             let mut names: Vec<_> = order.names().collect();
@@ -166,6 +190,6 @@ proptest! {
             prop_assert_eq!(names, symbols.list().iter().map(|symbol| symbol.name()).collect::<Vec<_>>());
             prop_assert_eq!(&order, &graph.order(options).unwrap());
         }
-        prop_assert!(far(&graph, &all[0]) <= far(&graph, &all[5]));
+        prop_assert!(far_at(&graph, &all[0], page) <= far_at(&graph, &all[5], page));
     }
 }

@@ -4,112 +4,84 @@
 //! 2. [`pack`] puts the groups on real pages, densest first, related ones together.
 //! 3. [`refine`] trades functions between those pages, against a model of the TLB.
 //! 4. [`emit`] lists the pages and pads between them with code that hardly runs.
+//!
+//! The annealings minimise
+//!
+//! ```text
+//! cost  = far calls / all calls + Σ price(bin) + window_weight · pages per window / the same at the start
+//! price = scale · √(cut · bytes)
+//! ```
+//!
+//! A *tie* between two functions says how closely they run together: their calls either way, and a
+//! share for having a caller in common. A bin's *cut* is the sum of the ties that leave it, so its
+//! price stands for the TLB misses on entering it. Counts are damped by a power below 1 throughout.
+//! Only step 3 has the last term; see [`windows`]. The constants are in [`tuning`].
 
 mod bins;
-mod filler;
-mod net;
+mod model;
 mod pack;
+mod padding;
 mod partition;
 mod random;
 mod refine;
+mod schedule;
+mod tuning;
 mod windows;
 
-use filler::Filler;
-use net::Net;
-use pack::Page;
-use partition::Group;
+use self::model::Model;
+use self::pack::Page;
+use self::padding::Padding;
+use self::partition::Group;
+use self::schedule::{Phase, Schedule};
+use self::tuning::TUNING;
+use super::options::OrderOptions;
+use super::program::{MAX_CODE_BYTES, Program, by_falling};
+use super::{cdsort, classic};
 
-use super::{MAX_CODE_BYTES, OrderOptions, Program, by_falling, cdsort, classic};
-
-/// The share of all ties that the functions without a planned page may have.
-const LUKEWARM: f64 = 0.0005;
-
-/// How long an annealing may run, in links visited.
-struct Budget<'p> {
-    steps: u64,
-    progress: &'p mut dyn FnMut(f64),
-}
-
-/// A stretch of annealing at one temperature.
-struct Stage {
-    temperature: f64,
-    /// The count of steps at which it ends.
-    until: u64,
-    is_late: bool,
-}
-
-impl Budget<'_> {
-    /// Cools by equal factors, and ends with stages that accept only gains.
-    fn stages(&mut self, hottest: f64, coldest: f64) -> impl Iterator<Item = Stage> {
-        const STAGES: u64 = 200;
-        (1..=STAGES).map(move |stage| {
-            let done = stage as f64 / STAGES as f64;
-            (self.progress)(done);
-            let temperature = if done < 0.99 {
-                hottest * (coldest / hottest).powf(done)
-            } else {
-                0.0
-            };
-            Stage {
-                temperature,
-                until: self.steps / STAGES * stage,
-                is_late: done > 0.9,
-            }
-        })
-    }
-}
-
-pub(super) fn order(
-    program: &Program,
-    options: &OrderOptions,
-    progress: &mut dyn FnMut(f64),
-) -> Vec<usize> {
-    let net = Net::new(program, options.page_size.bytes().min(MAX_CODE_BYTES));
-    let base = options.base % net.page;
+/// The hot pieces and their padding, for code that starts at `start`.
+pub(super) fn order(program: &Program, start: u64, options: &OrderOptions) -> Vec<usize> {
+    let model = Model::new(program, options.page_size.bytes().min(MAX_CODE_BYTES));
+    let base = start % model.page;
     // A small program can afford more steps for each arc; beyond that the work is linear.
     let arcs = program.arcs.len() as f64;
-    let steps = (options.effort * (arcs * 100_000.0).min(7e7 + arcs * 2500.0)) as u64;
+    let steps =
+        (arcs * TUNING.steps_per_arc_small).min(TUNING.fixed_steps + arcs * TUNING.steps_per_arc);
+    let schedule = |phase| Schedule {
+        steps: (options.effort * steps) as u64,
+        phase,
+        progress: &options.progress,
+    };
 
-    let groups = partition::partition(
-        &net,
-        Budget {
-            steps,
-            progress: &mut |done| progress(done / 2.0),
-        },
-    );
-    let (groups, lukewarm) = split_lukewarm(&net, groups);
+    let groups = partition::partition(&model, schedule(Phase::Partition));
+    let (groups, rarely_run) = split_rarely_run(&model, groups);
     // Cold code is taken from its end, so that most of it stays in one run.
-    let filler = Filler::new(
+    let padding = Padding::new(
         &program.pieces,
-        lukewarm.iter().copied(),
+        rarely_run.iter().copied(),
         program.hot..program.pieces.len(),
     );
-    let mut pages = pack::pack(&net, groups, base, filler.clone());
-    refine::refine(
-        program,
-        &net,
-        &mut pages,
-        Budget {
-            steps,
-            progress: &mut |done| progress(0.5 + done / 2.0),
-        },
-    );
-    let mut sequence = emit(program, &net, pages, base, filler);
+    let mut pages = pack::pack(&model, groups, base, padding.clone());
+    refine::refine(program, &model, &mut pages, schedule(Phase::Refine));
+    let mut sequence = emit(program, &model, pages, base, padding);
     let mut listed = vec![false; program.pieces.len()];
-    sequence.extend(lukewarm);
+    sequence.extend(rarely_run);
     sequence.retain(|&piece| !std::mem::replace(&mut listed[piece], true));
-    pad_last_page(program, &mut sequence, &listed, base, net.page);
+    pad_last_page(program, &mut sequence, &listed, base, model.page);
     // With too little code to pad with, or too few steps, chaining can do better.
-    let far = |sequence: &Vec<usize>| far_calls(program, sequence, base, net.page);
-    [sequence, cdsort::order(program)]
-        .into_iter()
-        .min_by_key(far)
-        .unwrap_or_default()
+    let chained = cdsort::order(program);
+    let far = |sequence: &[usize]| far_calls(program, sequence, base, model.page);
+    if far(&chained) < far(&sequence) {
+        chained
+    } else {
+        sequence
+    }
 }
 
 /// The calls that cross a page if `sequence`, which has all hot pieces, is placed from `base`.
 fn far_calls(program: &Program, sequence: &[usize], base: u64, page: u64) -> u64 {
-    let (mut spans, mut at) = (vec![(0, 0); program.pieces.len()], base);
+    // The first and last page of each piece.
+    let mut spans = vec![(0, 0); program.pieces.len()];
+    let mut at = base;
     for &index in sequence {
         let piece = program.pieces[index];
         at = piece.end_after(at);
@@ -143,55 +115,60 @@ fn pad_last_page(
             .filter(|&piece| !listed[piece])
             .collect();
         cold.sort_by_key(|&piece| pieces[piece].size);
-        let (mut at, boundary) = (start, (start + 1).next_multiple_of(page));
-        sequence.extend(cold.into_iter().take_while(|&piece| {
+        let boundary = (start + 1).next_multiple_of(page);
+        let mut at = start;
+        for piece in cold {
             at = pieces[piece].end_after(at);
-            pieces[last].end_after(at) <= boundary
-        }));
+            if pieces[last].end_after(at) > boundary {
+                break;
+            }
+            sequence.push(piece);
+        }
     }
     sequence.push(last);
 }
 
 /// The groups by falling density, and apart from them the nodes of the last ones, which have
 /// too few calls to need a plan.
-fn split_lukewarm(net: &Net, groups: Vec<Group>) -> (Vec<Group>, Vec<usize>) {
+fn split_rarely_run(model: &Model, groups: Vec<Group>) -> (Vec<Group>, Vec<usize>) {
     let heat = |group: &Group| {
         group
             .nodes()
-            .map(|node| net.nodes[node].ties + net.nodes[node].recursion)
+            .map(|node| model.nodes[node].ties + model.nodes[node].recursion)
             .sum::<f64>()
     };
     let mut groups = by_falling(groups, |group| {
-        (group.border + 0.05 * heat(group)) / group.size as f64
+        (group.cut + TUNING.inner_tie_weight * heat(group)) / group.size as f64
     });
-    let mut allowance = LUKEWARM;
-    let last = groups.iter().rposition(|group| {
-        allowance -= heat(group);
-        allowance < 0.0
-    });
-    let lukewarm = groups
-        .split_off(last.map_or(0, |last| last + 1))
+    let mut allowance = TUNING.rarely_run_share;
+    let mut planned = groups.len();
+    while planned > 0 && heat(&groups[planned - 1]) <= allowance {
+        allowance -= heat(&groups[planned - 1]);
+        planned -= 1;
+    }
+    let rarely_run = groups
+        .split_off(planned)
         .iter()
         .flat_map(Group::nodes)
         .collect();
-    (groups, lukewarm)
+    (groups, rarely_run)
 }
 
 /// Lists the pages' functions. Room that a page does not use passes on to the next, and
 /// is padded only where a function would otherwise start before its page.
 fn emit(
     program: &Program,
-    net: &Net,
+    model: &Model,
     pages: Vec<Page>,
     base: u64,
-    mut filler: Filler,
+    mut padding: Padding,
 ) -> Vec<usize> {
     let mut ranks = vec![0; program.hot];
-    classic::c3(program)
-        .into_iter()
-        .enumerate()
-        .for_each(|(rank, node)| ranks[node] = rank);
-    let (mut sequence, mut at) = (Vec::new(), base);
+    for (rank, node) in classic::c3(program).into_iter().enumerate() {
+        ranks[node] = rank;
+    }
+    let mut sequence = Vec::new();
+    let mut at = base;
     for Page {
         start,
         room,
@@ -207,11 +184,11 @@ fn emit(
         let align = program.pieces[first].align;
         let used: u64 = members
             .iter()
-            .map(|&node| net.nodes[node].size)
-            .chain(overhang.map(|node| net.nodes[node].head))
+            .map(|&node| model.nodes[node].size)
+            .chain(overhang.map(|node| model.nodes[node].head))
             .sum();
-        let boundary = start - start % net.page;
-        at = filler.pad(
+        let boundary = start - start % model.page;
+        at = padding.pad(
             at,
             boundary,
             start + room.saturating_sub(used),
@@ -221,13 +198,13 @@ fn emit(
         if at.next_multiple_of(align) < boundary {
             // Something has to straddle the boundary, so let it be what loses least.
             let least = (0..members.len()).min_by(|&a, &b| {
-                net.nodes[members[a]]
+                model.nodes[members[a]]
                     .calls()
-                    .total_cmp(&net.nodes[members[b]].calls())
+                    .total_cmp(&model.nodes[members[b]].calls())
             });
-            least
-                .into_iter()
-                .for_each(|least| members[..=least].rotate_right(1));
+            if let Some(least) = least {
+                members[..=least].rotate_right(1);
+            }
         }
         for node in members.into_iter().chain(overhang) {
             at = program.pieces[node].end_after(at);

@@ -2,18 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use super::filler::Filler;
-use super::net::Net;
+use super::model::Model;
+use super::padding::Padding;
 use super::partition::Group;
+use super::tuning::TUNING;
 
-/// The share of an overhang's ties that the page of its tail is taken to have.
-pub(super) const TAIL_SHARE: f64 = 0.3;
-/// How dense, next to the densest waiting group, an unrelated one must be to end a page in an overhang.
-const OVERHANG_DENSITY: f64 = 0.3;
 /// The most groups weighed for a place on one page.
 const MAX_RELATED: usize = 512;
 
-/// Finds the first of a list of sizes that is at most some room.
+/// Finds the first of a list of sizes that is at most some room. It is a binary tree in an array,
+/// whose leaves are the sizes and whose inner nodes hold the least size below them.
 struct FirstFit(Vec<u64>);
 
 impl FirstFit {
@@ -32,7 +30,8 @@ impl FirstFit {
     }
 
     fn find(&self, room: u64) -> Option<usize> {
-        let (mut at, leaves) = (1, self.0.len() / 2);
+        let leaves = self.0.len() / 2;
+        let mut at = 1;
         while at < leaves {
             at = 2 * at + usize::from(self.0[2 * at] > room);
         }
@@ -52,7 +51,7 @@ pub(super) struct Page {
 }
 
 struct Packer<'n> {
-    net: &'n Net,
+    model: &'n Model,
     /// Densest first. A placed one is `None`.
     groups: Vec<Option<Group>>,
     group_of: Vec<usize>,
@@ -62,26 +61,28 @@ struct Packer<'n> {
     /// What each waiting group has with the current page: ties, and calls that would be near.
     related: BTreeMap<usize, (f64, f64)>,
     /// The ties that leave the current page.
-    border: f64,
+    cut: f64,
 }
 
 fn density(group: &Group) -> f64 {
-    group.border / group.size as f64
+    group.cut / group.size as f64
 }
 
 impl<'n> Packer<'n> {
-    fn new(net: &'n Net, groups: Vec<Group>) -> Self {
+    fn new(model: &'n Model, groups: Vec<Group>) -> Self {
         let mut packer = Self {
-            net,
+            model,
             groups: vec![None; groups.len()],
-            group_of: vec![usize::MAX; net.nodes.len()],
+            group_of: vec![usize::MAX; model.nodes.len()],
             any: FirstFit::new(groups.len()),
             closed: FirstFit::new(groups.len()),
             related: BTreeMap::new(),
-            border: 0.0,
+            cut: 0.0,
         };
         for (index, group) in groups.into_iter().enumerate() {
-            group.nodes().for_each(|node| packer.group_of[node] = index);
+            for node in group.nodes() {
+                packer.group_of[node] = index;
+            }
             packer.put(index, group);
         }
         packer
@@ -107,25 +108,25 @@ impl<'n> Packer<'n> {
     }
 
     fn densest(&self) -> Option<&Group> {
-        self.groups[self.any.find(self.net.page)?].as_ref()
+        self.groups[self.any.find(self.model.page)?].as_ref()
     }
 
     /// Notes that `share` of `node` is on the current page.
     fn attract(&mut self, node: usize, share: f64, is_whole: bool) {
-        for link in &self.net.nodes[node].links {
-            let (other, index) = (link.other as usize, self.group_of[link.other as usize]);
+        for link in &self.model.nodes[node].links {
+            let other = link.other as usize;
+            let index = self.group_of[other];
             if let Some(Some(group)) = self.groups.get(index) {
                 let (ties, near) = self.related.entry(index).or_default();
                 *ties += share * f64::from(link.tie);
                 if is_whole {
-                    *near += f64::from(
-                        link.calls
-                            + if group.overhang == Some(other) {
-                                0.0
-                            } else {
-                                link.called
-                            },
-                    );
+                    // Calls out of an overhang are far in any case.
+                    let called = if group.overhang == Some(other) {
+                        0.0
+                    } else {
+                        link.called
+                    };
+                    *near += f64::from(link.calls + called);
                 }
             }
         }
@@ -137,15 +138,15 @@ impl<'n> Packer<'n> {
 
     /// The group that gains most, for its size, from joining the current page.
     fn choose(&self, room: u64, has_overhang: bool) -> Option<usize> {
-        let floor = density(self.densest()?) * OVERHANG_DENSITY;
+        let floor = density(self.densest()?) * TUNING.overhang_density;
         // An overhang keeps the next page from being a fresh one, which the densest group may need.
         let open = self.any.find(room).filter(|&index| {
             self.groups[index]
                 .as_ref()
                 .is_some_and(|group| density(group) >= floor)
         });
-        // The overhang itself is a better neighbour for its head than strangers are.
-        let strangers = self
+        // The overhang itself is a better neighbour for its head than unrelated are.
+        let unrelated = self
             .closed
             .find(room)
             .into_iter()
@@ -156,14 +157,14 @@ impl<'n> Packer<'n> {
                 group.size <= room && !(has_overhang && group.overhang.is_some())
             })?;
             let (ties, near) = self.related.get(&index).copied().unwrap_or_default();
-            let price = |border| self.net.price(border, self.net.page);
-            let added = price(self.border + group.border - 2.0 * ties) - price(self.border);
+            let price = |cut| self.model.price(cut, self.model.page);
+            let added = price(self.cut + group.cut - 2.0 * ties) - price(self.cut);
             Some((
-                (near + self.net.price(group.border, group.size) - added) / group.size as f64,
+                (near + self.model.price(group.cut, group.size) - added) / group.size as f64,
                 index,
             ))
         };
-        strangers
+        unrelated
             .chain(self.related.keys().copied())
             .filter_map(gain)
             .max_by(|a, b| a.0.total_cmp(&b.0))
@@ -173,16 +174,19 @@ impl<'n> Packer<'n> {
     /// Fills the `room` bytes that the overhang `tail` left of `page`, and returns what remains.
     fn fill(&mut self, page: &mut Page, mut room: u64, tail: Option<usize>) -> u64 {
         self.related.clear();
-        self.border = tail.map_or(0.0, |tail| TAIL_SHARE * self.net.nodes[tail].ties);
-        tail.into_iter()
-            .for_each(|tail| self.attract(tail, TAIL_SHARE, false));
+        self.cut = tail.map_or(0.0, |tail| TUNING.tail_share * self.model.nodes[tail].ties);
+        if let Some(tail) = tail {
+            self.attract(tail, TUNING.tail_share, false);
+        }
+        // A fresh page starts with the densest group that fits.
         let mut first = self.any.find(room).filter(|_| tail.is_none());
         loop {
             let Some(index) = first
                 .take()
                 .or_else(|| self.choose(room, page.overhang.is_some()))
             else {
-                let rest = |node: usize| self.net.nodes[node].size - self.net.nodes[node].head;
+                // No group fits. If all of the overhang does, it becomes a member, and another may.
+                let rest = |node: usize| self.model.nodes[node].size - self.model.nodes[node].head;
                 let Some(node) = page.overhang.take_if(|&mut node| rest(node) <= room) else {
                     return room;
                 };
@@ -191,11 +195,11 @@ impl<'n> Packer<'n> {
                 continue;
             };
             let group = self.take(index);
-            self.border += group.border - 2.0 * self.related.remove(&index).unwrap_or_default().0;
+            self.cut += group.cut - 2.0 * self.related.remove(&index).unwrap_or_default().0;
             room -= group.size;
-            group
-                .nodes()
-                .for_each(|node| self.attract(node, 1.0, group.overhang != Some(node)));
+            for node in group.nodes() {
+                self.attract(node, 1.0, group.overhang != Some(node));
+            }
             page.overhang = page.overhang.or(group.overhang);
             page.members.extend(group.members);
         }
@@ -213,7 +217,7 @@ impl<'n> Packer<'n> {
             let member = group
                 .members
                 .pop()
-                .map(|node| (node, self.net.nodes[node].size));
+                .map(|node| (node, self.model.nodes[node].size));
             let Some((node, taken)) =
                 member.or_else(|| group.overhang.take().map(|node| (node, group.size)))
             else {
@@ -223,7 +227,7 @@ impl<'n> Packer<'n> {
             if group.size > 0 {
                 self.put(index, group);
             }
-            match room.checked_sub(self.net.nodes[node].size) {
+            match room.checked_sub(self.model.nodes[node].size) {
                 Some(left) => {
                     page.members.push(node);
                     room = left;
@@ -235,38 +239,48 @@ impl<'n> Packer<'n> {
     }
 }
 
-/// Plans pages from `base` on for `groups`, which come densest first. `filler` is only tried
+/// Plans pages from `base` on for `groups`, which come densest first. `padding` is only tried
 /// out, to learn which gaps can be padded.
-pub(super) fn pack(net: &Net, groups: Vec<Group>, base: u64, mut filler: Filler) -> Vec<Page> {
-    let mut packer = Packer::new(net, groups);
-    let (mut pages, mut at) = (Vec::<Page>::new(), base);
+pub(super) fn pack(
+    model: &Model,
+    groups: Vec<Group>,
+    base: u64,
+    mut padding: Padding,
+) -> Vec<Page> {
+    let mut packer = Packer::new(model, groups);
+    let mut pages: Vec<Page> = Vec::new();
+    let mut at = base;
     while packer.densest().is_some() {
-        let start = at.next_multiple_of(net.grain);
+        let start = at.next_multiple_of(model.usual_align);
         let mut page = Page {
             start,
             ..Page::default()
         };
-        let end = (start + 1).next_multiple_of(net.page);
+        let end = (start + 1).next_multiple_of(model.page);
         let tail = pages
             .last()
             .and_then(|last| last.overhang)
-            .filter(|_| !start.is_multiple_of(net.page));
+            .filter(|_| !start.is_multiple_of(model.page));
         let mut gap = packer.fill(&mut page, end - start, tail);
         at = end;
         if let Some(node) = page.overhang {
-            gap += net.nodes[node].head;
+            gap += model.nodes[node].head;
         } else if let Some(next) = packer.densest() {
-            let latest = end + (net.page - next.size) / net.grain * net.grain;
-            at = filler.pad(end - gap, end, latest, net.grain, &mut Vec::new());
-            if at + net.grain <= end {
+            let latest = end + (model.page - next.size) / model.usual_align * model.usual_align;
+            at = padding.pad(end - gap, end, latest, model.usual_align, &mut Vec::new());
+            if at + model.usual_align <= end {
                 gap = packer.straddle(&mut page, end - at);
             }
         }
-        // An overhang starts where the gap does.
-        (page.room, at) = match page.overhang.map(|node| &net.nodes[node]) {
-            Some(node) => (end - gap - start + node.head, end - gap + node.size),
-            None => (end - start, at.max(end)),
-        };
+        if let Some(overhang) = page.overhang {
+            // It starts where the gap does.
+            let node = &model.nodes[overhang];
+            page.room = end - gap - start + node.head;
+            at = end - gap + node.size;
+        } else {
+            page.room = end - start;
+            at = at.max(end);
+        }
         pages.push(page);
     }
     pages

@@ -1,9 +1,17 @@
 //! Anneals the functions, from one a bin, into groups that each fit a page.
 
-use super::Budget;
-use super::bins::{Bins, MAX_EVICTIONS, Seat};
-use super::net::Net;
-use crate::order::by_falling;
+use std::ops::Range;
+
+use super::bins::{Bins, Placement};
+use super::model::Model;
+use super::schedule::Schedule;
+use super::tuning::TUNING;
+use crate::order::program::by_falling;
+
+// The kinds of move, by ranges of a number below 100. The rest move a node to a neighbour's bin.
+const TOGGLE_OVERHANG: Range<usize> = 0..4;
+const MOVE_TO_NEW_BIN: Range<usize> = 4..8;
+const MERGE_BINS: Range<usize> = 90..100;
 
 /// Functions for one page.
 #[derive(Debug, Clone, Default)]
@@ -13,7 +21,7 @@ pub(super) struct Group {
     /// The members' sizes and the overhang's head.
     pub(super) size: u64,
     /// The ties that leave it.
-    pub(super) border: f64,
+    pub(super) cut: f64,
 }
 
 impl Group {
@@ -31,65 +39,72 @@ struct Search<'n> {
 
 impl Search<'_> {
     fn is_large(&self, node: usize) -> bool {
-        self.bins.net.nodes[node].size > self.page
+        self.bins.model.nodes[node].size > self.page
     }
 
-    /// Moves the party to `bin`. A newcomer that overhangs displaces the bin's overhang.
-    fn send_party(&mut self, bin: u32, leader_hangs: bool) -> bool {
-        for i in 0..self.bins.party.len() {
-            let (node, rival) = (
-                self.bins.party[i],
-                self.bins.bin(bin).overhang.map(|rival| rival as usize),
-            );
-            let seat = self.bins.seat(node);
-            let hangs = self.is_large(node)
+    /// Moves the move group to `bin`. A newcomer that overhangs displaces the bin's overhang.
+    fn move_group_to(&mut self, bin: u32, leader_overhangs: bool) -> bool {
+        for i in 0..self.bins.move_group.len() {
+            let node = self.bins.move_group[i];
+            let incumbent = self.bins.bin(bin).overhang.map(|node| node as usize);
+            let placement = self.bins.placement(node);
+            let overhangs = self.is_large(node)
                 || if i == 0 {
-                    leader_hangs
+                    leader_overhangs
                 } else {
-                    seat.hangs && rival.is_none()
+                    placement.overhangs && incumbent.is_none()
                 };
-            if let Some(rival) = rival.filter(|&rival| hangs && rival != node) {
-                if !self.is_large(rival) && self.bins.random.below(2) == 0 {
-                    self.bins.shift(rival, Seat::inside(bin));
+            if overhangs
+                && let Some(incumbent) = incumbent
+                && incumbent != node
+            {
+                if !self.is_large(incumbent) && self.bins.random.below(2) == 0 {
+                    self.bins.shift(incumbent, Placement::inside(bin));
                 } else if self.bins.bin(self.spare).size == 0 {
                     self.bins.shift(
-                        rival,
-                        Seat {
+                        incumbent,
+                        Placement {
                             bin: self.spare,
-                            hangs: self.is_large(rival),
+                            overhangs: self.is_large(incumbent),
                         },
                     );
                 } else {
                     return false;
                 }
             }
-            self.bins.shift(node, Seat { bin, hangs });
+            self.bins.shift(node, Placement { bin, overhangs });
         }
         true
     }
 
     /// Evicts from `bin` until it fits a page: to a neighbour's bin, to `home` or to a new one.
     fn make_room(&mut self, bin: u32, home: u32, allowance: f64) -> bool {
-        for _ in 0..MAX_EVICTIONS {
+        for _ in 0..TUNING.max_evictions {
             let excess = self.bins.bin(bin).size.saturating_sub(self.page);
             if excess == 0 || self.bins.delta > allowance {
                 break;
             }
-            let Some(victim) = self.bins.draw_victim(bin, excess) else {
+            let Some(victim) = self.bins.choose_eviction(bin, excess) else {
                 return false;
             };
-            let node = &self.bins.net.nodes[victim];
+            let node = &self.bins.model.nodes[victim];
             if self.bins.bin(bin).overhang.is_none()
                 && node.size - node.head >= excess
                 && self.bins.random.below(3) == 0
             {
-                self.bins.shift(victim, Seat { bin, hangs: true });
+                self.bins.shift(
+                    victim,
+                    Placement {
+                        bin,
+                        overhangs: true,
+                    },
+                );
                 continue;
             }
             self.bins.gather(victim, 3);
             let size: u64 = self
                 .bins
-                .party
+                .move_group
                 .iter()
                 .map(|&node| self.bins.size(node))
                 .sum();
@@ -101,7 +116,7 @@ impl Search<'_> {
             else {
                 return false;
             };
-            if !self.send_party(target, false) || self.bins.bin(target).size > self.page {
+            if !self.move_group_to(target, false) || self.bins.bin(target).size > self.page {
                 return false;
             }
         }
@@ -110,70 +125,78 @@ impl Search<'_> {
 
     /// Makes one random change around `node`, and says whether all bins still fit.
     fn propose(&mut self, node: usize, allowance: f64) -> bool {
-        let (seat, percent) = (self.bins.seat(node), self.bins.random.below(100));
-        if percent < 4 {
-            self.bins.party.clear();
-            self.bins.party.push(node);
+        let placement = self.bins.placement(node);
+        let kind = self.bins.random.below(100);
+        if TOGGLE_OVERHANG.contains(&kind) {
+            self.bins.move_group.clear();
+            self.bins.move_group.push(node);
             return !self.is_large(node)
-                && self.send_party(seat.bin, !seat.hangs)
-                && self.make_room(seat.bin, seat.bin, allowance);
+                && self.move_group_to(placement.bin, !placement.overhangs)
+                && self.make_room(placement.bin, placement.bin, allowance);
         }
-        let target = if percent < 8 {
+        let target = if MOVE_TO_NEW_BIN.contains(&kind) {
             self.spare
         } else {
             self.bins.draw_bin(node)
         };
-        if target == seat.bin {
+        if target == placement.bin {
             return false;
         }
-        let nearly_fit =
-            self.bins.bin(seat.bin).size + self.bins.bin(target).size <= self.page + self.page / 8;
-        let hangs = if percent >= 90 && nearly_fit {
-            self.bins.party = self.bins.members(seat.bin).collect();
-            self.bins.seat(self.bins.party[0]).hangs
+        let nearly_fit = self.bins.bin(placement.bin).size + self.bins.bin(target).size
+            <= self.page + self.page / 8;
+        let overhangs = if MERGE_BINS.contains(&kind) && nearly_fit {
+            self.bins.move_group = self.bins.members(placement.bin).collect();
+            self.bins.placement(self.bins.move_group[0]).overhangs
         } else {
             self.bins.gather(node, 3);
-            self.bins.random.below(if seat.hangs { 2 } else { 8 }) == 0
+            self.bins
+                .random
+                .below(if placement.overhangs { 2 } else { 8 })
+                == 0
         };
-        self.send_party(target, hangs) && self.make_room(target, seat.bin, allowance)
+        self.move_group_to(target, overhangs) && self.make_room(target, placement.bin, allowance)
     }
 }
 
-pub(super) fn partition(net: &Net, mut budget: Budget<'_>) -> Vec<Group> {
-    let count = net.nodes.len();
-    let stake = |node: usize| {
-        net.nodes[node].calls()
-            + net.price(net.nodes[node].ties, net.nodes[node].size.min(net.page))
+pub(super) fn partition(model: &Model, schedule: Schedule<'_>) -> Vec<Group> {
+    let count = model.nodes.len();
+    let weight = |node: usize| {
+        model.nodes[node].calls()
+            + model.price(
+                model.nodes[node].ties,
+                model.nodes[node].size.min(model.page),
+            )
     };
-    let ranked = by_falling(0..count, |&node| stake(node));
-    let stakes: Vec<f64> = ranked.iter().map(|&node| stake(node)).collect();
-    let hottest = stakes[(count / 10).min(10)].max(1e-12) * 0.1;
-    let coldest = (stakes[count * 3 / 4] * 0.03).max(hottest * 1e-6);
+    let ranked = by_falling(0..count, |&node| weight(node));
+    let weights: Vec<f64> = ranked.iter().map(|&node| weight(node)).collect();
+    // The temperature falls from a fraction of a heavy node's weight to one of a light node's.
+    let hottest = weights[(count / 10).min(10)].max(1e-12) * 0.1;
+    let coldest = (weights[count * 3 / 4] * 0.03).max(hottest * 1e-6);
 
-    let seats = (0..)
-        .zip(&net.nodes)
-        .map(|(bin, node)| Seat {
+    let placements = (0..)
+        .zip(&model.nodes)
+        .map(|(bin, node)| Placement {
             bin,
-            hangs: node.size > net.page,
+            overhangs: node.size > model.page,
         })
         .collect();
     let mut search = Search {
-        bins: Bins::new(net, seats, vec![0.0; count + 1], false),
-        page: net.page,
+        bins: Bins::new(model, placements, vec![0.0; count + 1], false),
+        page: model.page,
         spare: count as u32,
     };
     let mut emptied = Vec::new();
-    for stage in budget.stages(hottest, coldest) {
+    for stage in schedule.stages(hottest, coldest) {
         // A node much lighter than the temperature would only wander, so it waits its turn.
-        let awake = if stage.is_late {
+        let active = if stage.is_late {
             count
         } else {
-            stakes
-                .partition_point(|&stake| stake > stage.temperature)
+            weights
+                .partition_point(|&weight| weight > stage.temperature)
                 .max(1)
         };
         while search.bins.steps < stage.until {
-            let node = ranked[search.bins.random.below(awake)];
+            let node = ranked[search.bins.random.below(active)];
             let allowance = search.bins.random.allowance(stage.temperature);
             search.bins.begin();
             if !search.propose(node, allowance) || search.bins.delta >= allowance {
@@ -197,13 +220,14 @@ pub(super) fn partition(net: &Net, mut budget: Budget<'_>) -> Vec<Group> {
         }
     }
     let group = |index: u32| {
-        let (bin, members) = (search.bins.bin(index), search.bins.members(index));
+        let bin = search.bins.bin(index);
+        let members = search.bins.members(index);
         let overhang = bin.overhang.map(|node| node as usize);
         Group {
             members: members.filter(|&node| Some(node) != overhang).collect(),
             overhang,
             size: bin.size,
-            border: bin.border.max(0.0),
+            cut: bin.cut.max(0.0),
         }
     };
     (0..=count as u32)

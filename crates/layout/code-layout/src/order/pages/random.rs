@@ -1,3 +1,5 @@
+//! Random numbers for the search.
+
 /// SplitMix64 from a fixed seed, so that a search repeats exactly.
 pub(super) struct Random(u64);
 

@@ -3,14 +3,13 @@
 //! A random walk calls and returns as often as the profile says. It is cut into windows that
 //! each touch about as many pages as a TLB holds; fewer pages in a window mean fewer misses.
 
-use super::bins::Seat;
-use super::net::{DAMPING, Net};
+use super::bins::Placement;
+use super::model::Model;
 use super::random::Random;
-use crate::order::Program;
+use super::tuning::TUNING;
+use crate::order::program::Program;
 
 const WINDOWS: usize = 4096;
-/// The cost of the windows before refining, where all calls being far costs 1.
-const WEIGHT: f64 = 0.5;
 /// After this many steps the walk starts afresh, so that no loop holds it for good.
 const STRETCH: u64 = 5000;
 const MAX_STEPS: u64 = 20_000_000;
@@ -19,9 +18,9 @@ const STEP_COST: u64 = 8;
 
 /// Weighted outcomes, as running sums.
 #[derive(Default, Clone)]
-struct Odds(Vec<(f64, u32)>);
+struct Distribution(Vec<(f64, u32)>);
 
-impl Odds {
+impl Distribution {
     fn add(&mut self, weight: f64, outcome: usize) {
         self.0.push((self.total() + weight, outcome as u32));
     }
@@ -39,9 +38,9 @@ impl Odds {
 }
 
 struct Walk {
-    callees: Vec<Odds>,
-    callers: Vec<Odds>,
-    starts: Odds,
+    callees: Vec<Distribution>,
+    callers: Vec<Distribution>,
+    starts: Distribution,
     stack: Vec<usize>,
     node: usize,
     steps: u64,
@@ -49,17 +48,17 @@ struct Walk {
 
 impl Walk {
     fn new(program: &Program) -> Self {
-        let each = vec![Odds::default(); program.hot];
+        let each = vec![Distribution::default(); program.hot];
         let mut walk = Self {
             callees: each.clone(),
             callers: each,
-            starts: Odds::default(),
+            starts: Distribution::default(),
             stack: Vec::new(),
             node: 0,
             steps: 0,
         };
-        for arc in program.arcs.iter().filter(|arc| arc.from != arc.to) {
-            let weight = (arc.count as f64).powf(DAMPING);
+        for arc in program.arcs_between() {
+            let weight = (arc.count as f64).powf(TUNING.damping);
             walk.callees[arc.from].add(weight, arc.to);
             walk.callers[arc.to].add(weight, arc.from);
             walk.starts.add(weight, arc.to);
@@ -69,7 +68,8 @@ impl Walk {
 
     /// The function that runs next. One returns as often as it is called.
     fn step(&mut self, random: &mut Random) -> usize {
-        let (callees, callers) = (&self.callees[self.node], &self.callers[self.node]);
+        let callees = &self.callees[self.node];
+        let callers = &self.callers[self.node];
         let drawn = random.fraction() * (callees.total() + callers.total());
         let next = if self.steps.is_multiple_of(STRETCH) {
             self.stack.clear();
@@ -82,7 +82,8 @@ impl Walk {
                 .pop()
                 .or_else(|| callers.at(drawn - callees.total()))
         };
-        (self.node, self.steps) = (next.unwrap_or(self.node), self.steps + 1);
+        self.node = next.unwrap_or(self.node);
+        self.steps += 1;
         self.node
     }
 }
@@ -97,11 +98,11 @@ pub(super) struct Windows {
 }
 
 impl Windows {
-    /// Walks over nodes seated on `pages` pages; the bin after those stands for all others.
+    /// Walks over nodes placed on `pages` pages; the bin after those stands for all others.
     pub(super) fn new(
         program: &Program,
-        net: &Net,
-        seats: &[Seat],
+        model: &Model,
+        placements: &[Placement],
         pages: usize,
         budget: u64,
     ) -> Self {
@@ -110,17 +111,21 @@ impl Windows {
             counts: vec![Vec::new(); pages + 1],
             unit: 0.0,
         };
-        let (mut walk, mut random) = (Walk::new(program), Random::new());
+        let mut walk = Walk::new(program);
+        let mut random = Random::new();
         // A first-level instruction TLB has dozens of entries for small pages and few for larger ones.
-        let entries = (40.0 * (4096.0 / net.page as f64).powf(0.75)).min(pages as f64 * 0.25);
-        let (mut last_window, mut last_tail) = (vec![WINDOWS; pages + 1], vec![WINDOWS; pages + 1]);
+        let entries = (40.0 * (4096.0 / model.page as f64).powf(0.75)).min(pages as f64 * 0.25);
+        // For each page, the last window that touched it, and the last that ran its overhang's tail.
+        let mut last_window = vec![WINDOWS; pages + 1];
+        let mut last_tail = vec![WINDOWS; pages + 1];
         let mut touches = 0u64;
         for window in 0..WINDOWS {
+            // Windows vary from half that size to twice it, so that no one TLB is favoured.
             let full = touches + (entries * (2.0 * random.fraction() - 1.0).exp2()).max(3.0) as u64;
             let end = (walk.steps + STRETCH).min(MAX_STEPS.min(budget / STEP_COST));
             while touches < full && walk.steps < end {
                 let node = walk.step(&mut random);
-                let page = seats[node].bin as usize;
+                let page = placements[node].bin as usize;
                 let mut touch = |page: usize| {
                     touches +=
                         u64::from(std::mem::replace(&mut last_window[page], window) != window)
@@ -134,9 +139,9 @@ impl Windows {
                     result.count(page, window);
                 }
                 // An overhang runs on into the next page about as often as its share there says.
-                if seats[node].hangs
-                    && random.fraction() * (net.nodes[node].size.max(net.page) as f64)
-                        < 0.5 * net.page as f64
+                if placements[node].overhangs
+                    && random.fraction() * (model.nodes[node].size.max(model.page) as f64)
+                        < 0.5 * model.page as f64
                 {
                     touch(page + 1);
                     if std::mem::replace(&mut last_tail[page], window) != window {
@@ -145,7 +150,7 @@ impl Windows {
                 }
             }
         }
-        result.unit = WEIGHT / touches.max(1) as f64;
+        result.unit = TUNING.window_weight / touches.max(1) as f64;
         result
     }
 
@@ -167,15 +172,20 @@ impl Windows {
     /// Moves a node to another page, and returns how many more pages the windows touch.
     pub(super) fn shift(&mut self, node: usize, from: u32, to: u32) -> i32 {
         let rows = self.counts.get_disjoint_mut([from as usize, to as usize]);
-        let (Ok([from, to]), windows @ [_, ..]) = (rows, &self.of_node[node][..]) else {
+        let windows = &self.of_node[node];
+        let Ok([from, to]) = rows else {
             return 0;
         };
+        if windows.is_empty() {
+            return 0;
+        }
         to.resize(WINDOWS, 0);
         let mut change = 0;
         for &window in windows {
-            let (from, to) = (&mut from[usize::from(window)], &mut to[usize::from(window)]);
-            (*from, *to) = (*from - 1, *to + 1);
-            change += i32::from(*to == 1) - i32::from(*from == 0);
+            let window = usize::from(window);
+            from[window] -= 1;
+            to[window] += 1;
+            change += i32::from(to[window] == 1) - i32::from(from[window] == 0);
         }
         change
     }

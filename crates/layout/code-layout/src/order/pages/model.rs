@@ -3,20 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::random::Random;
-use crate::order::{Piece, Program, by_falling};
-
-/// A callee is tied to this many others of its caller, the next more often called.
-const SIBLINGS: usize = 5;
-/// Those ties together, as a share of the tie to the caller.
-const SIBLING_TIE: f64 = 0.7;
-/// The power to which counts are raised where they stand for closeness in time.
-pub(super) const DAMPING: f64 = 0.7;
-/// The prices of all nodes, each alone, where all calls being far costs 1.
-const PRICE_WEIGHT: f64 = 0.15;
-/// The bytes that an overhang keeps on its first page. A function's start runs most.
-const HEAD: u64 = 128;
-/// The same for a function larger than a page.
-const LARGE_HEAD: u64 = 768;
+use super::tuning::TUNING;
+use crate::order::program::{Piece, Program, by_falling};
 
 /// What joins a node to one other.
 #[derive(Debug, Clone, Copy, Default)]
@@ -42,17 +30,17 @@ pub(super) struct Node {
     pub(super) ties: f64,
     pub(super) links: Box<[Link]>,
     /// Running sums of the links' weights, to draw one.
-    odds: Box<[f32]>,
+    cumulative_weights: Box<[f32]>,
 }
 
 impl Node {
     /// A neighbour; the more closely linked, the likelier.
     pub(super) fn draw_neighbour(&self, random: &mut Random) -> Option<usize> {
-        let drawn = self.odds.last()? * random.fraction() as f32;
+        let drawn = self.cumulative_weights.last()? * random.fraction() as f32;
         let index = self
-            .odds
+            .cumulative_weights
             .partition_point(|&sum| sum < drawn)
-            .min(self.odds.len() - 1);
+            .min(self.cumulative_weights.len() - 1);
         Some(self.links[index].other as usize)
     }
 
@@ -66,17 +54,16 @@ impl Node {
     }
 }
 
-pub(super) struct Net {
+pub(super) struct Model {
     pub(super) nodes: Vec<Node>,
     pub(super) page: u64,
     /// The alignment of nearly all nodes, at which a page's first one is planned to start.
-    pub(super) grain: u64,
-    /// Makes [`Net::price`] comparable with shares of calls.
+    pub(super) usual_align: u64,
+    /// Makes [`Model::price`] comparable with shares of calls.
     scale: f64,
 }
 
-/// The share of each arc when counts are raised to `power`. A power below 1 trusts the profile
-/// less, since the next run will differ.
+/// The share of each arc when counts are raised to `power`.
 fn shares(program: &Program, power: f64) -> impl Fn(u64) -> f64 + use<> {
     let total: f64 = program
         .arcs
@@ -87,10 +74,14 @@ fn shares(program: &Program, power: f64) -> impl Fn(u64) -> f64 + use<> {
 }
 
 impl Node {
-    fn new(piece: Piece, page: u64, grain: u64) -> Self {
-        let size =
-            piece.size.max(1).next_multiple_of(piece.align) + piece.align.saturating_sub(grain);
-        let head = if size > page { LARGE_HEAD } else { HEAD };
+    fn new(piece: Piece, page: u64, usual_align: u64) -> Self {
+        let size = piece.size.max(1).next_multiple_of(piece.align)
+            + piece.align.saturating_sub(usual_align);
+        let head = if size > page {
+            TUNING.large_head_bytes
+        } else {
+            TUNING.head_bytes
+        };
         let head = head.min(page / 4).max(piece.align).min(size).min(page);
         Self {
             size,
@@ -105,42 +96,50 @@ impl Node {
             .map(|(other, link)| Link { other, ..link })
             .collect();
         self.ties = self.links.iter().map(|link| f64::from(link.tie)).sum();
-        let running = self.links.iter().scan(0.0, |sum, link| {
-            *sum += (link.tie + link.calls + link.called).sqrt();
-            Some(*sum)
-        });
-        self.odds = running.collect();
+        let mut sum = 0.0;
+        let mut cumulative_weights = Vec::with_capacity(self.links.len());
+        for link in &self.links {
+            sum += (link.tie + link.calls + link.called).sqrt();
+            cumulative_weights.push(sum);
+        }
+        self.cumulative_weights = cumulative_weights.into();
     }
 }
 
-impl Net {
+impl Model {
     pub(super) fn new(program: &Program, page: u64) -> Self {
         let pieces = &program.pieces[..program.hot];
-        let grain = by_falling(pieces, |piece| piece.align as f64)[pieces.len() / 10]
+        let usual_align = by_falling(pieces, |piece| piece.align as f64)[pieces.len() / 10]
             .align
             .min(page);
         let mut nodes: Vec<Node> = pieces
             .iter()
-            .map(|&piece| Node::new(piece, page, grain))
+            .map(|&piece| Node::new(piece, page, usual_align))
             .collect();
         let mut links = vec![BTreeMap::<u32, Link>::new(); program.hot];
         let mut join = |a: usize, b: usize, calls: f64, tie: f64| {
             let link = links[a].entry(b as u32).or_default();
-            (link.calls, link.tie) = (link.calls + calls as f32, link.tie + tie as f32);
+            link.calls += calls as f32;
+            link.tie += tie as f32;
             let link = links[b].entry(a as u32).or_default();
-            (link.called, link.tie) = (link.called + calls as f32, link.tie + tie as f32);
+            link.called += calls as f32;
+            link.tie += tie as f32;
         };
-        // A large page takes in the heavy calls anyway, so there the light ones decide.
-        let call_share = shares(program, if page <= 16 << 10 { 0.85 } else { DAMPING });
-        let tie_share = shares(program, DAMPING);
+        let call_share = shares(
+            program,
+            if page <= 16 << 10 {
+                TUNING.call_damping_small_pages
+            } else {
+                TUNING.damping
+            },
+        );
+        let tie_share = shares(program, TUNING.damping);
         for arcs in program.arcs.chunk_by(|a, b| a.from == b.from) {
             let arcs = by_falling(arcs, |arc| arc.count as f64);
             for (i, arc) in arcs.iter().enumerate() {
-                let (share, tie, size) = (
-                    call_share(arc.count),
-                    tie_share(arc.count),
-                    nodes[arc.from].size,
-                );
+                let share = call_share(arc.count);
+                let tie = tie_share(arc.count);
+                let size = nodes[arc.from].size;
                 if arc.from == arc.to {
                     nodes[arc.from].recursion = share;
                     continue;
@@ -156,16 +155,20 @@ impl Net {
                     .iter()
                     .rev()
                     .filter(|other| other.to != arc.from)
-                    .take(SIBLINGS)
+                    .take(TUNING.siblings)
                 {
-                    join(arc.to, sibling.to, 0.0, tie * SIBLING_TIE / SIBLINGS as f64);
+                    join(
+                        arc.to,
+                        sibling.to,
+                        0.0,
+                        tie * TUNING.sibling_tie / TUNING.siblings as f64,
+                    );
                 }
             }
         }
-        nodes
-            .iter_mut()
-            .zip(links)
-            .for_each(|(node, links)| node.set_links(links));
+        for (node, links) in nodes.iter_mut().zip(links) {
+            node.set_links(links);
+        }
         let alone: f64 = nodes
             .iter()
             .map(|node| (node.ties * node.size as f64).sqrt())
@@ -173,20 +176,21 @@ impl Net {
         Self {
             nodes,
             page,
-            grain,
+            usual_align,
             scale: if alone > 0.0 {
-                PRICE_WEIGHT / alone
+                TUNING.price_weight / alone
             } else {
                 0.0
             },
         }
     }
 
-    /// What it costs that `size` bytes are entered and left with the weight `border`.
+    /// What it costs that `size` bytes are entered and left with the weight `cut`.
     ///
     /// A page in constant use stays in the TLB, so a page's misses grow more slowly than its
     /// traffic: take the square root. A part of a page, among code as busy as itself, pays its share.
-    pub(super) fn price(&self, border: f64, size: u64) -> f64 {
-        self.scale * (border.max(0.0) * size as i64 as f64).sqrt()
+    pub(super) fn price(&self, cut: f64, size: u64) -> f64 {
+        // x86-64 converts a signed number in one instruction, and an unsigned one in several.
+        self.scale * (cut.max(0.0) * size as i64 as f64).sqrt()
     }
 }
