@@ -3,7 +3,8 @@
 use std::num::NonZeroUsize;
 
 use sample_profile::{
-    Context, Format, GccVersion, Merger, Overlap, Profile, ReadOptions, TrimOptions, WriteOptions,
+    Context, Format, GccVersion, Overlap, PartialMerger, Profile, ReadOptions, TrimOptions,
+    WriteOptions,
 };
 
 use crate::inputs::{read, read_all};
@@ -14,11 +15,12 @@ fn encode(profile: &Profile, options: &WriteOptions) -> Option<Vec<u8>> {
 }
 
 fn partial(inputs: &[&[u8]]) -> Option<Vec<u8>> {
-    let (mut merger, mut bytes) = (Merger::for_part(ReadOptions::new()), Vec::new());
+    let mut merger = PartialMerger::new(ReadOptions::new());
     for input in inputs {
         merger.add(*input, 1).ok()?;
     }
-    merger.write_partial(&mut bytes).ok().map(|()| bytes)
+    let mut bytes = Vec::new();
+    merger.write(&mut bytes).ok().map(|()| bytes)
 }
 
 pub(crate) fn run(data: &[u8]) {
@@ -30,8 +32,17 @@ pub(crate) fn run(data: &[u8]) {
         Profile::read(&partial(&[data]).expect("it was read once")[..]).expect("we wrote it");
     assert!(again == profile, "a partial result changed the profile");
     let _ = (Overlap::new(&profile, &again, 1, 1), profile.call_edges());
-    let _ = [Format::Text, Format::Gcc12]
-        .map(|format| profile.encoded_size(&WriteOptions::new(format)));
+    for format in [Format::Text, Format::Gcc12] {
+        // Text can be far larger than its input, so only what is small is read back.
+        let options = WriteOptions::new(format);
+        if profile
+            .encoded_size(&options)
+            .is_ok_and(|size| size < 1 << 20)
+        {
+            let bytes = encode(&profile, &options).expect("it was written once");
+            Profile::read(&bytes[..]).expect("we wrote it");
+        }
+    }
     profile.trim_cold_contexts(&TrimOptions::new(3).keep_last_frames(NonZeroUsize::MIN));
     if profile.nest_with_base_profiles(1 << 20).is_err() {
         return;

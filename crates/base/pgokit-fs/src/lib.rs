@@ -2,6 +2,7 @@
 
 mod atomic;
 mod error;
+mod failure;
 mod guard;
 mod inputs;
 mod kind;
@@ -15,6 +16,7 @@ mod walk;
 
 pub use atomic::{AtomicFile, write_atomic};
 pub use error::{Error, ErrorKind};
+pub use failure::FailureMode;
 pub use guard::{OutputGuard, OutputLocks};
 pub use inputs::{InputList, PassedOver};
 pub use kind::FileKind;

@@ -2,6 +2,12 @@
 
 #[cfg(feature = "demangle")]
 mod demangle;
+#[cfg(feature = "select")]
+mod error;
+#[cfg(feature = "select")]
+mod pattern;
+#[cfg(feature = "select")]
+mod renames;
 mod suffix;
 
 use md5::{Digest, Md5};
@@ -9,6 +15,12 @@ use md5::{Digest, Md5};
 #[cfg(feature = "demangle")]
 pub use demangle::demangle;
 pub use suffix::{Suffix, canonical_name, source_name};
+#[cfg(feature = "select")]
+pub use {
+    error::{Error, ErrorKind},
+    pattern::{NameFilter, Pattern},
+    renames::{Rename, parse_renames},
+};
 
 /// LLVM's identifier for a function: the first eight bytes of the MD5 of its name (`MD5Hash`).
 #[inline]

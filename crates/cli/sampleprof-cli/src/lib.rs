@@ -1,10 +1,8 @@
 //! The `sampleprof` command: flags in, calls to the sample-profile libraries out.
 
-mod columns;
 mod generate;
 mod merge;
 mod overlap;
-mod pattern;
 mod profile_io;
 mod record;
 mod refused;
@@ -57,7 +55,19 @@ enum Command {
 
 /// The command's definition, for help, completions and man pages.
 pub fn command() -> clap::Command {
-    llvm_style::relax(Cli::command(), &["record", "html", "report-json"])
+    let own = [
+        "record",
+        "html",
+        "json",
+        "report-json",
+        "gcc-version",
+        "keep-version",
+    ];
+    // LLVM has `--binary` in llvm-profgen, but not in `llvm-profdata show`.
+    let refuse_repeats =
+        |binary: clap::Arg| binary.overrides_with(clap::builder::Resettable::Reset);
+    llvm_style::relax(Cli::command(), &own)
+        .mut_subcommand("show", |show| show.mut_arg("binary", refuse_repeats))
 }
 
 /// Runs the command. The first of `args` is the program's name; if that is `llvm-profgen`, with
@@ -80,8 +90,10 @@ pub fn run(mut args: Vec<OsString>) -> ExitCode {
     {
         Ok(cli) => cli,
         Err(error) => {
-            return refused::explain(&error)
-                .map_or_else(|| TOOL.reject(&error), |reason| TOOL.finish(Err(reason)));
+            return match refused::explain(&error) {
+                Some(reason) => TOOL.finish(Err(reason)),
+                None => TOOL.reject(&error),
+            };
         }
     };
     let stopwatch = &mut cli.common.apply();

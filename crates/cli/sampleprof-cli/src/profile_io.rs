@@ -1,11 +1,12 @@
 //! Reading and writing profiles by path.
 
-use std::io;
 use std::path::Path;
 
-use anyhow::Result;
-use pgokit_cli::{Progress, input_error, open_input, warn, write_output};
-use sample_profile::{ErrorKind, Limits, Merger, Profile, ReadOptions, WriteOptions};
+use anyhow::{Result, anyhow};
+use pgokit_cli::{Progress, input_error, is_standard_stream, warn, write_output};
+use sample_profile::{
+    DiscriminatorPass, ErrorKind, Input, Limits, Merger, Profile, ReadOptions, WriteOptions,
+};
 
 #[derive(clap::Args)]
 #[command(about = None, long_about = None, next_help_heading = "Reading")]
@@ -29,67 +30,83 @@ pub(crate) struct ReadArgs {
     no_limits: bool,
 }
 
-/// Each pass, as the number of low bits in use by then.
-#[derive(Clone, Copy, clap::ValueEnum)]
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 #[value(rename_all = "verbatim")]
 #[allow(clippy::enum_variant_names, reason = "these are LLVM's names")]
 enum Pass {
-    Base = 8,
-    Pass1 = 14,
-    Pass2 = 20,
-    Pass3 = 26,
-    PassLast = 32,
+    Base,
+    Pass1,
+    Pass2,
+    Pass3,
+    PassLast,
 }
 
 impl ReadArgs {
-    pub(crate) fn options(&self) -> ReadOptions {
-        let limits = if self.no_limits {
+    pub(crate) fn limits(&self) -> Limits {
+        if self.no_limits {
             Limits::none()
         } else {
             Limits::default()
-        };
-        ReadOptions::new()
-            .limits(limits)
-            .flow_sensitive(self.profile_isfs)
-            .discriminator_bits(self.fs_discriminator_pass as u32)
+        }
     }
 
-    /// How many counts nesting may copy, for inputs of this size in all.
-    pub(crate) fn max_copies(&self, bytes: u64) -> usize {
-        match usize::try_from(bytes) {
-            Ok(bytes) if !self.no_limits => bytes.saturating_mul(64).max(1 << 16),
-            _ => usize::MAX,
-        }
+    pub(crate) fn options(&self) -> ReadOptions {
+        let pass = match self.fs_discriminator_pass {
+            Pass::Base => DiscriminatorPass::Base,
+            Pass::Pass1 => DiscriminatorPass::Pass1,
+            Pass::Pass2 => DiscriminatorPass::Pass2,
+            Pass::Pass3 => DiscriminatorPass::Pass3,
+            Pass::PassLast => DiscriminatorPass::Last,
+        };
+        ReadOptions::new()
+            .limits(self.limits())
+            .flow_sensitive(self.profile_isfs)
+            .discriminator_pass(pass)
+    }
+
+    /// Fails if the flags needed a kind of profile that `profile` is not.
+    pub(crate) fn check(&self, profile: &Profile) -> Result<()> {
+        let is_unused =
+            self.fs_discriminator_pass != Pass::PassLast && !profile.is_flow_sensitive();
+        let needed = "a flow-sensitive profile; --profile-isfs says that a text or binary one is";
+        crate::refused::refuse_if(is_unused, "fs-discriminator-pass", needed)
+    }
+
+    pub(crate) fn read(&self, path: &Path) -> Result<Profile> {
+        let profile = read_profile(path, self.options())?;
+        self.check(&profile)?;
+        Ok(profile)
     }
 }
 
-/// `error`, as one in the file at `path`.
-pub(crate) fn in_file(path: &Path, error: &sample_profile::Error) -> anyhow::Error {
-    let way_out = if matches!(error.kind(), ErrorKind::Limit { .. }) {
-        "; if you trust the file, pass --no-limits"
-    } else {
-        ""
+/// The library's error, with the flag that gets past it.
+pub(crate) fn explain(error: sample_profile::Error) -> anyhow::Error {
+    let way_out = match error.kind() {
+        ErrorKind::Limit { .. } => "; if you trust the input, pass --no-limits",
+        ErrorKind::MostlyMismatched { .. } => {
+            "; --keep-version=last keeps the build that comes last, and --keep-version=first the first"
+        }
+        _ => "",
     };
-    input_error(
-        path,
-        error.position(),
-        format_args!("{}{way_out}", error.kind()),
-    )
+    let cause = format!("{}{way_out}", error.kind());
+    match error.path() {
+        Some(path) => input_error(path, error.position(), cause),
+        None => anyhow!(cause),
+    }
 }
 
 pub(crate) fn read_profile(path: &Path, options: ReadOptions) -> Result<Profile> {
-    let (mut merger, progress) = (Merger::new(options), Progress::stream("reading"));
-    for warning in merger
-        .add(progress.reader(open_input(path)?), 1)
-        .map_err(|error| in_file(path, &error))?
-    {
-        warn(format_args!("{}: {warning}", path.display()));
-    }
+    let input = if is_standard_stream(path) {
+        Input::reader(std::io::stdin()).name(path)
+    } else {
+        Input::file(path)
+    };
+    let progress = Progress::stream("reading");
+    let mut merger = Merger::new(options.progress(progress.callback()));
+    merger.add_all([input], warn).map_err(explain)?;
     Ok(merger.finish())
 }
 
 pub(crate) fn write_profile(path: &Path, profile: &Profile, options: &WriteOptions) -> Result<()> {
-    write_output(path, |out| {
-        Ok(profile.write(out, options).map_err(io::Error::from)?)
-    })
+    write_output(path, |out| profile.write(out, options).map_err(explain))
 }

@@ -1,6 +1,8 @@
-//! The flags of llvm-profdata and llvm-profgen that we do not have, each refused by name and with the reason.
+//! Flags that are refused by name and with the reason: those of llvm-profdata and llvm-profgen that
+//! we do not have, and those that would have no effect.
 
 use clap::error::{ContextKind, ContextValue};
+use pgokit_cli::usage_error;
 
 const INSTRUMENTATION: &[&str] = &[
     "instr",
@@ -38,21 +40,32 @@ const INSTRUMENTATION: &[&str] = &[
     "zero-counter-threshold",
 ];
 
+/// Refuses `--FLAG` if it `is_unused` for lack of what is `needed`.
+pub(crate) fn refuse_if(is_unused: bool, flag: &str, needed: &str) -> anyhow::Result<()> {
+    if is_unused {
+        return Err(usage_error(format!(
+            "--{flag} has no effect without {needed}"
+        )));
+    }
+    Ok(())
+}
+
 /// A better message than clap's, if what it did not know is one of these flags or commands.
 pub(crate) fn explain(error: &clap::Error) -> Option<anyhow::Error> {
-    let ContextValue::String(word) = error
+    let unknown = error
         .get(ContextKind::InvalidArg)
-        .or(error.get(ContextKind::InvalidSubcommand))?
-    else {
+        .or(error.get(ContextKind::InvalidSubcommand));
+    let Some(ContextValue::String(word)) = unknown else {
         return None;
     };
     let name = word.trim_start_matches('-').split('=').next()?;
     if let Some(reason) = crate::generate::unsupported::reason(name) {
-        return Some(pgokit_cli::usage_error(format!(
-            "--{name} is not supported: {reason}"
-        )));
+        return Some(usage_error(format!("--{name} is not supported: {reason}")));
     }
-    INSTRUMENTATION.contains(&name).then(|| {
-        pgokit_cli::usage_error(format!("{word} is not supported: it is for instrumentation and memory profiles, which LLVM's own llvm-profdata handles"))
-    })
+    if !INSTRUMENTATION.contains(&name) {
+        return None;
+    }
+    Some(usage_error(format!(
+        "{word} is not supported: it is for instrumentation and memory profiles, which LLVM's own llvm-profdata handles"
+    )))
 }

@@ -3,6 +3,7 @@
 use std::num::NonZeroUsize;
 
 use sample_profile::Summary;
+pub use sample_profile::Threshold;
 
 /// How a profile is made. Start from the default and change fields.
 #[derive(Clone, Debug)]
@@ -95,25 +96,6 @@ pub enum AddressBase {
     FirstSegment,
     /// Nothing: they are link-time addresses.
     Zero,
-}
-
-/// A count that divides hot from cold.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Threshold {
-    /// This count.
-    Count(u64),
-    /// The lowest count among the hottest lines that hold this share, per million, of all counts.
-    Share(u32),
-}
-
-impl Threshold {
-    pub(crate) fn of(self, summary: &Summary) -> u64 {
-        match self {
-            Self::Count(count) => count,
-            Self::Share(share) => summary.threshold(share).unwrap_or(0),
-        }
-    }
 }
 
 /// The pre-inliner's budgets. Sizes are bytes of machine code.

@@ -32,9 +32,11 @@ fn profile() -> Profile {
 }
 
 fn main() {
-    let (mut criterion, profile) = (Criterion::default().configure_from_args(), profile());
+    let mut criterion = Criterion::default().configure_from_args();
+    let profile = profile();
     for (name, format) in [("text", Format::Text), ("extbinary", Format::Extbinary)] {
-        let (options, mut bytes) = (WriteOptions::new(format), Vec::new());
+        let options = WriteOptions::new(format);
+        let mut bytes = Vec::new();
         profile.write(&mut bytes, &options).unwrap();
         let mut group = criterion.benchmark_group(name);
         group.throughput(Throughput::Bytes(bytes.len() as u64));

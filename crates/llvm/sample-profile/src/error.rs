@@ -1,6 +1,6 @@
 //! The crate's error type.
 
-use std::{fmt, io};
+use std::io;
 
 use pgokit_parse::Position;
 
@@ -9,8 +9,8 @@ use pgokit_parse::Position;
 #[non_exhaustive]
 pub enum ErrorKind {
     /// Reading or writing failed.
-    #[error(transparent)]
-    Io(io::Error),
+    #[error("{0}")]
+    Io(#[from] io::Error),
     /// The input is not a sample profile at all.
     #[error("not a sample profile: {0}")]
     Unrecognized(&'static str),
@@ -26,7 +26,7 @@ pub enum ErrorKind {
     /// The input breaks the rules of its format.
     #[error("{0}")]
     Malformed(String),
-    /// The input goes past a limit, such as one of the [`Limits`](crate::Limits).
+    /// The input or the output goes past one of the [`Limits`](crate::Limits).
     #[error("past the limit of {limit} {unit}")]
     #[non_exhaustive]
     Limit {
@@ -44,31 +44,47 @@ pub enum ErrorKind {
         /// The kind of the other.
         expected: &'static str,
     },
+    /// A merge was given no inputs.
+    #[error("there are no input files")]
+    NoInputs,
+    /// Every input of a merge was skipped.
+    #[error("none of the inputs could be read")]
+    NoReadableInput,
+    /// The inputs come from several builds, and keeping the first would drop most of the data.
+    /// [`MergeOptions::keep_version`](crate::MergeOptions::keep_version) chooses one.
+    #[error(
+        "the inputs come from different builds, and keeping the first would drop {percent:.1}% of the samples and most of the samples of {outweighed} of {functions} functions"
+    )]
+    #[non_exhaustive]
+    MostlyMismatched {
+        /// The share of all samples that would be dropped.
+        percent: f64,
+        /// How many functions would lose more samples than they keep.
+        outweighed: usize,
+        /// How many functions there are.
+        functions: usize,
+    },
     /// The output format cannot hold the profile.
     #[error("{0}")]
     Unwritable(String),
 }
 
-/// An [`ErrorKind`] and, for bad input, where it is.
-#[derive(Debug)]
-pub struct Error(Box<(ErrorKind, Option<Position>)>);
+pgokit_parse::error_type! {
+    /// An [`ErrorKind`] and, for bad input, where it is.
+    pub struct Error(ErrorKind);
+}
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
 impl Error {
-    /// The cause.
-    pub fn kind(&self) -> &ErrorKind {
-        &self.0.0
-    }
-
-    /// The line or offset in the input.
-    pub fn position(&self) -> Option<Position> {
-        self.0.1
-    }
-
     #[cold]
     pub(crate) fn malformed(message: impl Into<String>) -> Self {
         ErrorKind::Malformed(message.into()).into()
+    }
+
+    #[cold]
+    pub(crate) fn malformed_at(offset: u64, message: impl Into<String>) -> Self {
+        Self::malformed(message).at_offset(offset)
     }
 
     #[cold]
@@ -76,39 +92,17 @@ impl Error {
         ErrorKind::Limit { limit, unit }.into()
     }
 
-    pub(crate) fn at(mut self, position: Position) -> Self {
-        self.0.1 = Some(position);
-        self
-    }
-
-    pub(crate) fn at_offset(self, offset: u64) -> Self {
-        self.at(Position::Offset(offset))
+    #[cold]
+    pub(crate) fn unwritable(message: impl Into<String>) -> Self {
+        ErrorKind::Unwritable(message.into()).into()
     }
 
     /// Turns a line within a block into a line within the file.
     pub(crate) fn after_lines(self, lines: u64) -> Self {
         match self.position() {
-            Some(Position::Line(line)) => self.at(Position::Line(lines + line)),
+            Some(Position::Line(line)) => self.at_line(lines + line),
             _ => self,
         }
-    }
-}
-
-impl fmt::Display for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.position() {
-            Some(position) => write!(f, "{position}: {}", self.kind()),
-            None => self.kind().fmt(f),
-        }
-    }
-}
-
-impl std::error::Error for Error {}
-
-impl From<ErrorKind> for Error {
-    #[cold]
-    fn from(kind: ErrorKind) -> Self {
-        Self(Box::new((kind, None)))
     }
 }
 
@@ -121,16 +115,44 @@ impl From<io::Error> for Error {
 impl From<pgokit_parse::Error> for Error {
     #[cold]
     fn from(error: pgokit_parse::Error) -> Self {
-        Self::malformed(error.kind().to_string()).at_offset(error.offset())
+        Self::malformed_at(error.offset(), error.kind().to_string())
+    }
+}
+
+impl From<pgokit_symbol::Error> for Error {
+    fn from(error: pgokit_symbol::Error) -> Self {
+        let own = Self::malformed(error.kind().to_string());
+        match error.position() {
+            Some(position) => own.at(position),
+            None => own,
+        }
+    }
+}
+
+impl From<pgokit_fs::Error> for Error {
+    fn from(error: pgokit_fs::Error) -> Self {
+        let path = error.path().map(ToOwned::to_owned);
+        let position = error.position();
+        let mut own = match error.into_kind() {
+            pgokit_fs::ErrorKind::Io(cause) => Self::from(cause),
+            other => Self::malformed(other.to_string()),
+        };
+        if let Some(position) = position {
+            own = own.at(position);
+        }
+        if let Some(path) = path {
+            own = own.in_file(path);
+        }
+        own
     }
 }
 
 impl From<Error> for io::Error {
-    /// Gives back the `io::Error` inside, if there is one, so that its kind is not lost.
+    /// Keeps the kind of the `io::Error` inside, if there is one.
     fn from(error: Error) -> Self {
-        match *error.0 {
-            (ErrorKind::Io(error), _) => error,
-            other => io::Error::other(Error(Box::new(other))),
+        match error.kind() {
+            ErrorKind::Io(cause) => io::Error::new(cause.kind(), error),
+            _ => io::Error::other(error),
         }
     }
 }

@@ -1,23 +1,45 @@
 #![doc = include_str!("../README.md")]
 
+mod analysis;
 mod error;
 mod format;
 mod merge;
 mod model;
-mod overlap;
-mod parallel;
+mod print;
+pub mod report;
+mod spares;
+mod spelling;
 mod storage;
-mod summary;
 mod transform;
 
+pub use analysis::call_edges::CallEdge;
+pub use analysis::overlap::{FunctionOverlap, Overlap, Tally};
+pub use analysis::thresholds::{Threshold, Thresholds};
+pub use analysis::trim_curve::{TrimCurve, TrimPoint};
 pub use error::{Error, ErrorKind};
-pub use format::{Format, GccVersion, Limits, ReadOptions, Section, WriteOptions, sections};
-pub use merge::{Input, Merger, Warning, WarningKind};
-pub use model::{
-    Attributes, CallEdge, Context, Function, Line, Location, Name, Profile, ProfileBuilder, Record,
-    RecordId,
-};
-pub use overlap::{FunctionOverlap, Overlap, Tally};
+pub use format::binary::section::{Section, sections};
+pub use format::limits::Limits;
+pub use format::losses::Loss;
+pub use format::read_options::{DiscriminatorPass, ReadOptions};
+pub use format::write_options::{Format, GccVersion, WriteOptions};
+pub use merge::input::Input;
+pub use merge::merger::{Merger, PartialMerger};
+pub use merge::notice::{MismatchLoss, Notice, Warning, WarningKind};
+pub use merge::options::{ColdContexts, Layout, MergeOptions};
+pub use merge::steps::{Merged, merge};
+pub use merge::versions::KeepVersion;
+pub use model::builder::{ProfileBuilder, RecordId};
+pub use model::context::Context;
+pub use model::location::Location;
+pub use model::name::Name;
+pub use model::profile::{Function, Profile};
+pub use model::record::{Attributes, Line, Record};
+pub use model::summary::{Cutoff, Summary};
+pub use pgokit_fs::{FailureMode, InputList};
+pub use pgokit_parallel::Progress;
 pub use pgokit_parse::Position;
-pub use summary::{Cutoff, Summary};
-pub use transform::TrimOptions;
+pub use pgokit_symbol::{NameFilter, Pattern};
+pub use print::overlap::OverlapTextOptions;
+pub use print::show::{Listing, ShowOptions};
+pub use print::tables::write_section_table;
+pub use transform::trim::TrimOptions;

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from .tool import FleetError
 
 # These act on each input as it is read. Given again further up, they would act twice.
-READING_WITH_VALUE = {"-r", "--remapping-file", "--failure-mode", "--fs-discriminator-pass"}
+READING_WITH_VALUE = {"-r", "--remapping-file", "--fs-discriminator-pass"}
 READING = {"--profile-isfs"}
 EVERY_STAGE = {"--skip-bad", "--no-limits"}
 # The driver gives these itself.
@@ -21,6 +21,8 @@ class Stages:
     leaves: list[str] = field(default_factory=list)
     middle: list[str] = field(default_factory=list)
     root: list[str] = field(default_factory=list)
+    # The flags among the leaves' that change an input as it is read.
+    rewriting: list[str] = field(default_factory=list)
 
 
 def respell(word: str) -> str:
@@ -30,19 +32,23 @@ def respell(word: str) -> str:
 
 def sort_into_stages(flags: Sequence[str]) -> Stages:
     """Trimming, thresholds and the output format must see all the data, so they go to the root."""
-    stages, words = Stages(), iter(flags)
+    stages = Stages()
+    words = iter(flags)
     for word in words:
         name, equals, value = word.partition("=")
         if name in RESERVED:
             raise FleetError(f"{name} cannot be used here: name every input in --list")
-        if name in READING_WITH_VALUE:
+        if name == "--failure-mode":
             value = value if equals else next(words, "")
             stages.leaves += [name, value]
-            if (name, value) == ("--failure-mode", "warn"):
-                # Only the last merge can tell that there was no good input at all.
-                stages.root += [name, value]
+            # Only the last merge can tell that there was no good input at all.
+            stages.root += [name, value]
+        elif name in READING_WITH_VALUE:
+            stages.leaves += [name, value if equals else next(words, "")]
+            stages.rewriting.append(name)
         elif name in READING:
             stages.leaves.append(word)
+            stages.rewriting.append(name)
         elif name in EVERY_STAGE:
             for stage in (stages.leaves, stages.middle, stages.root):
                 stage.append(word)

@@ -43,6 +43,11 @@ class Tool:
             raise FleetError(f"{self.name} is not in {where}; install pgokit or give --bin-dir")
         return [str(Path(program).absolute()), "merge", *flags]
 
+    def input_path(self, line: bytes) -> Path:
+        """The file on one line of `--dump-input-file-list`, where sampleprof puts a weight first."""
+        path = line.partition(b",")[2] if self.name == "sampleprof" else line
+        return Path(os.fsdecode(path))
+
     def merge_part(self, packed_list: bytes, flags: Sequence[str]) -> Outcome:
         """Merges the files in one compressed part of the list."""
         with tempfile.TemporaryDirectory(prefix="pgokit-fleet-") as scratch:

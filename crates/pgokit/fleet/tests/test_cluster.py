@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 import unittest
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from pgokit_fleet.cluster import connect
@@ -106,6 +107,35 @@ class FleetTest(unittest.TestCase):
             self.assertEqual(done.returncode, 1)
             self.assertIn(f"error: {culprit}:", done.stderr)
         self.assertEqual((self.folder / "kept").read_text(), "old")
+
+    def test_a_folder_does_not_yield_the_output(self) -> None:
+        (self.folder / "week").mkdir()
+        (self.folder / "week" / "a").write_text("f:5:0\n")
+        (self.folder / "week.list").write_text("week")
+        for _ in range(2):
+            self.call(DRIVER, f"sample --list week.list -o week/all --text {self.on_cluster()}")
+            self.assertEqual((self.folder / "week" / "all").read_text(), "f:5:0\n")
+
+    def test_merges_onto_one_file_lose_no_update(self) -> None:
+        (self.folder / "sum").write_text("f:100:0\n")
+        (self.folder / "new").write_text("f:1:0\n")
+        (self.folder / "sum.list").write_text("new\nsum\n2,new")
+        words = f"sample --list sum.list -o sum --text --failure-mode=all {self.on_cluster()}"
+        with ThreadPoolExecutor() as pool:
+            list(pool.map(self.call, [DRIVER] * 3, [words] * 3))
+        self.assertEqual((self.folder / "sum").read_text(), "f:109:0\n")
+        (self.folder / "sum").write_text("f:100:0\n damaged\n")
+        self.assertIn("error: sum:2", self.call(DRIVER, words).stderr)
+
+    def test_bad_outputs_and_repeated_flags_are_refused_before_any_work(self) -> None:
+        for words, cause in [
+            ("-o sample.list", "would overwrite this input"),
+            ("-o 0.prof", "an ART profile"),
+            ("-o a -o b", "only once"),
+        ]:
+            done = self.call(DRIVER, f"sample --list sample.list {words} {self.on_cluster()}")
+            self.assertNotEqual(done.returncode, 0)
+            self.assertIn(cause, done.stderr)
 
     def test_a_worker_killed_in_mid_run_changes_nothing(self) -> None:
         # This stand-in for the binary kills the worker that runs it, at the part with `25.prof`.

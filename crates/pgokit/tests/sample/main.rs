@@ -1,7 +1,11 @@
 //! `sampleprof`, run as its users run it.
 
+#[path = "../common/flags.rs"]
+mod flags;
 mod generate;
+mod profile_flags;
 mod profiles;
+mod safety;
 
 #[test]
 fn knows_its_version() {

@@ -6,17 +6,17 @@ use std::process::{Command, Output};
 
 use insta_cmd::assert_cmd_snapshot;
 
-fn fixtures() -> PathBuf {
+pub(crate) fn fixtures() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../../fixtures/sample")
 }
 
-fn sampleprof(folder: &Path, args: &str) -> Command {
+pub(crate) fn sampleprof(folder: &Path, args: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_sampleprof"));
     command.current_dir(folder).args(args.split_whitespace());
     command
 }
 
-fn run(files: &[(&str, &str)], args: &str) -> (tempfile::TempDir, Output) {
+pub(crate) fn run(files: &[(&str, &str)], args: &str) -> (tempfile::TempDir, Output) {
     let folder = tempfile::tempdir().unwrap();
     for (name, text) in files {
         fs::create_dir_all(folder.path().join(name).parent().unwrap()).unwrap();
@@ -26,7 +26,7 @@ fn run(files: &[(&str, &str)], args: &str) -> (tempfile::TempDir, Output) {
     (folder, output)
 }
 
-fn text(bytes: &[u8]) -> &str {
+pub(crate) fn text(bytes: &[u8]) -> &str {
     str::from_utf8(bytes).unwrap()
 }
 

@@ -164,7 +164,8 @@ impl ProfileFlags {
         options.cold_context_depth = self.csprof_max_cold_context_depth;
         options.trim_cold = self.trim_cold_profile;
         options.nest = self.gen_cs_nested_profile;
-        (options.hot, options.cold) = self.thresholds.rules();
+        options.hot = self.thresholds.hot();
+        options.cold = self.thresholds.cold();
         options
     }
 

@@ -11,7 +11,7 @@ use sample_profile::Position;
 
 use super::flags::{OutputFormat, ProfileFlags};
 use crate::profile_io::write_profile;
-use crate::report::{ProfileReport, TrimCurve};
+use crate::report::write_profile_reports;
 
 /// With fewer timer samples than this, most blocks of a real program get none.
 const ENOUGH_TICKS: u64 = 5000;
@@ -119,13 +119,9 @@ pub(crate) fn deliver(
         anyhow::bail!("every function is below the cold threshold, so the profile would be empty");
     }
     write_profile(output, profile, &flags.write_options())?;
-    let curve = TrimCurve::if_wanted(report, profile, || {
-        flags.thresholds.cold(|| profile.summary())
-    });
-    let summary = ProfileReport::new(profile, output).with_curve(curve);
-    summary.write(report)?;
+    write_profile_reports(report, profile, output, flags.thresholds.thresholds())?;
     let mut text = Vec::new();
-    summary.write_overview(&mut text)?;
+    sample_profile::report::write_overview(&mut text, profile)?;
     note(String::from_utf8_lossy(text.trim_ascii_end()));
     if !is_standard_stream(output) {
         note(next_build(generated, flags.format, output)?);

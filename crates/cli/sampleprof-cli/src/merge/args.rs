@@ -4,10 +4,17 @@ use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use pgokit_cli::{ReportArgs, warn};
-use sample_profile::{Format, GccVersion, Profile, WriteOptions};
+use anyhow::Result;
+use pgokit_cli::{ReportArgs, file_error, read_text, usage_error, warn};
+use pgokit_fs::{InputList, ListSyntax, ListedInput};
+use sample_profile::{
+    ColdContexts, FailureMode, Format, KeepVersion, Layout, MergeOptions, NameFilter, Pattern,
+    ReadOptions, WriteOptions,
+};
 
-use crate::profile_io::ReadArgs;
+use super::format_args::FormatArgs;
+use crate::profile_io::{ReadArgs, explain};
+use crate::refused::refuse_if;
 use crate::thresholds::ThresholdArgs;
 
 /// Add profiles up, trim them, and convert between formats
@@ -21,19 +28,23 @@ Examples:
 pub(crate) struct Args {
     /// Profiles, folders of profiles, or `-` for standard input
     #[arg(value_name = "INPUT")]
-    pub(super) inputs: Vec<PathBuf>,
+    inputs: Vec<PathBuf>,
     /// An input whose counts are multiplied by WEIGHT
     #[arg(long, value_name = "WEIGHT,INPUT")]
-    pub(super) weighted_input: Vec<OsString>,
+    weighted_input: Vec<OsString>,
     /// A list of inputs, one `[WEIGHT,]INPUT` a line
     #[arg(short = 'f', long, value_name = "LIST")]
-    pub(super) input_files: Option<PathBuf>,
+    input_files: Option<PathBuf>,
     /// Print the inputs and their weights instead of merging them
     #[arg(long)]
     pub(super) dump_input_file_list: bool,
     /// When unreadable inputs make the merge fail
     #[arg(long, value_name = "MODE", default_value = "any")]
-    pub(super) failure_mode: FailureMode,
+    failure_mode: Failure,
+    /// Which version of a function to keep if the inputs come from several builds [default: the
+    /// first, unless that drops most of the samples]
+    #[arg(long, value_name = "WHICH", conflicts_with = "write_partial")]
+    keep_version: Option<Version>,
     /// Rename functions, by lines of `OLD NEW`
     #[arg(short, long, value_name = "FILE")]
     pub(super) remapping_file: Option<PathBuf>,
@@ -43,14 +54,15 @@ pub(crate) struct Args {
     /// Write a partial result, which a later merge takes in place of these inputs
     #[arg(long, conflicts_with_all = ["FormatArgs", "ShapeArgs", "ThresholdArgs", "ReportArgs"])]
     pub(super) write_partial: bool,
+    // LLVM takes this for sample profiles too, and it does nothing there either.
     #[arg(long, hide = true)]
-    pub(super) sparse: bool,
+    sparse: bool,
     #[command(flatten)]
     pub(super) reports: ReportArgs,
     #[command(flatten)]
     pub(super) output_format: FormatArgs,
     #[command(flatten)]
-    pub(super) shape: ShapeArgs,
+    shape: ShapeArgs,
     #[command(flatten)]
     pub(super) thresholds: ThresholdArgs,
     #[command(flatten)]
@@ -58,7 +70,7 @@ pub(crate) struct Args {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-pub(super) enum FailureMode {
+enum Failure {
     /// If any is unreadable
     Any,
     /// If all are; others are skipped with a warning
@@ -68,7 +80,7 @@ pub(super) enum FailureMode {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-pub(super) enum Layout {
+enum Shape {
     /// Contexts become inlinees
     Nest,
     /// Contexts and inlinees become top-level functions
@@ -77,149 +89,194 @@ pub(super) enum Layout {
 
 #[derive(clap::Args)]
 #[command(about = None, long_about = None, next_help_heading = "Trimming and filtering")]
-pub(super) struct ShapeArgs {
+struct ShapeArgs {
     /// Cut cold contexts down to their last frames and add them up
     #[arg(long)]
-    pub(super) sample_merge_cold_context: bool,
+    sample_merge_cold_context: bool,
     /// Drop cold contexts
     #[arg(long)]
-    pub(super) sample_trim_cold_context: bool,
+    sample_trim_cold_context: bool,
     /// How many frames a cold context keeps [default: 1]
     #[arg(long, value_name = "K", visible_alias = "sample-keep-last-k-frames")]
-    pub(super) sample_frame_depth_for_cold_context: Option<NonZeroUsize>,
+    sample_frame_depth_for_cold_context: Option<NonZeroUsize>,
     /// Change the profile's shape
     #[arg(long, value_name = "LAYOUT")]
-    pub(super) convert_sample_profile_layout: Option<Layout>,
+    convert_sample_profile_layout: Option<Shape>,
     /// When nesting, also add each inlinee to its own function
     #[arg(long)]
-    pub(super) generate_merged_base_profiles: bool,
+    generate_merged_base_profiles: bool,
     /// Keep only the functions that match this POSIX extended expression
     #[arg(long, value_name = "REGEX")]
-    pub(super) function: Option<String>,
+    function: Option<String>,
     /// Drop the functions that match
     #[arg(long, value_name = "REGEX")]
-    pub(super) no_function: Option<String>,
+    no_function: Option<String>,
     /// Drop the coldest functions until the output fits; 0 is no limit
     #[arg(long, value_name = "BYTES")]
-    pub(super) output_size_limit: Option<u64>,
+    output_size_limit: Option<u64>,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Version {
-    /// `407*`, which clang and llvm-profdata read
-    Legacy,
-    #[value(name = "1")]
-    One,
-    #[value(name = "2")]
-    Two,
+    /// That of the first input that has the function, as in LLVM
+    First,
+    /// The last new one, which for inputs in order of age is the newest build's
+    Last,
 }
 
-const FORMATS: [&str; 5] = ["extbinary", "binary", "text", "gcc", "gcc12"];
-
-#[derive(clap::Args)]
-#[command(about = None, long_about = None, next_help_heading = "Output format")]
-pub(super) struct FormatArgs {
-    /// LLVM's extensible binary format (the default)
-    #[arg(long, overrides_with_all = FORMATS)]
-    extbinary: bool,
-    /// LLVM's plain binary format
-    #[arg(long, overrides_with_all = FORMATS)]
-    binary: bool,
-    /// LLVM's text format
-    #[arg(long, overrides_with_all = FORMATS)]
-    text: bool,
-    /// GCC's AutoFDO format, with every count kept
-    #[arg(long, overrides_with_all = FORMATS)]
-    gcc: bool,
-    /// AutoFDO for GCC 12's -fauto-profile: version 2, one count a line
-    #[arg(long, overrides_with_all = FORMATS)]
-    gcc12: bool,
-    /// The version that --gcc writes [default: legacy]
-    #[arg(long, value_name = "VERSION")]
-    gcc_version: Option<Version>,
-    /// Store MD5 hashes instead of names (extbinary)
-    #[arg(long)]
-    use_md5: bool,
-    /// Compress (extbinary)
-    #[arg(long)]
-    compress_all_sections: bool,
-    /// Set functions without inlinees apart (extbinary, text)
-    #[arg(long)]
-    split_layout: bool,
-    /// Mark functions without samples as unknown rather than cold (extbinary)
-    #[arg(long)]
-    gen_partial_profile: bool,
-    /// Store vtable counts (extbinary)
-    #[arg(long)]
-    extbinary_write_vtable_type_prof: bool,
-    /// Add these names, one a line, to the symbol list (extbinary)
-    #[arg(long, value_name = "FILE")]
-    pub(super) prof_sym_list: Option<PathBuf>,
-    /// Drop the inputs' symbol lists
-    #[arg(long)]
-    pub(super) drop_profile_symbol_list: bool,
-}
-
-impl FormatArgs {
-    fn format(&self) -> Format {
-        let version = match self.gcc_version {
-            None | Some(Version::Legacy) => GccVersion::Legacy,
-            Some(Version::One) => GccVersion::V1,
-            Some(Version::Two) => GccVersion::V2,
-        };
-        let others = [
-            (self.binary, Format::Binary),
-            (self.text, Format::Text),
-            (self.gcc, Format::Gcc(version)),
-            (self.gcc12, Format::Gcc12),
-        ];
-        others
-            .into_iter()
-            .find(|(is_chosen, _)| *is_chosen)
-            .map_or(Format::Extbinary, |(_, format)| format)
-    }
-
-    pub(super) fn options(&self) -> WriteOptions {
-        WriteOptions::new(self.format())
-            .md5_names(self.use_md5)
-            .compress(self.compress_all_sections)
-            .split_layout(self.split_layout)
-            .partial(self.gen_partial_profile)
-            .vtables(self.extbinary_write_vtable_type_prof)
-    }
-
-    /// Names the flags that the format has no use for, and what of `profile` it cannot hold.
-    pub(super) fn warn_of_losses(&self, profile: &Profile) {
-        let format = self.format();
-        if self.gcc_version.is_some() && !self.gcc {
-            warn("--gcc-version is ignored: it needs --gcc");
+impl Args {
+    pub(super) fn input_list(&self) -> Result<InputList> {
+        let mut list = InputList::new();
+        for path in &self.inputs {
+            list.add(ListedInput::new(path));
         }
-        if format != Format::Text
-            && !(format == Format::Extbinary && self.extbinary_write_vtable_type_prof)
-            && profile.has_vtables()
-        {
+        for value in &self.weighted_input {
+            match ListedInput::parse_weighted(value.as_encoded_bytes()) {
+                Ok(input) => list.add(input),
+                Err(error) => {
+                    return Err(usage_error(format!(
+                        "--weighted-input={}: {error}",
+                        value.display()
+                    )));
+                }
+            }
+        }
+        if let Some(path) = &self.input_files {
+            list.add_list(path, ListSyntax::Weighted)
+                .map_err(file_error)?;
+        }
+        if list.is_empty() {
+            return Err(usage_error(
+                "name at least one input; see `sampleprof merge --help`",
+            ));
+        }
+        Ok(list)
+    }
+
+    pub(super) fn has_report(&self) -> bool {
+        self.reports.json.is_some() || self.reports.html.is_some()
+    }
+
+    pub(super) fn read_options(&self) -> Result<ReadOptions> {
+        let failure_mode = match self.failure_mode {
+            Failure::Any => FailureMode::Any,
+            Failure::All => FailureMode::All,
+            Failure::Warn => FailureMode::Warn,
+        };
+        let options = self
+            .read
+            .options()
+            .failure_mode(failure_mode)
+            .output(&self.output);
+        let Some(path) = &self.remapping_file else {
+            return Ok(options);
+        };
+        let renamed = options.remapping_file(&read_text(path)?);
+        renamed.map_err(|error| explain(error.in_file(path)))
+    }
+
+    pub(super) fn write_options(&self) -> Result<WriteOptions> {
+        let options = self.output_format.options()?.limits(self.read.limits());
+        Ok(options.summary_by_context(self.thresholds.by_context()))
+    }
+
+    pub(super) fn merge_options(
+        &self,
+        read: ReadOptions,
+        write: WriteOptions,
+    ) -> Result<MergeOptions> {
+        let cold_contexts = self.shape.cold_contexts();
+        self.refuse_unused_thresholds(cold_contexts)?;
+        if self.sparse {
+            warn("--sparse changes nothing in a sample profile");
+        }
+        let mut options = MergeOptions::new(read)
+            .thresholds(self.thresholds.thresholds())
+            .cold_contexts(cold_contexts)
+            .filter(self.shape.filter()?)
+            .drop_symbols(self.output_format.drop_profile_symbol_list);
+        match self.keep_version {
+            Some(Version::First) => options = options.keep_version(KeepVersion::First),
+            Some(Version::Last) => options = options.keep_version(KeepVersion::Last),
+            None => {}
+        }
+        if let Some(layout) = self.shape.layout()? {
+            options = options.layout(layout);
+        }
+        if let Some(path) = &self.output_format.prof_sym_list {
+            options = options.symbol_list(read_text(path)?);
+        }
+        if let Some(bytes @ 1..) = self.shape.output_size_limit {
+            options = options.size_limit(bytes, write);
+        }
+        Ok(options)
+    }
+
+    fn refuse_unused_thresholds(&self, cold_contexts: ColdContexts) -> Result<()> {
+        if self.has_report() {
+            return Ok(());
+        }
+        self.thresholds.refuse_hot("--json or --html")?;
+        if cold_contexts == ColdContexts::Keep {
+            let needed =
+                "--sample-merge-cold-context, --sample-trim-cold-context, --json or --html";
+            self.thresholds.refuse_cold(needed)?;
+            if self.output_format.format() != Format::Extbinary {
+                self.thresholds
+                    .refuse_by_context(&format!("--extbinary, {needed}"))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl ShapeArgs {
+    fn cold_contexts(&self) -> ColdContexts {
+        let depth = self.sample_frame_depth_for_cold_context;
+        if depth.is_some() && !self.sample_merge_cold_context {
             warn(
-                "vtable counts are lost: only --text and --extbinary-write-vtable-type-prof keep them",
+                "--sample-frame-depth-for-cold-context has no effect without --sample-merge-cold-context",
             );
         }
-        if format == Format::Extbinary {
-            return;
+        let frames = depth.unwrap_or(NonZeroUsize::MIN);
+        match (
+            self.sample_merge_cold_context,
+            self.sample_trim_cold_context,
+        ) {
+            (false, false) => ColdContexts::Keep,
+            (false, true) => ColdContexts::Drop,
+            (true, false) => ColdContexts::Shorten(frames),
+            (true, true) => ColdContexts::ShortenThenDrop(frames),
         }
-        let flags = [
-            (self.use_md5, "use-md5"),
-            (self.compress_all_sections, "compress-all-sections"),
-            (self.split_layout && format != Format::Text, "split-layout"),
-            (self.gen_partial_profile, "gen-partial-profile"),
-            (
-                self.extbinary_write_vtable_type_prof,
-                "extbinary-write-vtable-type-prof",
-            ),
-        ];
-        for (_, flag) in flags.into_iter().filter(|(is_given, _)| *is_given) {
-            warn(format_args!("--{flag} is ignored: it needs --extbinary"));
+    }
+
+    fn layout(&self) -> Result<Option<Layout>> {
+        let with_bases = self.generate_merged_base_profiles;
+        let is_unused = with_bases && self.convert_sample_profile_layout != Some(Shape::Nest);
+        refuse_if(
+            is_unused,
+            "generate-merged-base-profiles",
+            "--convert-sample-profile-layout=nest",
+        )?;
+        Ok(self.convert_sample_profile_layout.map(|shape| match shape {
+            Shape::Nest if with_bases => Layout::NestedWithBaseProfiles,
+            Shape::Nest => Layout::Nested,
+            Shape::Flat => Layout::Flat,
+        }))
+    }
+
+    fn filter(&self) -> Result<NameFilter> {
+        let compile = |flag: &str, text: &str| {
+            Pattern::posix(text).map_err(|error| usage_error(format!("--{flag}={text} is {error}")))
+        };
+        let mut filter = NameFilter::default();
+        // As in LLVM, an empty pattern is none.
+        if let Some(text) = self.function.as_deref().filter(|text| !text.is_empty()) {
+            filter = filter.keep(compile("function", text)?);
         }
-        if profile.symbols().len() > 0 {
-            warn("the symbol list is lost: only --extbinary keeps it");
+        if let Some(text) = self.no_function.as_deref().filter(|text| !text.is_empty()) {
+            filter = filter.drop(compile("no-function", text)?);
         }
+        Ok(filter)
     }
 }

@@ -9,8 +9,6 @@ use pgokit_cli::input_error;
 use sample_profgen::Coverage;
 use sample_profile::Profile;
 
-use crate::report::fraction;
-
 pub(super) fn measure(profile: &Profile, path: &Path) -> Result<Coverage> {
     pgokit_cli::guard_mapped(path);
     let measure = || Coverage::of(profile, &mut Binary::parse(&Image::open(path)?)?);
@@ -19,7 +17,7 @@ pub(super) fn measure(profile: &Profile, path: &Path) -> Result<Coverage> {
 
 pub(super) fn write(out: &mut dyn Write, coverage: &Coverage, path: &Path) -> io::Result<()> {
     const SHOWN: usize = 10;
-    let percent = |samples| 100.0 * fraction(samples, coverage.samples);
+    let percent = |samples: u64| 100.0 * samples as f64 / coverage.samples.max(1) as f64;
     let (matched, name) = (percent(coverage.matched_samples), path.display());
     writeln!(
         out,

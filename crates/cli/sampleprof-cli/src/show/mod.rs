@@ -1,19 +1,19 @@
 //! `sampleprof show`.
 
 mod coverage;
-mod json;
-mod listing;
-mod tables;
 
 use std::io::Read;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use pgokit_cli::{ReportArgs, Stopwatch, input_error, open_input, usage_error, warn, write_output};
-use sample_profile::{Context, Function, Name, Profile};
+use pgokit_cli::{
+    OutputGuard, ReportArgs, Stopwatch, check_outputs, input_error, is_standard_stream, open_input,
+    usage_error, warn, write_output,
+};
+use sample_profile::{Listing, Profile, ShowOptions};
 
-use crate::profile_io::{ReadArgs, in_file, read_profile};
-use crate::report::{ProfileReport, TrimCurve};
+use crate::profile_io::{ReadArgs, explain};
+use crate::report::write_profile_reports;
 use crate::thresholds::ThresholdArgs;
 
 /// Print a profile, its summary or its hottest functions
@@ -51,7 +51,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "FORMAT")]
     show_format: Option<ListFormat>,
     /// The same as --show-format=json: LLVM's JSON
-    #[arg(long)]
+    #[arg(long, conflicts_with = "show_format")]
     json: bool,
     /// Also print the symbol list
     #[arg(long)]
@@ -66,7 +66,10 @@ pub(crate) struct Args {
     #[arg(long, value_name = "N", default_value_t = 0, hide_default_value = true)]
     topn: usize,
     /// Print only the section table of an extbinary file
-    #[arg(long, conflicts_with_all = ["brief", "html", "report_json"])]
+    #[arg(long, conflicts_with_all = [
+        "brief", "function", "all_functions", "show_format", "json", "show_prof_sym_list",
+        "detailed_summary", "hot_func_list", "topn", "html", "report_json", "ThresholdArgs",
+    ])]
     show_sec_info_only: bool,
     /// Write a report as one self-contained web page, and print the overview
     #[arg(long, value_name = "FILE")]
@@ -86,100 +89,137 @@ enum ListFormat {
     Json,
 }
 
-pub(crate) fn run(args: &Args, stopwatch: &mut Stopwatch) -> Result<()> {
-    if args.show_sec_info_only {
-        return show_sections(args);
+impl Args {
+    fn has_report(&self) -> bool {
+        self.html.is_some() || self.report_json.is_some()
     }
-    let as_json = args.json || args.show_format == Some(ListFormat::Json);
-    let only = args
-        .function
-        .as_deref()
-        .filter(|name| !args.all_functions && !name.is_empty());
-    if as_json && only.is_some() {
-        return Err(usage_error(
-            "JSON always has all functions; leave out --function",
-        ));
-    }
-    let profile = read_profile(&args.input, args.read.options())?;
-    stopwatch.lap("read");
 
-    let coverage = match &args.binary {
-        Some(path) => Some((coverage::measure(&profile, path)?, path)),
-        None => None,
-    };
+    fn has_hot_list(&self) -> bool {
+        self.hot_func_list || self.topn > 0
+    }
+
+    fn listing(&self) -> Result<Listing> {
+        let as_json = self.json || self.show_format == Some(ListFormat::Json);
+        let name = self.function.clone().unwrap_or_default();
+        if !name.is_empty() && !self.all_functions {
+            if as_json {
+                return Err(usage_error(
+                    "JSON always has all functions; leave out --function",
+                ));
+            }
+            return Ok(Listing::One(name));
+        }
+        let asks_for_all = self.all_functions || self.show_format.is_some();
+        Ok(if as_json {
+            Listing::Json
+        } else if self.binary.is_some() && !self.brief {
+            Listing::Nothing
+        } else if self.brief || self.has_report() && !asks_for_all {
+            Listing::Overview
+        } else {
+            Listing::All
+        })
+    }
+
+    fn options(&self, listing: Listing) -> Result<ShowOptions> {
+        if !self.has_report() {
+            self.thresholds.refuse_cold("--report-json or --html")?;
+        }
+        if !self.has_report() && !self.has_hot_list() {
+            let needed = "--hot-func-list, --topn, --report-json or --html";
+            self.thresholds.refuse_hot(needed)?;
+            if !self.detailed_summary {
+                self.thresholds
+                    .refuse_by_context(&format!("--detailed-summary, {needed}"))?;
+            }
+        }
+        let options = ShowOptions::new(listing)
+            .symbols(self.show_prof_sym_list)
+            .detailed_summary(self.detailed_summary)
+            .thresholds(self.thresholds.thresholds());
+        Ok(match self.topn {
+            0 if self.hot_func_list => options.hot_functions(usize::MAX),
+            0 => options,
+            rows => options.hot_functions(rows),
+        })
+    }
+}
+
+pub(crate) fn run(args: &Args, stopwatch: &mut Stopwatch) -> Result<()> {
+    let listing = args.listing()?;
+    let options = args.options(listing.clone())?;
     let reports = ReportArgs {
         json: args.report_json.clone(),
         html: args.html.clone(),
     };
-    let curve = TrimCurve::if_wanted(&reports, &profile, || {
-        args.thresholds
-            .cold(|| args.thresholds.stored_summary(&profile))
-    });
-    let report = ProfileReport::new(&profile, &args.input).with_curve(curve);
-    report.write(&reports)?;
-    if reports.takes_stdout() && pgokit_cli::is_standard_stream(&args.output) {
-        return Ok(());
+    // The overview makes way for a report on standard output. Text that was asked for does not.
+    let has_tables = args.show_prof_sym_list || args.detailed_summary || args.has_hot_list();
+    let only_overview = listing == Listing::Overview && !has_tables && args.binary.is_none();
+    let skips_text = only_overview && reports.takes_stdout() && is_standard_stream(&args.output);
+    let mut guard = OutputGuard::new();
+    guard.inputs([&args.input]).inputs(&args.binary);
+    guard.output(
+        "the text of --output",
+        (!skips_text).then_some(&args.output),
+        &[],
+    );
+    guard.output("--report-json", reports.json.as_ref(), &[]);
+    guard.output("--html", reports.html.as_ref(), &[]);
+    let _locks = check_outputs(&guard)?;
+    if args.show_sec_info_only {
+        return show_sections(args);
     }
-    let has_report = reports.json.is_some() || reports.html.is_some();
-    write_output(&args.output, |out| {
-        match only {
-            Some(name) => listing::write_one(out, find(&profile, name))?,
-            None if as_json => json::write(out, &profile)?,
-            None if coverage.is_some() && !args.brief => {}
-            None if args.brief || has_report && !args.all_functions => {
-                report.write_overview(out)?
-            }
-            None => profile
-                .functions()
-                .try_for_each(|function| listing::write_one(out, Some(function)))?,
-        }
-        if let Some((coverage, path)) = &coverage {
-            coverage::write(out, coverage, path)?;
-        }
-        if args.show_prof_sym_list {
-            tables::symbols(out, &profile)?;
-        }
-        let summary = std::cell::LazyCell::new(|| args.thresholds.stored_summary(&profile));
-        if args.detailed_summary {
-            tables::summary(out, &summary)?;
-        }
-        if args.hot_func_list || args.topn > 0 {
-            tables::hot_functions(out, &profile, &summary, args.topn)?;
-        }
-        Ok(())
-    })?;
-    stopwatch.lap("write");
-    Ok(())
-}
 
-fn find<'a>(profile: &'a Profile, name: &str) -> Option<Function<'a>> {
-    let context = if profile.is_context_sensitive() {
-        name.parse().ok()
-    } else {
-        Some(Context::new([], Name::new(name.as_bytes())))
-    };
-    let found = context.and_then(|context| profile.function(&context));
-    if found.is_none() {
+    let profile = args.read.read(&args.input)?;
+    stopwatch.lap("read");
+    if let Listing::One(name) = &listing
+        && profile.function_named(name.as_str()).is_none()
+    {
         warn(format_args!(
             "the profile has no function {name:?}; names are mangled and must match exactly"
         ));
     }
-    found
+    let coverage = match &args.binary {
+        Some(path) => Some((coverage::measure(&profile, path)?, path)),
+        None => None,
+    };
+    write_profile_reports(
+        &reports,
+        &profile,
+        &args.input,
+        args.thresholds.thresholds(),
+    )?;
+    if !skips_text {
+        write_output(&args.output, |out| {
+            profile.show(&mut *out, &options)?;
+            if let Some((coverage, path)) = &coverage {
+                coverage::write(out, coverage, path)?;
+            }
+            Ok(())
+        })?;
+    }
+    stopwatch.lap("write");
+    Ok(())
 }
 
 fn show_sections(args: &Args) -> Result<()> {
+    let in_input = |error: sample_profile::Error| explain(error.in_file(&args.input));
     let mut file = Vec::new();
     open_input(&args.input)?
         .read_to_end(&mut file)
         .map_err(|error| input_error(&args.input, None, error))?;
     match sample_profile::sections(&file) {
         Ok(sections) => write_output(&args.output, |out| {
-            Ok(tables::sections(out, &sections, file.len())?)
+            Ok(sample_profile::write_section_table(
+                out,
+                &sections,
+                file.len() as u64,
+            )?)
         }),
         Err(error) => {
             // As in LLVM, a sound profile of another format is no failure.
-            Profile::read(&file[..]).map_err(|error| in_file(&args.input, &error))?;
-            warn(in_file(&args.input, &error));
+            Profile::read(&file[..]).map_err(in_input)?;
+            warn(in_input(error));
             Ok(())
         }
     }

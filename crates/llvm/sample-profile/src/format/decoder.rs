@@ -1,9 +1,16 @@
 //! What every reader writes into.
 
+use super::limits::Limits;
+use super::read_options::ReadOptions;
 use crate::error::{Error, Result};
-use crate::model::Traits;
-use crate::storage::{Entry, Frame, Interner, NameId, Normalizer, Session, Store};
-use crate::{Limits, Location, ReadOptions, Summary};
+use crate::model::location::Location;
+use crate::model::profile::Profile;
+use crate::model::summary::Summary;
+use crate::model::traits::Traits;
+use crate::storage::entry::{Entry, Frame, Kind, NameId};
+use crate::storage::forest::Normalizer;
+use crate::storage::interner::{Interner, Session};
+use crate::storage::store::Store;
 
 /// A decoded file, or a block of a text file.
 #[derive(Debug, Default)]
@@ -11,6 +18,8 @@ pub(crate) struct Piece {
     pub(crate) store: Store,
     /// `None` if it says nothing of its kind, like a block of comments.
     pub(crate) traits: Option<Traits>,
+    /// It is a profile, though one without functions or a kind.
+    pub(crate) is_empty_profile: bool,
     pub(crate) has_guids: bool,
     /// Repeated keys are rival versions of a function, rather than parts of one.
     pub(crate) has_versions: bool,
@@ -60,14 +69,10 @@ pub(crate) struct Decoder<'a> {
 
 impl<'a> Decoder<'a> {
     pub(crate) fn new(piece: &'a mut Piece, setup: Setup<'a>) -> Self {
-        let limits = Limits {
-            depth: setup.options.limits.depth.min(Entry::MAX_DEPTH),
-            ..setup.options.limits
-        };
         Self {
             piece,
             names: setup.names.session(),
-            limits,
+            limits: setup.options.limits,
             setup,
             max_items: usize::MAX,
             discriminator_mask: u32::MAX,
@@ -78,8 +83,7 @@ impl<'a> Decoder<'a> {
     /// Says what kind of profile this is, before any location is read.
     pub(crate) fn set_traits(&mut self, traits: Traits) {
         if traits.flow_sensitive {
-            self.discriminator_mask =
-                u32::MAX.unbounded_shr(self.setup.options.dropped_discriminator_bits);
+            self.discriminator_mask = self.setup.options.discriminator_pass.mask();
         }
         self.piece.traits = Some(traits);
     }
@@ -112,14 +116,17 @@ impl<'a> Decoder<'a> {
         self.piece.store.entries.push(entry);
     }
 
-    /// Checks the length of a context, or the depth of an inlinee.
+    /// How many entries have been pushed in all.
     #[inline]
-    pub(crate) fn check_depth(&self, depth: usize) -> Result<()> {
-        if depth > self.limits.depth {
-            let unit = "frames in a context or levels of inlining";
-            return Err(Error::limit(self.limits.depth, unit));
-        }
-        Ok(())
+    pub(crate) fn entry_count(&self) -> usize {
+        self.piece.store.entries.len()
+    }
+
+    /// Checks the length of a context, or the depth of an inlinee, that is at `offset`.
+    #[inline]
+    pub(crate) fn check_depth_at(&self, depth: usize, offset: u64) -> Result<()> {
+        let checked = self.limits.check_depth(depth);
+        checked.map_err(|error| error.at_offset(offset))
     }
 
     /// Checks the size of a table, or of a function.
@@ -138,15 +145,57 @@ impl<'a> Decoder<'a> {
     pub(crate) fn end_function(&mut self, head: u64) {
         let store = &mut self.piece.store;
         let start = store.slots.last().map_or(0, |last| last.body.end);
-        if self
-            .normalizer
-            .normalize(&mut store.entries, start)
-            .overflow
-        {
+        let trouble = self.normalizer.normalize(&mut store.entries, start);
+        if trouble.overflow {
             self.piece.overflowed.push(store.slots.len());
         }
         store.end_function(head);
     }
+
+    /// Takes in a profile that is already in memory.
+    pub(crate) fn copy_profile(&mut self, profile: &Profile) {
+        self.piece.symbols.extend(profile.symbols.iter().cloned());
+        if profile.is_empty() {
+            self.piece.is_empty_profile = true;
+            return;
+        }
+        self.set_traits(profile.traits.union(self.assumed_traits()));
+        self.piece.has_guids = profile.names().any(|name| name.as_bytes().is_none());
+        let names: Vec<&[u8]> = profile.names.iter().map(|name| &**name).collect();
+        let ids = self.names.intern_all(&names);
+        for function in profile.store.iter() {
+            for &(mut frame) in function.key {
+                frame.name = self.renamed(ids[frame.name as usize]);
+                self.piece.store.frames.push(frame);
+            }
+            for &(mut entry) in function.body {
+                entry.name = match entry.kind() {
+                    Kind::Meta | Kind::Line => 0,
+                    Kind::Vtable => ids[entry.name as usize],
+                    Kind::Target | Kind::Record => self.renamed(ids[entry.name as usize]),
+                };
+                entry.location =
+                    self.location(entry.location.line(), entry.location.discriminator());
+                self.push(entry);
+            }
+            self.end_function(function.head);
+        }
+    }
+}
+
+/// `table[index]`, where the index came from `offset` in a file.
+#[inline]
+pub(super) fn lookup<T>(table: &[T], index: u64, offset: u64) -> Result<&T> {
+    match table.get(usize::try_from(index).unwrap_or(usize::MAX)) {
+        Some(item) => Ok(item),
+        None => Err(past_the_end(table.len(), index, offset)),
+    }
+}
+
+#[cold]
+fn past_the_end(len: usize, index: u64, offset: u64) -> Error {
+    let cause = format!("index {index} is past the end of a table of {len} names");
+    Error::malformed_at(offset, cause)
 }
 
 #[inline]

@@ -2,8 +2,9 @@
 
 use std::io::{self, Write};
 
-use crate::error::{ErrorKind, Result};
-use crate::{Profile, WriteOptions};
+use super::write_options::WriteOptions;
+use crate::error::{Error, Result};
+use crate::model::profile::Profile;
 
 /// Counts what is written to it.
 struct Meter(u64);
@@ -34,21 +35,24 @@ impl Profile {
             return Ok(());
         }
         let order = self.hottest_first();
-        let (mut fitting, mut too_many, mut best) = (0, order.len(), None);
+        let mut fitting = 0;
+        let mut too_many = order.len();
+        let mut best = None;
         while too_many - fitting > 1 {
             let count = fitting.midpoint(too_many);
             let candidate = self.subset(&order[..count]);
             if candidate.encoded_size(options)? <= limit {
-                (fitting, best) = (count, Some(candidate));
+                fitting = count;
+                best = Some(candidate);
             } else {
                 too_many = count;
             }
         }
-        *self = best.ok_or_else(|| {
-            ErrorKind::Unwritable(format!(
-                "not even the hottest function fits in {limit} bytes"
-            ))
-        })?;
+        let Some(best) = best else {
+            let cause = format!("not even the hottest function fits in {limit} bytes");
+            return Err(Error::unwritable(cause));
+        };
+        *self = best;
         Ok(())
     }
 }

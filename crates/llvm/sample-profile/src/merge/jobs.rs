@@ -1,82 +1,92 @@
 //! Cutting a series of inputs into jobs: a block of text, or a whole binary file.
 
-use std::io::Read;
+use super::input::{Input, Label, Reader};
+use crate::error::Result;
+use crate::format::detect::Encoding;
+use crate::format::read_options::ReadOptions;
+use crate::format::text::blocks::{Block, Blocks};
 
-use pgokit_parse::Position;
-
-use super::Input;
-use crate::Limits;
-use crate::error::{ErrorKind, Result};
-use crate::format::text::{Block, Blocks};
-use crate::format::{Decode, detect};
-
-/// What to do with the bytes in a [`Block`].
-pub(super) struct Job<L> {
-    /// The input's label and weight, in its first job.
-    pub(super) start: Option<(L, u64)>,
-    /// `None` for text.
-    pub(super) decode: Result<Option<Decode>>,
+/// A part of an input, and what has been made of it so far.
+pub(super) struct Job<T> {
+    /// The input, if this is its first job.
+    pub(super) starts: Option<Label>,
     pub(super) is_last: bool,
+    pub(super) content: Result<T>,
 }
 
-pub(super) struct Jobs<I, R> {
-    inputs: std::iter::Fuse<I>,
+pub(super) struct Jobs<'a, 'r> {
+    inputs: &'a mut (dyn Iterator<Item = Input<'r>> + Send),
+    options: &'a ReadOptions,
     /// The text that is being read.
-    open: Option<Blocks<R>>,
-    limits: Limits,
+    open: Option<Blocks<Reader<'r>>>,
+    bytes_read: &'a mut u64,
 }
 
-impl<L, R: Read, I: Iterator<Item = Input<L, R>>> Jobs<I, R> {
-    pub(super) fn new(inputs: I, limits: Limits) -> Self {
+impl<'a, 'r> Jobs<'a, 'r> {
+    pub(super) fn new(
+        inputs: &'a mut (dyn Iterator<Item = Input<'r>> + Send),
+        options: &'a ReadOptions,
+        bytes_read: &'a mut u64,
+    ) -> Self {
         Self {
-            inputs: inputs.fuse(),
+            inputs,
+            options,
             open: None,
-            limits,
+            bytes_read,
         }
     }
 
-    pub(super) fn next(&mut self, block: &mut Block) -> Option<Job<L>> {
-        let (start, blocks) = match self.open.take() {
-            Some(blocks) => (None, Ok(blocks)),
-            None => self.inputs.next().map(|input| {
-                (
-                    Some((input.label, input.weight)),
-                    input.reader.map(Blocks::new),
-                )
-            })?,
+    /// Fills `block` with the bytes of the next job.
+    pub(super) fn next(&mut self, block: &mut Block) -> Option<Job<Encoding>> {
+        let mut starts = None;
+        let content = match self.open.take() {
+            Some(blocks) => self.continue_text(blocks, block),
+            None => {
+                let (label, reader) = self.inputs.next()?.open();
+                starts = Some(label);
+                reader.and_then(|reader| self.start_input(Blocks::new(reader), block))
+            }
         };
-        let decode = blocks
-            .map_err(Into::into)
-            .and_then(|blocks| self.fill(blocks, block, start.is_some()));
+        if content.is_ok() {
+            *self.bytes_read += block.bytes().len() as u64;
+            self.options.progress.report(*self.bytes_read, None);
+        }
         Some(Job {
-            start,
-            decode,
+            starts,
             is_last: self.open.is_none(),
+            content,
         })
     }
 
-    fn fill(
+    fn start_input(
         &mut self,
-        mut blocks: Blocks<R>,
+        mut blocks: Blocks<Reader<'r>>,
         block: &mut Block,
-        is_first: bool,
-    ) -> Result<Option<Decode>> {
+    ) -> Result<Encoding> {
         blocks.start(block)?;
-        let decode = if is_first {
-            detect(block.bytes())?
-        } else {
-            None
-        };
-        match decode {
-            Some(_) => blocks.read_rest(block)?,
-            None => blocks
-                .cut(block, self.limits.function_bytes)
-                .map_err(|error| match error.kind() {
-                    ErrorKind::Limit { .. } => error.at(Position::Line(1)),
-                    _ => error,
-                })?,
+        let encoding = Encoding::detect(block.bytes())?;
+        match encoding {
+            Encoding::Text => self.cut_text(blocks, block)?,
+            Encoding::Binary(_) => blocks.read_rest(block)?,
         }
-        self.open = Some(blocks).filter(|blocks| !blocks.has_ended());
-        Ok(decode)
+        Ok(encoding)
+    }
+
+    fn continue_text(
+        &mut self,
+        mut blocks: Blocks<Reader<'r>>,
+        block: &mut Block,
+    ) -> Result<Encoding> {
+        blocks.start(block)?;
+        self.cut_text(blocks, block)?;
+        Ok(Encoding::Text)
+    }
+
+    fn cut_text(&mut self, mut blocks: Blocks<Reader<'r>>, block: &mut Block) -> Result<()> {
+        blocks.cut(block, &self.options.limits)?;
+        if !blocks.has_ended() {
+            self.open = Some(blocks);
+        }
+        Ok(())
     }
 }

@@ -1,14 +1,17 @@
 //! Collecting one input until it is known to be whole.
 
 use foldhash::HashSet;
-use pgokit_parse::Position;
 
+use super::notice::{Warning, WarningKind};
 use super::sum::Sum;
-use super::{Warning, WarningKind};
-use crate::Context;
 use crate::error::{ErrorKind, Result};
-use crate::format::{Piece, text};
-use crate::storage::{Frame, Interner, Rule, Table};
+use crate::format::decoder::Piece;
+use crate::format::text::read::mixed_keys;
+use crate::model::context::Context;
+use crate::storage::combine::Rule;
+use crate::storage::entry::Frame;
+use crate::storage::interner::Interner;
+use crate::storage::table::Table;
 
 #[derive(Default)]
 pub(super) struct Stage {
@@ -35,31 +38,33 @@ impl Stage {
         if let Some(traits) = piece.traits {
             let known = whole.traits.get_or_insert(traits);
             if known.contexts != traits.contexts {
-                return Err(text::mixed_keys().at(Position::Line(whole.lines + piece.first_header)));
+                return Err(mixed_keys().at_line(whole.lines + piece.first_header));
             }
             *known = known.union(traits);
         }
         whole.lines += piece.lines;
-        (whole.has_guids, whole.has_versions) = (piece.has_guids, piece.has_versions);
-        (whole.symbols, whole.summary) = (std::mem::take(&mut piece.symbols), piece.summary.take());
+        whole.is_empty_profile |= piece.is_empty_profile;
+        whole.has_guids = piece.has_guids;
+        whole.has_versions = piece.has_versions;
+        whole.symbols = std::mem::take(&mut piece.symbols);
+        whole.summary = piece.summary.take();
 
         let mut overflowed = |key: &[Frame]| {
             self.troubled.insert((WarningKind::Overflow, key.to_vec()));
         };
-        piece
-            .overflowed
-            .iter()
-            .for_each(|&slot| overflowed(piece.store.get(slot).key));
+        for &slot in &piece.overflowed {
+            overflowed(piece.store.get(slot).key);
+        }
         if piece.has_versions {
             std::mem::swap(&mut whole.store, &mut piece.store);
         } else if self.table.is_empty() && piece.store.entries.len() > LARGE {
-            self.table = Table::adopt(std::mem::take(&mut piece.store), overflowed);
+            self.table = Table::adopt(std::mem::take(&mut piece.store), &mut overflowed);
         } else {
-            piece
-                .store
-                .iter()
-                .filter(|&function| self.table.add(function, Rule::SameSource).overflow)
-                .for_each(|function| overflowed(function.key));
+            for function in piece.store.iter() {
+                if self.table.add(function, Rule::SameSource).overflow {
+                    overflowed(function.key);
+                }
+            }
         }
         Ok(piece)
     }
@@ -71,40 +76,37 @@ impl Stage {
         weight: u64,
         names: &Interner,
     ) -> Result<Vec<Warning>> {
-        if self.whole.traits.is_none() && !self.whole.has_versions {
+        let whole = &mut self.whole;
+        if whole.traits.is_none() && !whole.has_versions && !whole.is_empty_profile {
             return Err(ErrorKind::Unrecognized("it holds no function").into());
         }
-        let is_first = sum.traits.is_none();
-        sum.admit(&mut self.whole, names)?;
-        sum.stored_summary = self
-            .whole
-            .summary
-            .take()
-            .filter(|_| is_first && weight == 1);
+        let is_all_of_sum = !sum.has_input && weight == 1;
+        sum.admit(whole, names)?;
+        sum.stored_summary = whole.summary.take().filter(|_| is_all_of_sum);
 
         let mut warn = |kind, key: &[Frame]| {
             self.troubled.insert((kind, key.to_vec()));
         };
-        if self.whole.has_versions {
-            let store = &mut self.whole.store;
-            store
-                .scale(weight)
-                .into_iter()
-                .for_each(|slot| warn(WarningKind::Overflow, store.get(slot).key));
-            sum.add_store(store, names, &mut warn);
+        let store = if whole.has_versions {
+            &mut whole.store
         } else {
-            let overflowed = [self.table.settle(), self.table.scale(weight)].concat();
-            overflowed
-                .into_iter()
-                .for_each(|slot| warn(WarningKind::Overflow, self.table.store().get(slot).key));
+            self.table.store()
+        };
+        for slot in store.scale(weight) {
+            warn(WarningKind::Overflow, store.get(slot).key);
+        }
+        if whole.has_versions {
+            sum.add_store(&whole.store, names, &mut warn);
+        } else {
             sum.add_table(&mut self.table, names, &mut warn);
         }
-        let warning = |(kind, key): (_, Vec<Frame>)| Warning {
-            kind,
-            function: Context::of_key(&key, |id| names.name(id)),
-        };
-        let mut warnings: Vec<Warning> = self.troubled.drain().map(warning).collect();
-        warnings.sort_by(|a, b| (&a.function, a.kind as u8).cmp(&(&b.function, b.kind as u8)));
+
+        let mut warnings = Vec::new();
+        for (kind, key) in self.troubled.drain() {
+            let function = Context::of_key(&key, |id| names.name(id));
+            warnings.push(Warning { function, kind });
+        }
+        warnings.sort();
         Ok(warnings)
     }
 }

@@ -1,15 +1,25 @@
 //! The running sum of a merge.
 
 use std::collections::BTreeSet;
+use std::io::Write;
+use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::{WarningKind, versions};
+use super::notice::WarningKind;
+use super::versions::{KeepVersion, layer_for};
 use crate::error::Result;
-use crate::format::Piece;
-use crate::model::{Traits, guid_name};
-use crate::storage::{Frame, Interner, NameId, Rule, Store, Table, View};
-use crate::{Name, Profile, Summary};
+use crate::format::decoder::Piece;
+use crate::format::partial;
+use crate::model::name::{Name, guid_name};
+use crate::model::profile::Profile;
+use crate::model::summary::Summary;
+use crate::model::traits::Traits;
+use crate::storage::combine::Rule;
+use crate::storage::entry::{Frame, NameId};
+use crate::storage::interner::Interner;
+use crate::storage::store::Store;
+use crate::storage::table::Table;
 
 /// Hears of trouble with the function of a key.
 type Warn<'a> = dyn FnMut(WarningKind, &[Frame]) + 'a;
@@ -18,11 +28,12 @@ type Warn<'a> = dyn FnMut(WarningKind, &[Frame]) + 'a;
 pub(super) struct Sum {
     /// Layer *k* holds the *k*th version of each function. A plain merge has one layer.
     layers: Vec<Table>,
-    keeps_versions: bool,
+    pub(super) keeps_versions: bool,
     /// Set once an input has GUIDs for names. From then on every name is replaced by its GUID.
     guids: Option<Guids>,
-    pub(super) traits: Option<Traits>,
-    pub(super) symbols: BTreeSet<Box<[u8]>>,
+    traits: Option<Traits>,
+    symbols: BTreeSet<Box<[u8]>>,
+    pub(super) has_input: bool,
     pub(super) stored_summary: Option<Summary>,
 }
 
@@ -48,13 +59,6 @@ impl Guids {
 }
 
 impl Sum {
-    pub(super) fn keeping_versions() -> Self {
-        Self {
-            keeps_versions: true,
-            ..Self::default()
-        }
-    }
-
     /// Checks that an input of this kind may be added, and takes over what is not functions.
     pub(super) fn admit(&mut self, input: &mut Piece, names: &Interner) -> Result<()> {
         if let Some(traits) = input.traits {
@@ -62,11 +66,12 @@ impl Sum {
             traits.check_compatible(*known)?;
             *known = known.union(traits);
         }
+        self.has_input |= input.traits.is_some() || input.is_empty_profile;
         self.symbols.extend(input.symbols.drain(..));
         if input.has_guids && self.guids.is_none() {
             let guids = self.guids.insert(Guids::default());
             for layer in &mut self.layers {
-                *layer = Table::renamed(layer.store(), |id| guids.of(id, names));
+                layer.rename(&mut |id| guids.of(id, names));
             }
         }
         Ok(())
@@ -82,12 +87,18 @@ impl Sum {
     }
 
     pub(super) fn add_store(&mut self, store: &Store, names: &Interner, warn: &mut Warn<'_>) {
-        let by_guid = self
-            .guids
-            .as_mut()
-            .map(|guids| store.renamed(|id| guids.of(id, names)));
+        let guids = self.guids.as_mut();
+        let by_guid = guids.map(|guids| store.renamed(&mut |id| guids.of(id, names)));
         for (function, original) in by_guid.as_ref().unwrap_or(store).iter().zip(store.iter()) {
-            let trouble = self.layer_for(function).add(function, Rule::FirstWins);
+            let layer = if self.keeps_versions {
+                layer_for(&self.layers, function)
+            } else {
+                0
+            };
+            if layer == self.layers.len() {
+                self.layers.push(Table::default());
+            }
+            let trouble = self.layers[layer].add(function, Rule::FirstWins);
             if trouble.overflow {
                 warn(WarningKind::Overflow, original.key);
             }
@@ -97,40 +108,43 @@ impl Sum {
         }
     }
 
-    fn layer_for(&mut self, function: View<'_>) -> &mut Table {
-        let layer = if self.keeps_versions {
-            versions::layer_for(&self.layers, function)
-        } else {
-            0
-        };
-        if layer == self.layers.len() {
-            self.layers.push(Table::default());
+    /// The sum, with one version of each function.
+    pub(super) fn into_profile(mut self, names: Interner, keep: KeepVersion) -> Profile {
+        let mut layers = std::mem::take(&mut self.layers);
+        if keep == KeepVersion::Last {
+            layers.reverse();
         }
-        &mut self.layers[layer]
-    }
-
-    /// Leaves exactly one layer, with all versions folded into it.
-    pub(super) fn resolve_versions(&mut self) {
-        if let [first, later @ ..] = &mut self.layers[..] {
-            for function in later.iter().flat_map(|layer| layer.store().iter()) {
-                first.add(function, Rule::FirstWins);
+        let mut layers = layers.into_iter();
+        let mut winners = layers.next().unwrap_or_default();
+        for layer in layers {
+            for function in layer.into_store().iter() {
+                winners.add(function, Rule::FirstWins);
             }
         }
-        self.layers.resize_with(1, Table::default);
+        let mismatches = winners.mismatches();
+        let mut profile = self.seal(winners, &names.into_names());
+        profile.mismatches = mismatches;
+        profile.symbols = self.symbols;
+        profile.stored_summary = self.stored_summary;
+        profile
     }
 
-    /// Each layer as a profile, with the names back where they are known.
-    pub(super) fn into_layers(self, names: Interner) -> Vec<Profile> {
+    /// Writes the sum with all versions.
+    pub(super) fn write_partial(mut self, names: Interner, out: &mut dyn Write) -> Result<()> {
         let names = names.into_names();
-        let seal = |layer: Table| {
-            let store = match self.guids.as_ref().filter(|guids| !guids.names.is_empty()) {
-                Some(guids) => layer
-                    .store()
-                    .renamed(|id| guids.names.get(&id).copied().unwrap_or(id)),
-                None => layer.into_store(),
-            };
-            Profile::seal(store, &names, self.traits.unwrap_or_default())
-        };
-        self.layers.into_iter().map(seal).collect()
+        let layers = std::mem::take(&mut self.layers).into_iter();
+        let layers: Vec<Profile> = layers.map(|layer| self.seal(layer, &names)).collect();
+        partial::write(&layers, self.traits, &self.symbols, out)
+    }
+
+    /// A layer as a profile, with the names back where they are known.
+    fn seal(&self, layer: Table, names: &[Arc<[u8]>]) -> Profile {
+        let mut store = layer.into_store();
+        if let Some(guids) = &self.guids
+            && !guids.names.is_empty()
+        {
+            store = store.renamed(&mut |id| guids.names.get(&id).copied().unwrap_or(id));
+        }
+        Profile::seal(store, names, self.traits.unwrap_or_default())
     }
 }

@@ -1,62 +1,44 @@
-//! Deciding which records a partial merge may add up.
+//! Keeping rival versions of a function apart.
 //!
 //! Where checksums clash the first one wins, and a partial merge does not know what came before
 //! its own inputs. So it keeps a list of versions for each function, such that adding those in
 //! order does what adding the inputs in order would have done, to any earlier sum.
 
-use std::cmp::Ordering;
+use smallvec::SmallVec;
 
-use crate::storage::{Entry, Meta, Table, View, records};
+use crate::storage::combine::Agreement;
+use crate::storage::entry::Meta;
+use crate::storage::store::View;
+use crate::storage::table::Table;
+
+/// Which version of a function a merge keeps when its inputs come from several builds. The samples
+/// of the others are dropped, since their probes stand for other code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum KeepVersion {
+    /// The one that is met first, as in LLVM.
+    First,
+    /// The last new one that is met. For inputs in order of age, that is the newest build's.
+    Last,
+}
 
 /// The layer to add `new` to: that of an existing version, or the first without the function.
 pub(super) fn layer_for(layers: &[Table], new: View<'_>) -> usize {
-    let versions: smallvec::SmallVec<[&[Entry]; 4]> = layers
-        .iter()
-        .map_while(|layer| Some(layer.find(new.key)?.body))
-        .collect();
+    let slots = layers.iter().map_while(|layer| layer.slot_of(new.key));
+    let slots: SmallVec<[usize; 4]> = slots.collect();
     let checksum = Meta::of(new.body).checksum;
     // Whether a later version would meet `new` in the sum, so that their order matters. Versions
     // with another checksum never do, except that a checksum of 0 joins any that comes after it.
     let mut is_followed = false;
-    for (layer, version) in versions.iter().enumerate().rev() {
-        match compare(version, new.body) {
-            Fit::Within => return layer,
-            Fit::Agrees if !is_followed => return layer,
-            _ => {
-                is_followed |= checksum == 0 || [0, checksum].contains(&Meta::of(version).checksum)
+    for (layer, &slot) in slots.iter().enumerate().rev() {
+        match layers[layer].agreement(slot, new.body) {
+            Agreement::Settled => return layer,
+            Agreement::Agrees if !is_followed => return layer,
+            Agreement::Agrees | Agreement::Clashes => {
+                let other = layers[layer].checksum(slot);
+                is_followed |= checksum == 0 || other == 0 || other == checksum;
             }
         }
     }
-    versions.len()
-}
-
-enum Fit {
-    /// Some record is in both, with different checksums.
-    Clashes,
-    /// The records that are in both have the same checksums.
-    Agrees,
-    /// They agree, and the version has already settled the checksum of every new record.
-    Within,
-}
-
-fn compare(version: &[Entry], new: &[Entry]) -> Fit {
-    let (mut theirs, mut fit) = (records(version).peekable(), Fit::Within);
-    for ours in records(new) {
-        let order = |other: &[Entry]| {
-            (ours[0].depth(), other[0].rank()).cmp(&(other[0].depth(), ours[0].rank()))
-        };
-        while theirs
-            .next_if(|other| order(other) == Ordering::Less)
-            .is_some()
-        {}
-        match theirs
-            .next_if(|other| order(other) == Ordering::Equal)
-            .map(|other| Meta::of(other).checksum)
-        {
-            Some(checksum) if checksum != Meta::of(ours).checksum => return Fit::Clashes,
-            None | Some(0) => fit = Fit::Agrees,
-            Some(_) => {}
-        }
-    }
-    fit
+    slots.len()
 }

@@ -1,21 +1,28 @@
-//! Making a profile from counts.
+//! Making a profile from counts, or editing one.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use foldhash::fast::RandomState;
 use indexmap::{IndexMap, IndexSet};
 
-use super::Traits;
-use crate::storage::{Entry, Forest, Frame, Kind, NameId, Store};
-use crate::{Attributes, Location, Name, Profile};
+use super::location::Location;
+use super::name::Name;
+use super::profile::Profile;
+use super::record::Attributes;
+use super::traits::Traits;
+use crate::storage::entry::{Entry, Frame, Kind, NameId};
+use crate::storage::forest::{Forest, NodeId};
+use crate::storage::store::Store;
 
 /// A record within the [`ProfileBuilder`] that gave it out. Using it with another is a bug, and
 /// may panic.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct RecordId(usize);
+pub struct RecordId(NodeId);
 
 /// Collects counts in any order. Everything that is added twice adds up, saturating. Totals are
-/// never derived: add to each record's total yourself.
+/// never derived: add to each record's total yourself. [`Profile::to_builder`] starts from a profile.
 ///
 /// ```
 /// use sample_profile::{Location, Name, ProfileBuilder};
@@ -30,10 +37,45 @@ pub struct RecordId(usize);
 #[derive(Debug, Default)]
 pub struct ProfileBuilder {
     names: IndexSet<Arc<[u8]>, RandomState>,
-    roots: IndexMap<Vec<Frame>, usize, RandomState>,
-    heads: foldhash::HashMap<usize, u64>,
+    roots: IndexMap<Vec<Frame>, NodeId, RandomState>,
+    heads: HashMap<NodeId, u64>,
     forest: Forest,
     traits: Traits,
+    symbols: BTreeSet<Box<[u8]>>,
+    /// Counts that were removed or replaced, each with how many items the forest had at the time.
+    /// The items before that are dropped in one pass at the end, so removing costs no search.
+    cleared: HashMap<(NodeId, Location, Kind), usize>,
+    has_removed_inlinees: bool,
+}
+
+impl Profile {
+    /// A builder that holds all of this profile, to edit it.
+    ///
+    /// ```
+    /// use sample_profile::{Location, Profile};
+    ///
+    /// let mut builder = Profile::read(&b"main:9:1\n 1: 4\n 2: 5\n"[..])?.to_builder();
+    /// let main = builder.function("main".into());
+    /// builder.remove_line(main, Location::new(1, 0));
+    /// builder.set_count(main, Location::new(2, 0), 7);
+    /// builder.set_total(main, 7);
+    /// assert_eq!(builder.finish(), Profile::read(&b"main:7:1\n 2: 7\n"[..])?);
+    /// # Ok::<(), sample_profile::Error>(())
+    /// ```
+    pub fn to_builder(&self) -> ProfileBuilder {
+        let mut builder = ProfileBuilder {
+            names: self.names.iter().cloned().collect(),
+            traits: self.traits,
+            symbols: self.symbols.clone(),
+            ..ProfileBuilder::default()
+        };
+        for function in self.store.iter() {
+            let root = builder.root(function.key.to_vec());
+            builder.set_head(root, function.head);
+            builder.forest.add_function(root.0, function.body);
+        }
+        builder
+    }
 }
 
 impl ProfileBuilder {
@@ -58,18 +100,16 @@ impl ProfileBuilder {
     }
 
     fn intern(&mut self, name: Name<'_>) -> NameId {
-        self.names
-            .get_index_of(name.0)
-            .unwrap_or_else(|| self.names.insert_full(name.0.into()).0) as NameId
+        let index = match self.names.get_index_of(name.0) {
+            Some(index) => index,
+            None => self.names.insert_full(name.0.into()).0,
+        };
+        index as NameId
     }
 
     fn root(&mut self, key: Vec<Frame>) -> RecordId {
-        RecordId(
-            *self
-                .roots
-                .entry(key)
-                .or_insert_with(|| self.forest.new_root()),
-        )
+        let root = self.roots.entry(key);
+        RecordId(*root.or_insert_with(|| self.forest.new_root()))
     }
 
     /// Finds or makes the top-level record of a function.
@@ -104,7 +144,7 @@ impl ProfileBuilder {
 
     /// Adds to a record's total, but not to its caller's.
     pub fn add_total(&mut self, record: RecordId, count: u64) {
-        let node = self.forest.node(record.0);
+        let node = &mut self.forest.nodes[record.0];
         node.total = node.total.saturating_add(count);
     }
 
@@ -123,10 +163,8 @@ impl ProfileBuilder {
     pub fn add_call(&mut self, record: RecordId, location: Location, target: Name<'_>, count: u64) {
         let target = self.intern(target);
         self.add_count(record, location, 0);
-        self.forest.push(
-            record.0,
-            Entry::new(Kind::Target, 0, location, target, count),
-        );
+        self.forest
+            .push(record.0, Entry::target(0, location, target, count));
     }
 
     /// Adds to how often a vtable was seen at a virtual call.
@@ -146,24 +184,81 @@ impl ProfileBuilder {
 
     /// Sets the checksum of a record's flow graph. Only probe-based profiles store it.
     pub fn set_checksum(&mut self, record: RecordId, checksum: u64) {
-        self.forest.node(record.0).meta.checksum = checksum;
+        self.forest.nodes[record.0].meta.checksum = checksum;
     }
 
     /// Sets a record's attributes.
     pub fn set_attributes(&mut self, record: RecordId, attributes: Attributes) {
-        self.forest.node(record.0).meta.attributes = attributes.bits();
+        self.forest.nodes[record.0].meta.attributes = attributes.bits();
+    }
+
+    /// Replaces a record's total.
+    pub fn set_total(&mut self, record: RecordId, total: u64) {
+        self.forest.nodes[record.0].total = total;
+    }
+
+    /// Replaces a top-level record's head.
+    pub fn set_head(&mut self, record: RecordId, head: u64) {
+        self.heads.insert(record.0, head);
+    }
+
+    /// Replaces the count at a location. Its call targets stay.
+    pub fn set_count(&mut self, record: RecordId, location: Location, count: u64) {
+        self.clear(record, location, Kind::Line);
+        self.add_count(record, location, count);
+    }
+
+    /// Removes the count at a location, with its call targets and vtable counts.
+    pub fn remove_line(&mut self, record: RecordId, location: Location) {
+        for kind in [Kind::Line, Kind::Target, Kind::Vtable] {
+            self.clear(record, location, kind);
+        }
+    }
+
+    /// Removes a function inlined into `caller`, with all that it holds.
+    pub fn remove_inlinee(&mut self, caller: RecordId, call_site: Location, name: Name<'_>) {
+        let name = self.intern(name);
+        self.forest.forget_inlinee(caller.0, call_site, name);
+        self.has_removed_inlinees = true;
+    }
+
+    fn clear(&mut self, record: RecordId, location: Location, kind: Kind) {
+        let items_so_far = self.forest.items.len();
+        self.cleared
+            .insert((record.0, location, kind), items_so_far);
+    }
+
+    fn drop_removed_items(&mut self) {
+        let items = std::mem::take(&mut self.forest.items);
+        for (index, (node, entry)) in items.into_iter().enumerate() {
+            let stays = if entry.is(Kind::Record) {
+                let current = self.forest.find_inlinee(node, entry.location, entry.name);
+                current == Some(entry.count as NodeId)
+            } else {
+                let cleared_at = self.cleared.get(&(node, entry.location, entry.kind()));
+                cleared_at.is_none_or(|&cleared_at| index >= cleared_at)
+            };
+            if stays {
+                self.forest.push(node, entry);
+            }
+        }
     }
 
     /// The profile.
     pub fn finish(mut self) -> Profile {
+        if self.has_removed_inlinees || !self.cleared.is_empty() {
+            self.drop_removed_items();
+        }
         self.forest.sort();
         let mut store = Store::default();
         for (key, &root) in &self.roots {
+            let leaf = key[key.len() - 1].name;
             store.frames.extend(key);
-            self.forest
-                .emit(root, key[key.len() - 1].name, &mut store.entries);
+            self.forest.emit(root, leaf, &mut store.entries);
             store.end_function(self.heads.get(&root).copied().unwrap_or(0));
         }
-        Profile::seal(store, &Vec::from_iter(self.names), self.traits)
+        let mut profile = Profile::seal(store, &Vec::from_iter(self.names), self.traits);
+        profile.symbols = self.symbols;
+        profile
     }
 }

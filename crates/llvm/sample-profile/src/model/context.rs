@@ -11,9 +11,11 @@ use nom::character::complete::{char, i32, u32};
 use nom::combinator::{all_consuming, opt};
 use nom::sequence::preceded;
 
+use super::location::Location;
+use super::name::Name;
 use crate::error::{Error, Result};
-use crate::storage::{Frame, NameId};
-use crate::{Location, Name};
+use crate::spelling::excerpt;
+use crate::storage::entry::{Frame, NameId};
 
 /// A chain of calls from a root to a leaf function. It is never empty.
 ///
@@ -38,20 +40,14 @@ impl Context {
         leaf: Name<'a>,
     ) -> Self {
         let frames = callers.into_iter().chain([(leaf, Location::default())]);
-        Self(
-            frames
-                .map(|(name, location)| (name.0.into(), location))
-                .collect(),
-        )
+        let owned = frames.map(|(name, location)| (name.0.into(), location));
+        Self(owned.collect())
     }
 
     /// The context of a stored key. It shares the names, so a long one may repeat at no cost.
     pub(crate) fn of_key(key: &[Frame], name: impl Fn(NameId) -> Arc<[u8]>) -> Self {
-        Self(
-            key.iter()
-                .map(|frame| (name(frame.name), frame.location))
-                .collect(),
-        )
+        let frames = key.iter().map(|frame| (name(frame.name), frame.location));
+        Self(frames.collect())
     }
 
     /// Parses the text form, with or without its square brackets.
@@ -127,7 +123,8 @@ impl fmt::Display for Context {
     }
 }
 
-/// Hands each frame of `text`, which has no brackets, to `visit`.
+/// Hands each frame of `text`, which has no brackets, to `visit`. This reads what
+/// `SampleContext::createCtxVectorFromStr` reads, and also names with `::` in them.
 #[inline]
 pub(crate) fn parse_frames<'t>(
     text: &'t [u8],
@@ -135,50 +132,49 @@ pub(crate) fn parse_frames<'t>(
 ) -> Result<()> {
     let mut start = 0;
     for at in memchr::memchr_iter(b'@', text) {
-        if at > start && text[at - 1] == b' ' && text.get(at + 1) == Some(&b' ') {
-            let frame = &text[start..at - 1];
-            match split_frame(frame) {
-                (name, Some(location)) if !name.is_empty() => visit(name, location)?,
-                (name, None) if !name.is_empty() && !name.contains(&b':') => {
-                    visit(name, Location::default())?
-                }
-                _ => {
-                    return Err(Error::malformed(format!(
-                        "expected `NAME:LINE[.DISCRIMINATOR]` in the context, found {}",
-                        crate::format::excerpt(frame)
-                    )));
-                }
-            }
-            start = at + 2;
+        let is_separator = at > start && text[at - 1] == b' ' && text.get(at + 1) == Some(&b' ');
+        if !is_separator {
+            continue;
         }
+        let frame = &text[start..at - 1];
+        let (name, location) = split_frame(frame);
+        if name.is_empty() || location.is_none() && name.contains(&b':') {
+            return Err(Error::malformed(format!(
+                "expected `NAME:LINE[.DISCRIMINATOR]` in the context, found {}",
+                excerpt(frame)
+            )));
+        }
+        visit(name, location.unwrap_or_default())?;
+        start = at + 2;
     }
-    match split_frame(&text[start..]) {
-        ([], _) => Err(Error::malformed("the context has no function at its end")),
-        (leaf, _) => visit(leaf, Location::default()),
+    let (leaf, _) = split_frame(&text[start..]);
+    if leaf.is_empty() {
+        return Err(Error::malformed("the context has no function at its end"));
     }
+    visit(leaf, Location::default())
 }
 
 /// Splits off the location that follows the last single colon, if there is one.
 #[inline]
-fn split_frame(frame: &[u8]) -> (&[u8], Option<Location>) {
-    let suffix = frame
-        .iter()
-        .rev()
-        .take_while(|byte| matches!(byte, b'0'..=b'9' | b'.' | b'-'));
-    let name = &frame[..frame.len() - suffix.count()];
-    match (name.strip_suffix(b":"), location(&frame[name.len()..])) {
-        (Some(name), Some(location)) if !name.ends_with(b":") => (name, Some(location)),
-        _ => (frame, None),
+pub(crate) fn split_frame(frame: &[u8]) -> (&[u8], Option<Location>) {
+    let is_in_location = |byte: &&u8| matches!(byte, b'0'..=b'9' | b'.' | b'-');
+    let location_len = frame.iter().rev().take_while(is_in_location).count();
+    let (before, digits) = frame.split_at(frame.len() - location_len);
+    if let Some(name) = before.strip_suffix(b":")
+        && !name.ends_with(b":")
+        && let Some(location) = parse_location(digits)
+    {
+        return (name, Some(location));
     }
+    (frame, None)
 }
 
 /// `LINE[.DISCRIMINATOR]`, where a negative line wraps around.
 #[inline]
-fn location(text: &[u8]) -> Option<Location> {
+fn parse_location(text: &[u8]) -> Option<Location> {
     let line = alt((u32::<_, ()>, i32.map(i32::cast_unsigned)));
-    let (_, (line, discriminator)) = all_consuming((line, opt(preceded(char('.'), u32))))
-        .parse(text)
-        .ok()?;
+    let discriminator = opt(preceded(char('.'), u32));
+    let (_, (line, discriminator)) = all_consuming((line, discriminator)).parse(text).ok()?;
     Some(Location::new(line, discriminator.unwrap_or(0)))
 }
 

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::spelling::push_decimal;
+
 /// A line offset from the start of the function, or a probe's index, and a discriminator.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Location {
@@ -31,6 +33,7 @@ impl Location {
         self.discriminator
     }
 
+    /// A number that sorts as the location does.
     #[inline]
     pub(crate) fn packed(self) -> u64 {
         u64::from(self.line) << 32 | u64::from(self.discriminator)
@@ -39,10 +42,10 @@ impl Location {
     /// Appends the text form.
     #[inline]
     pub(crate) fn push_to(self, out: &mut Vec<u8>) {
-        crate::format::push_decimal(out, self.line().into());
+        push_decimal(out, self.line().into());
         if self.discriminator() != 0 {
             out.push(b'.');
-            crate::format::push_decimal(out, self.discriminator().into());
+            push_decimal(out, self.discriminator().into());
         }
     }
 }

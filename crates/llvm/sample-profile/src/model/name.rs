@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::fmt;
 
-use md5::{Digest, Md5};
+use crate::spelling::push_decimal;
 
 /// The name of a function or vtable, or just its GUID if the profile was written with MD5 names.
 ///
@@ -39,9 +39,15 @@ impl<'a> Name<'a> {
 
     /// The name as a text profile spells it, where a GUID is a decimal number.
     pub fn to_text(self) -> Cow<'a, [u8]> {
-        self.stored_guid().map_or(Cow::Borrowed(self.0), |guid| {
-            guid.to_string().into_bytes().into()
-        })
+        match self.stored_guid() {
+            Some(guid) => Cow::Owned(guid.to_string().into_bytes()),
+            None => Cow::Borrowed(self.0),
+        }
+    }
+
+    /// The readable name, if it is a mangled Rust or C++ one, and otherwise the name itself.
+    pub fn demangled(self) -> String {
+        pgokit_symbol::demangle(&self.to_text())
     }
 
     /// The first eight bytes of the name's MD5, little-endian.
@@ -49,30 +55,33 @@ impl<'a> Name<'a> {
     /// A name that is a decimal number of more than 32 bits is a GUID that went through a text
     /// profile, so it is not hashed again.
     pub fn guid(self) -> u64 {
-        let spelled = || {
-            let digits = self
-                .0
-                .first()
-                .is_some_and(|first| (b'1'..=b'9').contains(first))
-                .then_some(self.0)?;
-            str::from_utf8(digits)
-                .ok()?
-                .parse()
-                .ok()
-                .filter(|&guid: &u64| guid >> 32 != 0)
-        };
-        self.stored_guid()
-            .or_else(spelled)
-            .unwrap_or_else(|| u128::from_le_bytes(Md5::digest(self.0).into()) as u64)
+        match self.stored_guid().or_else(|| self.decimal_guid()) {
+            Some(guid) => guid,
+            None => pgokit_symbol::guid(self.0),
+        }
+    }
+
+    fn decimal_guid(self) -> Option<u64> {
+        if !matches!(self.0, [b'1'..=b'9', ..]) {
+            return None;
+        }
+        let number: u64 = str::from_utf8(self.0).ok()?.parse().ok()?;
+        (number > u32::MAX.into()).then_some(number)
     }
 
     /// Appends [`to_text`](Self::to_text).
     #[inline]
     pub(crate) fn push_to(self, out: &mut Vec<u8>) {
         match self.stored_guid() {
-            Some(guid) => crate::format::push_decimal(out, guid),
+            Some(guid) => push_decimal(out, guid),
             None => out.extend_from_slice(self.0),
         }
+    }
+}
+
+impl<'a> From<&'a str> for Name<'a> {
+    fn from(name: &'a str) -> Self {
+        Self::new(name.as_bytes())
     }
 }
 

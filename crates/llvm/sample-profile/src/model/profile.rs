@@ -4,61 +4,15 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use crate::error::{ErrorKind, Result};
-use crate::storage::{Frame, NameId, Store, View};
-use crate::{Context, Location, Name, Record, Summary, parallel};
-
-/// What holds for a profile as a whole.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Traits {
-    pub(crate) contexts: bool,
-    pub(crate) probes: bool,
-    pub(crate) flow_sensitive: bool,
-    pub(crate) preinlined: bool,
-    /// Some name that is known only by its GUID holds `.__uniq.`.
-    pub(crate) hidden_uniq: bool,
-}
-
-impl Traits {
-    /// Checks that counts of `self` and of `other` mean the same thing.
-    pub(crate) fn check_compatible(self, other: Self) -> Result<()> {
-        let keys = |traits: Self| {
-            if traits.contexts {
-                "context-sensitive"
-            } else {
-                "flat"
-            }
-        };
-        let locations = |traits: Self| {
-            if traits.probes {
-                "probe-based"
-            } else {
-                "line-based"
-            }
-        };
-        match [keys, locations]
-            .into_iter()
-            .find(|kind| kind(self) != kind(other))
-        {
-            Some(kind) => Err(ErrorKind::Incompatible {
-                found: kind(self),
-                expected: kind(other),
-            }
-            .into()),
-            None => Ok(()),
-        }
-    }
-
-    pub(crate) fn union(self, other: Self) -> Self {
-        Self {
-            contexts: self.contexts | other.contexts,
-            probes: self.probes | other.probes,
-            flow_sensitive: self.flow_sensitive | other.flow_sensitive,
-            preinlined: self.preinlined | other.preinlined,
-            hidden_uniq: self.hidden_uniq | other.hidden_uniq,
-        }
-    }
-}
+use super::context::Context;
+use super::location::Location;
+use super::name::{Name, guid_name};
+use super::record::Record;
+use super::summary::Summary;
+use super::traits::Traits;
+use crate::storage::entry::{Frame, NameId};
+use crate::storage::store::{Store, View};
+use crate::storage::table::Mismatches;
 
 /// A sample profile: a record of counts for each function, or for each calling context.
 ///
@@ -71,13 +25,18 @@ pub struct Profile {
     pub(crate) store: Store,
     pub(crate) traits: Traits,
     pub(crate) has_vtables: bool,
+    /// The greatest depth of a record with attributes.
+    pub(crate) deepest_attributes: Option<u32>,
     pub(crate) symbols: BTreeSet<Box<[u8]>>,
     pub(crate) stored_summary: Option<Summary>,
+    pub(crate) mismatches: Mismatches,
 }
 
 impl PartialEq for Profile {
     fn eq(&self, other: &Self) -> bool {
-        (&self.names, self.traits, &self.symbols) == (&other.names, other.traits, &other.symbols)
+        self.names == other.names
+            && self.traits == other.traits
+            && self.symbols == other.symbols
             && self.store.iter().eq(other.store.iter())
     }
 }
@@ -97,9 +56,14 @@ impl Profile {
 
     /// The sum of the functions' totals, saturating.
     pub fn total(&self) -> u64 {
-        self.store
-            .iter()
-            .fold(0, |sum, function| function.total().saturating_add(sum))
+        let totals = self.store.iter().map(|function| function.total());
+        totals.fold(0, u64::saturating_add)
+    }
+
+    /// How many samples were left out while this profile was merged or reshaped, because their
+    /// record had another checksum than the one that it would have been added to.
+    pub fn mismatched_samples(&self) -> u64 {
+        self.mismatches.samples
     }
 
     /// Whether records are keyed by calling context.
@@ -137,25 +101,32 @@ impl Profile {
     /// The function with this context; in a flat profile that is a context of one frame. A name
     /// also finds its GUID.
     pub fn function(&self, context: &Context) -> Option<Function<'_>> {
-        let find = |name: &[u8]| {
-            self.names
-                .binary_search_by(|other| (**other).cmp(name))
-                .ok()
+        let mut key = Vec::new();
+        for (name, location) in context.frames() {
+            let name = self.id_of(name)?;
+            key.push(Frame { name, location });
+        }
+        let slots = &self.store.slots;
+        let found = slots.binary_search_by(|slot| self.store.view(slot).key.cmp(&key));
+        Some(self.function_at(found.ok()?))
+    }
+
+    /// The function with this mangled name or, in a context-sensitive profile, the context with
+    /// this text, such as `main:3 @ parse`.
+    pub fn function_named<'n>(&self, name: impl Into<Name<'n>>) -> Option<Function<'_>> {
+        let name = name.into();
+        let context = match name.as_bytes() {
+            Some(text) if self.traits.contexts => Context::parse(text).ok()?,
+            _ => Context::new([], name),
         };
-        let frame = |(name, location): (Name<'_>, Location)| {
-            let id = find(name.0).or_else(|| find(&super::guid_name(name.guid())))?;
-            Some(Frame {
-                name: id as NameId,
-                location,
-            })
-        };
-        let key: Vec<Frame> = context.frames().map(frame).collect::<Option<_>>()?;
-        let index = self
-            .store
-            .slots
-            .binary_search_by(|slot| self.store.view(slot).key.cmp(&key))
-            .ok()?;
-        Some(self.function_at(index))
+        self.function(&context)
+    }
+
+    /// The id of `name`, or else of its GUID.
+    fn id_of(&self, name: Name<'_>) -> Option<NameId> {
+        let search = |wanted: &[u8]| self.names.binary_search_by(|own| (**own).cmp(wanted));
+        let found = search(name.0).or_else(|_| search(&guid_name(name.guid())));
+        Some(found.ok()? as NameId)
     }
 
     /// Every name that the profile mentions, sorted.
@@ -175,6 +146,12 @@ impl Profile {
             .extend(names.into_iter().map(|name| name.to_text().into()));
     }
 
+    /// Adds the names in `text`, one on each line, to the symbol list.
+    pub fn add_symbol_list(&mut self, text: &[u8]) {
+        let lines = pgokit_parse::text::lines(text).map(|(_, line)| line.trim_ascii());
+        self.add_symbols(lines.filter(|line| !line.is_empty()).map(Name::new));
+    }
+
     /// Empties the symbol list.
     pub fn clear_symbols(&mut self) {
         self.symbols.clear();
@@ -192,35 +169,13 @@ impl Profile {
         }
     }
 
-    /// Cuts `order` into runs of functions that each make a job of a useful size.
-    pub(crate) fn batches<'a>(
-        &'a self,
-        mut order: &'a [usize],
-    ) -> impl Iterator<Item = &'a [usize]> {
-        const ENTRIES: usize = 4096;
-        std::iter::from_fn(move || {
-            let mut size = 0;
-            let is_full = |&index: &usize| {
-                size += self.store.slots[index].key.len() + self.store.slots[index].body.len();
-                size >= ENTRIES
-            };
-            let len = order
-                .iter()
-                .position(is_full)
-                .map_or(order.len(), |last| last + 1);
-            order.split_off(..len).filter(|batch| !batch.is_empty())
-        })
-    }
-
+    /// The slots in the order of [`functions`](Self::functions), which is that of LLVM's
+    /// `sortFuncProfiles`.
     pub(crate) fn hottest_first(&self) -> Vec<usize> {
-        let mut order: Vec<_> = self
-            .store
-            .iter()
-            .map(|function| Reverse(function.total()))
-            .zip(0..)
-            .collect();
-        parallel::sort_by(&mut order, Ord::cmp);
-        order.into_iter().map(|(_, index)| index).collect()
+        let totals = self.store.iter().map(|function| Reverse(function.total()));
+        let mut order: Vec<_> = totals.zip(0..).collect();
+        pgokit_parallel::sort_by(&mut order, Ord::cmp);
+        order.into_iter().map(|(_, slot)| slot).collect()
     }
 }
 

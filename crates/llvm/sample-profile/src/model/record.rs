@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use crate::storage::{Entry, Kind, Meta, records, subtree};
-use crate::{Location, Name};
+use super::location::Location;
+use super::name::Name;
+use crate::storage::entry::{Entry, Kind, Meta, records, subtree};
 
 /// What the tools that made a profile noted about a context.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -59,13 +60,10 @@ impl<'a> Own<'a> {
     #[inline]
     pub(crate) fn new(own: &'a [Entry]) -> Self {
         let meta = Meta::of(own);
-        let rest = &own[1 + usize::from(meta != Meta::default())..];
-        let vtables = rest
-            .iter()
-            .rev()
-            .take_while(|entry| entry.is(Kind::Vtable))
-            .count();
-        let (body, vtables) = rest.split_at(rest.len() - vtables);
+        let rest = &own[meta.header_len()..];
+        let is_vtable = |entry: &&Entry| entry.is(Kind::Vtable);
+        let vtable_count = rest.iter().rev().take_while(is_vtable).count();
+        let (body, vtables) = rest.split_at(rest.len() - vtable_count);
         Self {
             record: &own[0],
             meta,
@@ -98,28 +96,33 @@ pub(crate) fn by_count(targets: &[Entry]) -> SmallVec<[&Entry; 8]> {
 
 /// How often each record of `tree` was entered, in the order of [`records`].
 ///
-/// That is the count at its lowest location: of the inlinees there, or else of the line.
+/// That is the count at its lowest location: of the inlinees there, or else of the line. Agrees
+/// with `FunctionSamples::getHeadSamplesEstimate`.
 pub(crate) fn head_estimates(tree: &[Entry]) -> Vec<u64> {
     let top = tree[0].depth();
-    // For each depth, the lowest location with inlinees so far, and the sum of their estimates.
+    let mut estimates = Vec::new();
+    // For each depth, the lowest call site so far and the sum of its inlinees' estimates. Going
+    // backwards, a record is reached after its inlinees, and their lowest call site comes last.
     let mut lowest: Vec<Option<(Location, u64)>> = Vec::new();
-    let estimate = |own: &[Entry]| {
-        let own = Own::new(own);
+    for own in records(tree).rev().map(Own::new) {
         let depth = (own.record.depth() - top) as usize;
         lowest.resize(lowest.len().max(depth + 2), None);
-        let count = match (own.body.first(), lowest[depth + 1].take()) {
-            (Some(line), Some((location, _))) if line.location < location => line.count,
-            (_, Some((_, sum))) => sum,
-            (line, None) => line.map_or(0, |line| line.count),
+        let mut estimate = match (own.body.first(), lowest[depth + 1].take()) {
+            (Some(line), Some((call_site, _))) if line.location < call_site => line.count,
+            (_, Some((_, inlined))) => inlined,
+            (Some(line), None) => line.count,
+            (None, None) => 0,
         };
-        let count = count.max(u64::from(own.record.count > 0));
-        let siblings = lowest[depth]
-            .filter(|&(location, _)| location == own.record.location)
-            .map_or(0, |(_, sum)| sum);
-        lowest[depth] = Some((own.record.location, siblings.saturating_add(count)));
-        count
-    };
-    let mut estimates: Vec<u64> = records(tree).rev().map(estimate).collect();
+        if estimate == 0 && own.record.count > 0 {
+            estimate = 1;
+        }
+        let siblings = match lowest[depth] {
+            Some((call_site, sum)) if call_site == own.record.location => sum,
+            _ => 0,
+        };
+        lowest[depth] = Some((own.record.location, siblings.saturating_add(estimate)));
+        estimates.push(estimate);
+    }
     estimates.reverse();
     estimates
 }
@@ -177,15 +180,17 @@ impl<'a> Record<'a> {
         })
     }
 
+    /// Its own line at `location`.
+    pub fn line(&self, location: Location) -> Option<Line<'a>> {
+        self.lines().find(|line| line.location() == location)
+    }
+
     /// How often each vtable was seen at each virtual call, by location and name.
     pub fn vtables(&self) -> impl Iterator<Item = (Location, Name<'a>, u64)> + use<'a> {
         let names = self.names;
         self.own().vtables.iter().map(move |entry| {
-            (
-                entry.location,
-                Name(&names[entry.name as usize]),
-                entry.count,
-            )
+            let vtable = Name(&names[entry.name as usize]);
+            (entry.location, vtable, entry.count)
         })
     }
 
@@ -198,7 +203,8 @@ impl<'a> Record<'a> {
     /// This record and all that is inlined into it, each caller before its inlinees. Unlike
     /// recursion through [`inlinees`](Self::inlinees), this is linear and safe at any depth.
     pub fn walk(&self) -> impl Iterator<Item = Record<'a>> + use<'a> {
-        let (names, tree) = (self.names, subtree(self.entries));
+        let names = self.names;
+        let tree = subtree(self.entries);
         (0..tree.len())
             .filter(|&at| tree[at].is(Kind::Record))
             .map(move |at| Record {

@@ -1,8 +1,8 @@
-//! Adding one function to another.
+//! Adding one function to another. The rules are those of LLVM's `FunctionSamples::merge`.
 
 use std::cmp::Ordering;
 
-use super::{Entry, Kind, Meta, subtree};
+use super::entry::{Entry, Kind, Meta, records, subtree};
 
 /// What happens to metadata when two records meet.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -13,19 +13,42 @@ pub(crate) enum Rule {
     FirstWins,
 }
 
-/// What went wrong in an addition.
+impl Rule {
+    /// The metadata of the sum, or `None` if the new record must be dropped.
+    #[inline]
+    pub(crate) fn merged_meta(self, old: Meta, new: Meta) -> Option<Meta> {
+        match self {
+            Self::SameSource => Some(old.updated(new)),
+            Self::FirstWins if old.checksum == 0 || old.checksum == new.checksum => Some(Meta {
+                checksum: new.checksum,
+                attributes: old.attributes,
+            }),
+            Self::FirstWins => None,
+        }
+    }
+}
+
+/// What was lost in an addition.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Trouble {
     pub(crate) overflow: bool,
     /// The function, or an inlinee of it, was dropped for its checksum.
     pub(crate) mismatch: bool,
+    /// The sum of the totals of what was dropped.
+    pub(crate) dropped_samples: u64,
 }
 
 impl Trouble {
+    /// `a + b`, saturating and noting that.
     #[inline]
     pub(crate) fn add(&mut self, a: u64, b: u64) -> u64 {
         self.overflow |= a.checked_add(b).is_none();
         a.saturating_add(b)
+    }
+
+    pub(crate) fn note_dropped(&mut self, record: &Entry) {
+        self.mismatch = true;
+        self.dropped_samples = self.dropped_samples.saturating_add(record.count);
     }
 }
 
@@ -39,52 +62,77 @@ pub(crate) fn combine(
 ) -> Trouble {
     let mut trouble = Trouble::default();
     while let ([a, ..], [b, ..]) = (old, new) {
-        // The deeper entry belongs to a record that the other side lacks or has finished.
-        let order = if a.depth() == 0 {
-            Ordering::Equal
-        } else {
-            (b.depth(), a.rank()).cmp(&(a.depth(), b.rank()))
+        let order = match a.depth() {
+            0 => Ordering::Equal,
+            _ => a.walk_order(b),
         };
         match order {
             Ordering::Less => out.extend(old.split_off_first()),
             Ordering::Greater => out.extend(new.split_off_first()),
             Ordering::Equal if a.is(Kind::Record) => {
-                let (ours, theirs) = (Meta::of(old), Meta::of(new));
-                let meta = match rule {
-                    Rule::SameSource => ours.updated(theirs),
-                    Rule::FirstWins if ours.checksum == 0 || ours.checksum == theirs.checksum => {
-                        Meta {
-                            checksum: theirs.checksum,
-                            ..ours
-                        }
-                    }
-                    Rule::FirstWins => {
-                        trouble.mismatch = true;
-                        out.extend(old.split_off_first());
-                        new = &new[subtree(new).len()..];
-                        continue;
-                    }
+                let old_meta = Meta::of(old);
+                let new_meta = Meta::of(new);
+                let Some(meta) = rule.merged_meta(old_meta, new_meta) else {
+                    trouble.note_dropped(b);
+                    out.extend(old.split_off_first());
+                    new = &new[subtree(new).len()..];
+                    continue;
                 };
-                out.push(Entry::new(
-                    Kind::Record,
-                    a.depth(),
-                    a.location,
-                    a.name,
-                    trouble.add(a.count, b.count),
-                ));
+                let total = trouble.add(a.count, b.count);
+                out.push(Entry::inlinee(a.depth(), a.location, a.name, total));
                 out.extend(meta.entry(a.depth() + 1));
-                old = &old[1 + usize::from(ours != Meta::default())..];
-                new = &new[1 + usize::from(theirs != Meta::default())..];
+                old = &old[old_meta.header_len()..];
+                new = &new[new_meta.header_len()..];
             }
             Ordering::Equal => {
                 let mut sum = *a;
                 sum.count = trouble.add(a.count, b.count);
                 out.push(sum);
-                (old, new) = (&old[1..], &new[1..]);
+                old = &old[1..];
+                new = &new[1..];
             }
         }
     }
     out.extend_from_slice(old);
     out.extend_from_slice(new);
     trouble
+}
+
+/// How the checksums of a new function compare with those of an old one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Agreement {
+    /// Some record is in both, with different checksums.
+    Clashes,
+    /// The records that are in both have the same checksums.
+    Agrees,
+    /// They agree, and the old function has already settled the checksum of every new record.
+    Settled,
+}
+
+impl Agreement {
+    /// For one new record, given the checksum of the old record in its place, if there is one.
+    pub(crate) fn of_record(old: Option<u64>, new: u64) -> Self {
+        match old {
+            Some(old) if old != new => Self::Clashes,
+            None | Some(0) => Self::Agrees,
+            Some(_) => Self::Settled,
+        }
+    }
+
+    /// For two canonical functions.
+    pub(crate) fn of_functions(old: &[Entry], new: &[Entry]) -> Self {
+        if Meta::of(old).checksum != Meta::of(new).checksum {
+            return Self::Clashes;
+        }
+        let mut old_records = records(old).peekable();
+        let mut weakest = Self::Settled;
+        for record in records(new) {
+            let order = |old: &[Entry]| old[0].walk_order(&record[0]);
+            while old_records.next_if(|old| order(old).is_lt()).is_some() {}
+            let counterpart = old_records.next_if(|old| order(old).is_eq());
+            let old_checksum = counterpart.map(|old| Meta::of(old).checksum);
+            weakest = weakest.min(Self::of_record(old_checksum, Meta::of(record).checksum));
+        }
+        weakest
+    }
 }

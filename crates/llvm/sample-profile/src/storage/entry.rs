@@ -1,6 +1,8 @@
 //! The unit of storage.
 
-use crate::Location;
+use std::cmp::Ordering;
+
+use crate::model::location::Location;
 
 /// A name's position in a table of names.
 pub(crate) type NameId = u32;
@@ -39,46 +41,43 @@ impl Meta {
     /// The metadata of the record that starts `record`.
     #[inline]
     pub(crate) fn of(record: &[Entry]) -> Self {
-        record
-            .get(1)
-            .filter(|entry| entry.is(Kind::Meta))
-            .map(Entry::as_meta)
-            .unwrap_or_default()
+        match record.get(1) {
+            Some(entry) if entry.is(Kind::Meta) => entry.as_meta(),
+            _ => Self::default(),
+        }
     }
 
     /// `self`, with the fields that `newer` sets replaced.
-    pub(crate) fn updated(self, newer: Self) -> Self {
-        Self {
-            checksum: if newer.checksum == 0 {
-                self.checksum
-            } else {
-                newer.checksum
-            },
-            attributes: if newer.attributes == 0 {
-                self.attributes
-            } else {
-                newer.attributes
-            },
+    pub(crate) fn updated(mut self, newer: Self) -> Self {
+        if newer.checksum != 0 {
+            self.checksum = newer.checksum;
         }
+        if newer.attributes != 0 {
+            self.attributes = newer.attributes;
+        }
+        self
     }
 
     /// The entry that stores this at `depth`, if any is needed.
     pub(crate) fn entry(self, depth: u32) -> Option<Entry> {
-        (self != Self::default()).then(|| {
-            Entry::new(
-                Kind::Meta,
-                depth,
-                Location::new(self.attributes, 0),
-                0,
-                self.checksum,
-            )
-        })
+        if self == Self::default() {
+            return None;
+        }
+        let attributes = Location::new(self.attributes, 0);
+        Some(Entry::new(Kind::Meta, depth, attributes, 0, self.checksum))
+    }
+
+    /// How many entries a record with this metadata has before its counts.
+    #[inline]
+    pub(crate) fn header_len(self) -> usize {
+        1 + usize::from(self != Self::default())
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Kind {
-    /// A packed [`Meta`]; left out when all of it is 0.
+    /// A [`Meta`], with the attributes as its line and the checksum as its count. It is left out
+    /// when both are 0.
     Meta,
     /// The count at a location.
     Line,
@@ -136,6 +135,16 @@ impl Entry {
     }
 
     #[inline]
+    pub(crate) fn target(depth: u32, location: Location, name: NameId, count: u64) -> Self {
+        Self::new(Kind::Target, depth, location, name, count)
+    }
+
+    #[inline]
+    pub(crate) fn inlinee(depth: u32, call_site: Location, name: NameId, total: u64) -> Self {
+        Self::new(Kind::Record, depth, call_site, name, total)
+    }
+
+    #[inline]
     pub(crate) fn kind(&self) -> Kind {
         match self.tag & 7 {
             0 => Kind::Meta,
@@ -180,6 +189,7 @@ impl Entry {
     #[inline]
     pub(crate) fn rank(&self) -> u128 {
         let kind = self.tag & 7;
+        // Targets sort with the lines, so that each comes right after its own.
         let group = kind - u32::from(kind == Kind::Target as u32);
         u128::from(group) << 104
             | u128::from(self.location.packed()) << 40
@@ -187,9 +197,17 @@ impl Entry {
             | u128::from(self.name)
     }
 
+    /// Which entry comes first when two functions are walked side by side. The deeper one does,
+    /// because it belongs to a record that the other function lacks or has finished.
+    #[inline]
+    pub(crate) fn walk_order(&self, other: &Self) -> Ordering {
+        (other.depth(), self.rank()).cmp(&(self.depth(), other.rank()))
+    }
+
     /// Whether the two differ in nothing but a count that may be added.
     #[inline]
     pub(crate) fn is_like(&self, other: &Self) -> bool {
+        // `&` rather than `&&` keeps branches out of the loop that compares whole functions.
         (self.tag == other.tag)
             & (self.name == other.name)
             & (self.location == other.location)
@@ -200,10 +218,10 @@ impl Entry {
 /// The record that starts `entries`, with all of its contents.
 pub(crate) fn subtree(entries: &[Entry]) -> &[Entry] {
     let depth = entries[0].depth();
-    &entries[..1 + entries[1..]
+    let contents = entries[1..]
         .iter()
-        .take_while(|entry| entry.depth() > depth)
-        .count()]
+        .take_while(|entry| entry.depth() > depth);
+    &entries[..1 + contents.count()]
 }
 
 /// Each record in `entries` with its own contents, which end where the next record starts.

@@ -4,8 +4,12 @@ use std::ops::Range;
 
 use foldhash::HashMap;
 
-use super::{Entry, Kind, Meta, NameId, Trouble};
-use crate::Location;
+use super::combine::Trouble;
+use super::entry::{Entry, Kind, Meta, NameId};
+use crate::model::location::Location;
+
+/// A record's position in a [`Forest`].
+pub(crate) type NodeId = usize;
 
 #[derive(Debug, Default)]
 pub(crate) struct Node {
@@ -18,40 +22,71 @@ pub(crate) struct Node {
 /// Records that can be added to in any order.
 #[derive(Debug, Default)]
 pub(crate) struct Forest {
-    nodes: Vec<Node>,
-    inlinees: HashMap<(usize, Location, NameId), usize>,
+    pub(crate) nodes: Vec<Node>,
+    inlinees: HashMap<(NodeId, Location, NameId), NodeId>,
     /// Entries with the node that they belong to. The count of a `Record` is its own node.
-    items: Vec<(usize, Entry)>,
+    pub(crate) items: Vec<(NodeId, Entry)>,
 }
 
 impl Forest {
-    pub(crate) fn new_root(&mut self) -> usize {
+    pub(crate) fn new_root(&mut self) -> NodeId {
         self.nodes.push(Node::default());
         self.nodes.len() - 1
     }
 
-    pub(crate) fn node(&mut self, node: usize) -> &mut Node {
-        &mut self.nodes[node]
+    pub(crate) fn find_inlinee(
+        &self,
+        parent: NodeId,
+        at: Location,
+        name: NameId,
+    ) -> Option<NodeId> {
+        self.inlinees.get(&(parent, at, name)).copied()
+    }
+
+    /// Makes an inlinee impossible to find. Its item stays.
+    pub(crate) fn forget_inlinee(&mut self, parent: NodeId, at: Location, name: NameId) {
+        self.inlinees.remove(&(parent, at, name));
     }
 
     /// Finds or makes an inlinee.
-    pub(crate) fn inlinee(&mut self, parent: usize, location: Location, name: NameId) -> usize {
-        *self
-            .inlinees
-            .entry((parent, location, name))
-            .or_insert_with(|| {
-                self.items.push((
-                    parent,
-                    Entry::new(Kind::Record, 0, location, name, self.nodes.len() as u64),
-                ));
-                self.nodes.push(Node::default());
-                self.nodes.len() - 1
-            })
+    pub(crate) fn inlinee(&mut self, parent: NodeId, at: Location, name: NameId) -> NodeId {
+        let new_node = self.nodes.len();
+        let node = *self.inlinees.entry((parent, at, name)).or_insert(new_node);
+        if node == new_node {
+            self.nodes.push(Node::default());
+            self.push(parent, Entry::inlinee(0, at, name, node as u64));
+        }
+        node
     }
 
     /// Adds a line, call target or vtable count.
-    pub(crate) fn push(&mut self, node: usize, entry: Entry) {
+    pub(crate) fn push(&mut self, node: NodeId, entry: Entry) {
         self.items.push((node, entry));
+    }
+
+    /// Adds the entries of a function to `root`. Each must be at most one level below the last
+    /// record before it. Several top records count as parts of one function.
+    pub(crate) fn add_function(&mut self, root: NodeId, entries: &[Entry]) -> Trouble {
+        let mut trouble = Trouble::default();
+        let mut open = vec![root];
+        for &entry in entries {
+            open.truncate(entry.depth().max(1) as usize);
+            let mut node = open[open.len() - 1];
+            match entry.kind() {
+                Kind::Record => {
+                    if entry.depth() > 0 {
+                        node = self.inlinee(node, entry.location, entry.name);
+                        open.push(node);
+                    }
+                    self.nodes[node].total = trouble.add(self.nodes[node].total, entry.count);
+                }
+                Kind::Meta => {
+                    self.nodes[node].meta = self.nodes[node].meta.updated(entry.as_meta())
+                }
+                _ => self.push(node, entry),
+            }
+        }
+        trouble
     }
 
     /// Sorts and sums what was added. This must come before [`emit`](Self::emit).
@@ -60,40 +95,47 @@ impl Forest {
         self.items
             .sort_unstable_by_key(|(node, entry)| (*node, entry.rank()));
         self.items.dedup_by(|(node, entry), (kept_node, kept)| {
-            let same = node == kept_node && entry.rank() == kept.rank();
-            if same {
+            let is_repeat = node == kept_node && entry.rank() == kept.rank();
+            if is_repeat {
                 kept.count = trouble.add(kept.count, entry.count);
             }
-            same
+            is_repeat
         });
         let mut start = 0;
-        for run in self.items.chunk_by(|a, b| a.0 == b.0) {
-            self.nodes[run[0].0].items = start..start + run.len();
+        for run in self.items.chunk_by(|(a, _), (b, _)| a == b) {
+            let (node, _) = run[0];
+            self.nodes[node].items = start..start + run.len();
             start += run.len();
         }
         trouble
     }
 
     /// Appends the function at `root` to `out`.
-    pub(crate) fn emit(&self, root: usize, name: NameId, out: &mut Vec<Entry>) {
-        let enter = |mut record: Entry, out: &mut Vec<Entry>| {
-            let node = &self.nodes[record.count as usize];
-            record.count = node.total;
-            out.push(record);
-            out.extend(node.meta.entry(record.depth() + 1));
-            node.items.clone()
-        };
-        let mut open = vec![enter(Entry::root(name, root as u64), out)];
+    pub(crate) fn emit(&self, root: NodeId, name: NameId, out: &mut Vec<Entry>) {
+        // For each open record, its items that are still to come.
+        let mut open = vec![self.emit_header(Entry::root(name, root as u64), out)];
         while let Some(items) = open.last_mut() {
-            match items
-                .next()
-                .map(|index| self.items[index].1.at_depth(open.len() as u32))
-            {
-                Some(entry) if entry.is(Kind::Record) => open.push(enter(entry, out)),
-                Some(entry) => out.push(entry),
-                None => drop(open.pop()),
+            let Some(index) = items.next() else {
+                open.pop();
+                continue;
+            };
+            let (_, entry) = self.items[index];
+            let entry = entry.at_depth(open.len() as u32);
+            if entry.is(Kind::Record) {
+                open.push(self.emit_header(entry, out));
+            } else {
+                out.push(entry);
             }
         }
+    }
+
+    /// Appends a record and its metadata, and gives the range of its items.
+    fn emit_header(&self, mut record: Entry, out: &mut Vec<Entry>) -> Range<usize> {
+        let node = &self.nodes[record.count as NodeId];
+        record.count = node.total;
+        out.push(record);
+        out.extend(node.meta.entry(record.depth() + 1));
+        node.items.clone()
     }
 }
 
@@ -106,10 +148,9 @@ pub(crate) struct Normalizer {
 }
 
 impl Normalizer {
-    /// Makes `entries[start..]` canonical. Each entry must be at most one level below the last
-    /// record before it. Several top records count as parts of one function.
+    /// Makes `entries[start..]` canonical. They must be as [`Forest::add_function`] takes them.
     pub(crate) fn normalize(&mut self, entries: &mut Vec<Entry>, start: usize) -> Trouble {
-        if self.sort_leaves(&mut entries[start..]) {
+        if self.sort_targets(&mut entries[start..]) {
             return Trouble::default();
         }
         let forest = &mut self.forest;
@@ -118,36 +159,24 @@ impl Normalizer {
         // Clearing costs by capacity, which one huge function must not raise for all later ones.
         forest.inlinees.clear();
         forest.inlinees.shrink_to(entries.len() - start);
-        let (name, mut trouble) = (entries[start].name, Trouble::default());
-        let mut open = vec![forest.new_root()];
-        for entry in entries.drain(start..) {
-            open.truncate(entry.depth().max(1) as usize);
-            let mut node = open[open.len() - 1];
-            match entry.kind() {
-                Kind::Record => {
-                    if entry.depth() > 0 {
-                        node = forest.inlinee(node, entry.location, entry.name);
-                        open.push(node);
-                    }
-                    forest.nodes[node].total = trouble.add(forest.nodes[node].total, entry.count);
-                }
-                Kind::Meta => {
-                    forest.nodes[node].meta = forest.nodes[node].meta.updated(entry.as_meta())
-                }
-                _ => forest.push(node, entry),
-            }
-        }
+
+        let name = entries[start].name;
+        let root = forest.new_root();
+        let mut trouble = forest.add_function(root, &entries[start..]);
         trouble.overflow |= forest.sort().overflow;
-        forest.emit(0, name, entries);
+        entries.truncate(start);
+        forest.emit(root, name, entries);
         trouble
     }
 
     /// Sorts each run of call targets or vtables by name, which is all that most functions need,
     /// and tells whether that left the function canonical.
-    pub(crate) fn sort_leaves(&mut self, function: &mut [Entry]) -> bool {
+    pub(crate) fn sort_targets(&mut self, function: &mut [Entry]) -> bool {
         self.ranks.clear();
-        let (mut at, mut last) = (1, None::<(u32, u128)>);
+        let mut at = 1;
         let mut sorted_until = 0;
+        let mut last_depth = 0;
+        let mut last_rank = 0;
         while let Some(&entry) = function.get(at) {
             let depth = entry.depth();
             if at >= sorted_until && matches!(entry.kind(), Kind::Target | Kind::Vtable) {
@@ -160,20 +189,24 @@ impl Normalizer {
                 function[at..sorted_until].sort_unstable_by_key(|entry| entry.name);
                 continue;
             }
+            if depth == 0 {
+                return false;
+            }
             let rank = entry.rank();
-            let previous = match last {
-                _ if depth == 0 => return false,
-                Some((last_depth, last_rank)) if last_depth == depth => Some(last_rank),
-                _ => self.ranks.get(depth as usize - 1).copied(),
+            let previous_sibling = if depth == last_depth {
+                Some(last_rank)
+            } else {
+                self.ranks.get(depth as usize - 1).copied()
             };
-            if previous.is_some_and(|previous| previous >= rank || entry.is(Kind::Meta)) {
+            if previous_sibling.is_some_and(|previous| previous >= rank || entry.is(Kind::Meta)) {
                 return false;
             }
             if entry.is(Kind::Record) {
                 self.ranks.truncate(depth as usize - 1);
                 self.ranks.push(rank);
             }
-            last = Some((depth, rank));
+            last_depth = depth;
+            last_rank = rank;
             at += 1;
         }
         true

@@ -8,11 +8,16 @@ use std::hash::BuildHasher;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock, RwLockReadGuard};
 
-use super::{NameId, touch_name, warm};
-use crate::parallel::lock;
+use smallvec::SmallVec;
+
+use super::entry::NameId;
+use super::prefetch::{prefetch, touch_name};
+use crate::spares::lock;
 
 /// Far more than there are threads, so that racing insertions cannot fill the table.
 const MIN_SLOTS: usize = 1024;
+/// How many names are prefetched together.
+const BATCH: usize = 128;
 
 #[derive(Debug)]
 struct Slot {
@@ -51,6 +56,7 @@ impl Interner {
             .unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// Whether `more` names leave the table at most three quarters full.
     fn has_room(&self, slots: usize, more: usize) -> bool {
         (self.len.load(Ordering::Relaxed) + more) * 4 <= slots * 3
     }
@@ -90,6 +96,7 @@ impl Interner {
     }
 }
 
+/// One thread's access to an [`Interner`].
 pub(crate) struct Session<'a> {
     interner: &'a Interner,
     slots: Option<RwLockReadGuard<'a, Vec<OnceLock<Slot>>>>,
@@ -123,47 +130,45 @@ impl Session<'_> {
 
     /// The ids of `names`. This is several times quicker than asking for each.
     pub(crate) fn intern_all(&mut self, names: &[&[u8]]) -> Vec<NameId> {
-        const BATCH: usize = 128;
-        let (mut ids, mut hashes) = (Vec::with_capacity(names.len()), Vec::with_capacity(BATCH));
+        let mut ids = Vec::with_capacity(names.len());
+        let mut hashes = Vec::with_capacity(BATCH);
         for batch in names.chunks(BATCH) {
             hashes.clear();
             hashes.extend(batch.iter().map(|name| self.hash(name)));
-            if let Some(slots) = self.slots.as_ref().filter(|slots| !slots.is_empty()) {
-                let slot = |hash: u32, step: usize| {
-                    slots[(hash as usize + step) & (slots.len() - 1)].get()
-                };
-                warm(hashes.iter().map(|&hash| {
-                    u32::from(slot(hash, 0).is_some()) + u32::from(slot(hash, 1).is_some())
-                }));
-                let likely = |&hash: &u32| {
-                    (0..)
-                        .map_while(|step| slot(hash, step))
-                        .find(|slot| slot.hash == hash)
-                };
-                let found: smallvec::SmallVec<[&[u8]; BATCH]> = hashes
-                    .iter()
-                    .filter_map(likely)
-                    .map(|slot| &*slot.name)
-                    .collect();
-                warm(found.iter().map(|name| touch_name(name)));
-            }
-            ids.extend(
-                hashes
-                    .iter()
-                    .zip(batch)
-                    .map(|(&hash, name)| self.intern_hashed(hash, name)),
-            );
+            self.prefetch_lookups(&hashes);
+            let hashed = hashes.iter().zip(batch);
+            ids.extend(hashed.map(|(&hash, name)| self.intern_hashed(hash, name)));
         }
         ids
+    }
+
+    /// Prefetches the slots for `hashes`, and then the names that those most likely hold.
+    #[inline]
+    fn prefetch_lookups(&self, hashes: &[u32]) {
+        let slots = match &self.slots {
+            Some(slots) if !slots.is_empty() => slots,
+            _ => return,
+        };
+        let slot = |hash: u32, step: usize| slots[(hash as usize + step) & (slots.len() - 1)].get();
+        let touch_slots =
+            |&hash: &u32| u32::from(slot(hash, 0).is_some()) + u32::from(slot(hash, 1).is_some());
+        prefetch(hashes.iter().map(touch_slots));
+
+        let mut likely = SmallVec::<[&[u8]; BATCH]>::new();
+        for &hash in hashes {
+            let mut chain = (0..).map_while(|step| slot(hash, step));
+            if let Some(found) = chain.find(|slot| slot.hash == hash) {
+                likely.push(&found.name);
+            }
+        }
+        prefetch(likely.iter().map(|name| touch_name(name)));
     }
 
     #[inline]
     fn intern_hashed(&mut self, hash: u32, name: &[u8]) -> NameId {
         loop {
-            if let Some(id) = self
-                .slots
-                .as_ref()
-                .and_then(|slots| self.probe(slots, hash, name))
+            if let Some(slots) = &self.slots
+                && let Some(id) = self.probe(slots, hash, name)
             {
                 return id;
             }

@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use super::{Entry, Frame, Kind, NameId, Normalizer, warm};
+use super::entry::{Entry, Frame, Kind, NameId};
+use super::forest::Normalizer;
+use super::prefetch::prefetch;
 
 /// Where one function is in a [`Store`].
 #[derive(Clone, Debug)]
@@ -20,7 +22,12 @@ pub(crate) struct View<'a> {
     pub(crate) head: u64,
 }
 
-impl View<'_> {
+impl<'a> View<'a> {
+    #[inline]
+    pub(crate) fn new(key: &'a [Frame], body: &'a [Entry], head: u64) -> Self {
+        Self { key, body, head }
+    }
+
     pub(crate) fn total(&self) -> u64 {
         self.body[0].count
     }
@@ -28,6 +35,17 @@ impl View<'_> {
     /// The name of the function itself, whatever its context.
     pub(crate) fn leaf(&self) -> NameId {
         self.key[self.key.len() - 1].name
+    }
+
+    pub(crate) fn has_inlinees(&self) -> bool {
+        self.body[1..].iter().any(|entry| entry.is(Kind::Record))
+    }
+
+    /// Reads from its key and from the first cache lines of its body, for [`prefetch`].
+    #[inline]
+    fn touch(&self) -> u32 {
+        let entry = |index: usize| self.body[index.min(self.body.len() - 1)].name;
+        self.leaf() ^ entry(0) ^ entry(3) ^ entry(5) ^ entry(8) ^ entry(11)
     }
 }
 
@@ -59,25 +77,25 @@ impl Store {
     }
 
     pub(crate) fn push(&mut self, function: View<'_>) {
-        let (key, body) = (self.frames.len(), self.entries.len());
+        let key_start = self.frames.len();
+        let body_start = self.entries.len();
         self.frames.extend_from_slice(function.key);
         self.entries.extend_from_slice(function.body);
         self.slots.push(Slot {
-            key: key..self.frames.len(),
-            body: body..self.entries.len(),
+            key: key_start..self.frames.len(),
+            body: body_start..self.entries.len(),
             head: function.head,
         });
     }
 
     /// Makes a function of the frames and entries that follow those of the last slot.
     pub(crate) fn end_function(&mut self, head: u64) {
-        let (key, body) = self
-            .slots
-            .last()
-            .map_or((0, 0), |last| (last.key.end, last.body.end));
+        let last = self.slots.last();
+        let key_start = last.map_or(0, |last| last.key.end);
+        let body_start = last.map_or(0, |last| last.body.end);
         self.slots.push(Slot {
-            key: key..self.frames.len(),
-            body: body..self.entries.len(),
+            key: key_start..self.frames.len(),
+            body: body_start..self.entries.len(),
             head,
         });
     }
@@ -88,18 +106,9 @@ impl Store {
         slots: &'a [usize],
     ) -> impl Iterator<Item = View<'a>> + Clone {
         slots.chunks(32).flat_map(|batch| {
-            warm(batch.iter().map(|&slot| self.slots[slot].head as u32));
+            prefetch(batch.iter().map(|&slot| self.slots[slot].head as u32));
             let functions = batch.iter().map(|&slot| self.get(slot));
-            let starts = |function: View<'_>| {
-                let entry = |index: usize| function.body[index.min(function.body.len() - 1)].name;
-                function.key[function.key.len() - 1].name
-                    ^ entry(0)
-                    ^ entry(3)
-                    ^ entry(5)
-                    ^ entry(8)
-                    ^ entry(11)
-            };
-            warm(functions.clone().map(starts));
+            prefetch(functions.clone().map(|function| function.touch()));
             functions
         })
     }
@@ -111,71 +120,82 @@ impl Store {
     }
 
     /// A copy with every name replaced. Keys that come to be equal stay apart.
-    pub(crate) fn renamed(&self, mut rename: impl FnMut(NameId) -> NameId) -> Self {
-        let (mut copy, mut normalizer) = (Self::default(), Normalizer::default());
-        let (mut key, mut body) = (Vec::new(), Vec::new());
+    pub(crate) fn renamed(&self, rename: &mut dyn FnMut(NameId) -> NameId) -> Self {
+        let mut copy = Self::default();
+        let mut normalizer = Normalizer::default();
         for function in self.iter() {
-            key.clear();
-            key.extend(function.key.iter().map(|frame| Frame {
-                name: rename(frame.name),
-                ..*frame
-            }));
-            function.body.clone_into(&mut body);
-            body.iter_mut()
-                .filter(|entry| entry.has_name())
-                .for_each(|entry| entry.name = rename(entry.name));
-            normalizer.normalize(&mut body, 0);
-            copy.push(View {
-                key: &key,
-                body: &body,
-                ..function
-            });
+            for &(mut frame) in function.key {
+                frame.name = rename(frame.name);
+                copy.frames.push(frame);
+            }
+            let start = copy.entries.len();
+            for &(mut entry) in function.body {
+                if entry.has_name() {
+                    entry.name = rename(entry.name);
+                }
+                copy.entries.push(entry);
+            }
+            normalizer.normalize(&mut copy.entries, start);
+            copy.end_function(function.head);
         }
         copy
     }
 
     /// Multiplies every count, and gives the slots in which one overflowed.
     pub(crate) fn scale(&mut self, weight: u64) -> Vec<usize> {
-        let mut overflowed = Vec::new();
         if weight == 1 {
-            return overflowed;
+            return Vec::new();
         }
+        self.map_counts(|count| count.checked_mul(weight))
+    }
+
+    /// Replaces every count. Where `change` gives `None` the count saturates, and the result names
+    /// its slot.
+    pub(crate) fn map_counts(&mut self, change: impl Fn(u64) -> Option<u64>) -> Vec<usize> {
+        let mut overflowed = Vec::new();
         for (index, slot) in self.slots.iter_mut().enumerate() {
-            let counts = self.entries[slot.body.clone()]
-                .iter_mut()
-                .filter(|entry| !entry.is(Kind::Meta));
             let mut overflow = false;
-            for count in counts.map(|entry| &mut entry.count).chain([&mut slot.head]) {
-                overflow |= count.checked_mul(weight).is_none();
-                *count = count.saturating_mul(weight);
+            let mut apply = |count: &mut u64| {
+                let changed = change(*count);
+                overflow |= changed.is_none();
+                *count = changed.unwrap_or(u64::MAX);
+            };
+            apply(&mut slot.head);
+            for entry in &mut self.entries[slot.body.clone()] {
+                if !entry.is(Kind::Meta) {
+                    apply(&mut entry.count);
+                }
             }
-            overflowed.extend(overflow.then_some(index));
+            if overflow {
+                overflowed.push(index);
+            }
         }
         overflowed
     }
 
     /// Every function's entries at once, in the order in which they lie in memory.
     pub(crate) fn bodies_mut(&mut self) -> Vec<&mut [Entry]> {
-        let mut ranges: Vec<Range<usize>> =
-            self.slots.iter().map(|slot| slot.body.clone()).collect();
+        let mut ranges: Vec<_> = self.slots.iter().map(|slot| slot.body.clone()).collect();
         ranges.sort_unstable_by_key(|range| range.start);
-        let (mut rest, mut at) = (&mut self.entries[..], 0);
-        let split = |range: Range<usize>| {
-            let (body, after) =
-                std::mem::take(&mut rest)[range.start - at..].split_at_mut(range.len());
-            (rest, at) = (after, range.end);
-            body
-        };
-        ranges.into_iter().map(split).collect()
+        let mut bodies = Vec::with_capacity(ranges.len());
+        let mut rest = &mut self.entries[..];
+        let mut rest_start = 0;
+        for range in ranges {
+            let (body, after) = rest[range.start - rest_start..].split_at_mut(range.len());
+            bodies.push(body);
+            rest = after;
+            rest_start = range.end;
+        }
+        bodies
     }
 }
 
 impl<'a> FromIterator<View<'a>> for Store {
     fn from_iter<I: IntoIterator<Item = View<'a>>>(functions: I) -> Self {
         let mut store = Self::default();
-        functions
-            .into_iter()
-            .for_each(|function| store.push(function));
+        for function in functions {
+            store.push(function);
+        }
         store
     }
 }

@@ -1,11 +1,32 @@
 //! Functions by key, adding up as they arrive.
 
-use std::collections::BTreeMap;
 use std::hash::BuildHasher;
 
+use foldhash::HashMap;
 use hashbrown::HashTable;
 
-use super::{Entry, Frame, Kind, Meta, NameId, Normalizer, Rule, Store, Trouble, View, combine};
+use super::combine::{Agreement, Rule, Trouble, combine};
+use super::entry::{Entry, Frame, Kind, Meta, NameId};
+use super::indexed::IndexedFunction;
+use super::store::{Store, View};
+
+/// Walking a function costs more than looking the newcomer's entries up in a hash table once the
+/// function is about this many times the larger.
+const LOPSIDED_RATIO: usize = 64;
+/// Building the index costs about as much as this many walks, so only then is it worth it.
+const WALKS_BEFORE_INDEXING: u32 = 16;
+
+/// What additions dropped because checksums differed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Mismatches {
+    /// The totals of all dropped records, inlinees included.
+    pub(crate) samples: u64,
+    /// The totals of the dropped top-level records. A dropped inlinee still counts in the total of
+    /// its caller, but these are in no total.
+    pub(crate) top_level_samples: u64,
+    /// How many functions lost more samples than they kept.
+    pub(crate) outweighed_functions: usize,
+}
 
 /// A [`Store`] whose keys are distinct.
 #[derive(Debug, Default)]
@@ -16,15 +37,22 @@ pub(crate) struct Table {
     hasher: foldhash::fast::RandomState,
     /// How many of the store's entries were left behind by functions that grew.
     unused: usize,
-    /// Small parts of large functions, held back so that many of them cost no more than one.
-    deferred: BTreeMap<usize, Vec<Entry>>,
     scratch: Vec<Entry>,
-    normalizer: Normalizer,
+    /// By slot, how often a function was walked for the sake of a far smaller one.
+    lopsided_walks: HashMap<usize, u32>,
+    /// By slot, the functions whose entries in the store are out of date.
+    indexed: HashMap<usize, IndexedFunction>,
+    dropped_samples: u64,
+    /// By slot, the totals of the top-level records that were dropped.
+    dropped_functions: HashMap<usize, u64>,
+    /// Entries visited by additions, to test that their cost is linear.
+    #[cfg(test)]
+    steps: usize,
 }
 
 impl Table {
-    /// Takes over `store` without copying it. `troubled` hears of keys whose sum overflowed.
-    pub(crate) fn adopt(store: Store, mut troubled: impl FnMut(&[Frame])) -> Self {
+    /// Takes over `store` without copying it. `overflowed` hears of keys whose sum overflowed.
+    pub(crate) fn adopt(store: Store, overflowed: &mut dyn FnMut(&[Frame])) -> Self {
         let mut table = Self {
             index: HashTable::with_capacity(store.slots.len()),
             store,
@@ -38,35 +66,49 @@ impl Table {
                 table.unused += function.body.len();
                 repeats.push(function);
             } else {
-                table
-                    .index
-                    .insert_unique(hash, (hash, table.store.slots.len()), |&(hash, _)| hash);
+                table.index_next_slot(hash);
                 table.store.slots.push(slot);
             }
         }
         for function in repeats.iter() {
             if table.add(function, Rule::SameSource).overflow {
-                troubled(function.key);
+                overflowed(function.key);
             }
         }
         table
     }
 
     /// `store` with every name replaced. What comes to share a name adds up.
-    pub(crate) fn renamed(store: &Store, rename: impl FnMut(NameId) -> NameId) -> Self {
-        let mut table = Self::adopt(store.renamed(rename), |_| {});
+    pub(crate) fn renamed(store: &Store, rename: &mut dyn FnMut(NameId) -> NameId) -> Self {
+        let mut table = Self::adopt(store.renamed(rename), &mut |_| {});
         table.settle();
         table
+    }
+
+    /// Replaces every name, and keeps the account of what was dropped.
+    pub(crate) fn rename(&mut self, rename: &mut dyn FnMut(NameId) -> NameId) {
+        let mut renamed = Self::renamed(self.store(), rename);
+        renamed.dropped_samples = self.dropped_samples;
+        for (&slot, &samples) in &self.dropped_functions {
+            let mut key = self.store.get(slot).key.to_vec();
+            for frame in &mut key {
+                frame.name = rename(frame.name);
+            }
+            if let Some(slot) = renamed.slot_of(&key) {
+                renamed.note_dropped_function(slot, samples);
+            }
+        }
+        *self = renamed;
     }
 
     pub(crate) fn is_empty(&self) -> bool {
         self.store.slots.is_empty()
     }
 
-    /// The functions. After additions by [`Rule::SameSource`], call [`settle`](Self::settle) first.
-    pub(crate) fn store(&self) -> &Store {
-        debug_assert!(self.deferred.is_empty());
-        &self.store
+    /// The functions. Their keys must not be changed.
+    pub(crate) fn store(&mut self) -> &mut Store {
+        self.settle();
+        &mut self.store
     }
 
     pub(crate) fn into_store(mut self) -> Store {
@@ -74,18 +116,40 @@ impl Table {
         self.store
     }
 
+    pub(crate) fn mismatches(&mut self) -> Mismatches {
+        self.settle();
+        let mut mismatches = Mismatches {
+            samples: self.dropped_samples,
+            ..Mismatches::default()
+        };
+        for (&slot, &dropped) in &self.dropped_functions {
+            mismatches.top_level_samples = mismatches.top_level_samples.saturating_add(dropped);
+            mismatches.outweighed_functions += usize::from(dropped > self.store.get(slot).total());
+        }
+        mismatches
+    }
+
+    /// Empties the table, but keeps as much memory as it has just used.
     pub(crate) fn clear(&mut self) {
         self.index.clear();
         self.index
             .shrink_to(self.store.slots.len(), |&(hash, _)| hash);
         self.store.clear();
-        self.deferred.clear();
         self.unused = 0;
+        self.lopsided_walks.clear();
+        self.indexed.clear();
+        self.dropped_samples = 0;
+        self.dropped_functions.clear();
     }
 
+    /// The function with this key, in a table that nothing was added to since it was made.
     pub(crate) fn find(&self, key: &[Frame]) -> Option<View<'_>> {
+        debug_assert!(self.indexed.is_empty());
+        Some(self.store.get(self.slot_of(key)?))
+    }
+
+    pub(crate) fn slot_of(&self, key: &[Frame]) -> Option<usize> {
         self.find_hashed(self.hasher.hash_one(key), key)
-            .map(|slot| self.store.get(slot))
     }
 
     fn find_hashed(&self, hash: u64, key: &[Frame]) -> Option<usize> {
@@ -95,76 +159,106 @@ impl Table {
         self.index.find(hash, is_match).map(|&(_, slot)| slot)
     }
 
-    /// See [`Store::scale`].
-    pub(crate) fn scale(&mut self, weight: u64) -> Vec<usize> {
-        self.store.scale(weight)
+    fn index_next_slot(&mut self, hash: u64) {
+        let slot = self.store.slots.len();
+        self.index
+            .insert_unique(hash, (hash, slot), |&(hash, _)| hash);
+    }
+
+    /// The checksum of the top-level record in `slot`.
+    pub(crate) fn checksum(&self, slot: usize) -> u64 {
+        match self.indexed.get(&slot) {
+            Some(function) => function.checksum(),
+            None => Meta::of(self.store.get(slot).body).checksum,
+        }
+    }
+
+    /// How the checksums in `new` compare with those of the function in `slot`.
+    pub(crate) fn agreement(&self, slot: usize, new: &[Entry]) -> Agreement {
+        match self.indexed.get(&slot) {
+            Some(function) => function.agreement(new),
+            None => Agreement::of_functions(self.store.get(slot).body, new),
+        }
     }
 
     pub(crate) fn add(&mut self, new: View<'_>, rule: Rule) -> Trouble {
         let hash = self.hasher.hash_one(new.key);
-        let Some(index) = self.find_hashed(hash, new.key) else {
-            self.index
-                .insert_unique(hash, (hash, self.store.slots.len()), |&(hash, _)| hash);
+        let Some(slot) = self.find_hashed(hash, new.key) else {
+            self.index_next_slot(hash);
             self.store.push(new);
             return Trouble::default();
         };
-        let slot = &mut self.store.slots[index];
-        let old = &mut self.store.entries[slot.body.clone()];
-        let (mut trouble, checksum) = (Trouble::default(), Meta::of(old).checksum);
+        let mut trouble = Trouble::default();
+        let checksum = self.checksum(slot);
         if rule == Rule::FirstWins && checksum != 0 && checksum != Meta::of(new.body).checksum {
-            return Trouble {
-                mismatch: true,
-                ..trouble
-            };
+            trouble.note_dropped(&new.body[0]);
+            self.note_dropped_function(slot, new.total());
+        } else {
+            trouble = self.add_body(slot, new.body, rule);
+            let head = &mut self.store.slots[slot].head;
+            *head = trouble.add(*head, new.head);
         }
-        slot.head = trouble.add(slot.head, new.head);
-        if rule == Rule::SameSource
-            && (old.len() > 64 * new.body.len() || self.deferred.contains_key(&index))
-        {
-            let parts = self.deferred.entry(index).or_default();
-            parts.extend_from_slice(new.body);
-            if parts.len() > old.len() {
-                trouble.overflow |= self.add_deferred(index).overflow;
-            }
-        } else if old.len() == new.body.len() && old.iter().zip(new.body).all(|(a, b)| a.is_like(b))
-        {
-            for (a, b) in old.iter_mut().zip(new.body) {
+        self.dropped_samples = self.dropped_samples.saturating_add(trouble.dropped_samples);
+        trouble
+    }
+
+    fn note_dropped_function(&mut self, slot: usize, samples: u64) {
+        let dropped = self.dropped_functions.entry(slot).or_default();
+        *dropped = dropped.saturating_add(samples);
+    }
+
+    #[inline]
+    fn add_body(&mut self, slot: usize, new: &[Entry], rule: Rule) -> Trouble {
+        self.count_steps(new.len());
+        if let Some(function) = self.indexed.get_mut(&slot) {
+            return function.add(new, rule);
+        }
+        let body = self.store.slots[slot].body.clone();
+        self.count_steps(body.len());
+        let old = &mut self.store.entries[body];
+        if old.len() == new.len() && old.iter().zip(new).all(|(a, b)| a.is_like(b)) {
+            let mut trouble = Trouble::default();
+            for (a, b) in old.iter_mut().zip(new) {
                 a.count = trouble.add(a.count, if b.is(Kind::Meta) { 0 } else { b.count });
             }
-        } else {
-            let found = self.add_body(index, new.body, rule);
-            trouble = Trouble {
-                overflow: trouble.overflow | found.overflow,
-                ..found
-            };
+            return trouble;
         }
-        trouble
-    }
-
-    /// Adds the parts that were held back, and gives the slots in which a sum overflowed.
-    pub(crate) fn settle(&mut self) -> Vec<usize> {
-        let slots: Vec<usize> = self.deferred.keys().copied().collect();
-        slots
-            .into_iter()
-            .filter(|&slot| self.add_deferred(slot).overflow)
-            .collect()
-    }
-
-    fn add_deferred(&mut self, index: usize) -> Trouble {
-        let mut parts = self.deferred.remove(&index).unwrap_or_default();
-        let mut trouble = self.normalizer.normalize(&mut parts, 0);
-        trouble.overflow |= self.add_body(index, &parts, Rule::SameSource).overflow;
-        trouble
-    }
-
-    fn add_body(&mut self, index: usize, new: &[Entry], rule: Rule) -> Trouble {
-        let Store { slots, entries, .. } = &mut self.store;
-        let body = &mut slots[index].body;
+        if old.len() > LOPSIDED_RATIO * new.len() {
+            let walks = self.lopsided_walks.entry(slot).or_default();
+            *walks += 1;
+            if *walks > WALKS_BEFORE_INDEXING {
+                let function = self
+                    .indexed
+                    .entry(slot)
+                    .or_insert(IndexedFunction::new(old));
+                return function.add(new, rule);
+            }
+        }
         self.scratch.clear();
-        let trouble = combine(&entries[body.clone()], new, rule, &mut self.scratch);
+        let trouble = combine(old, new, rule, &mut self.scratch);
+        self.replace_with_scratch(slot);
+        trouble
+    }
+
+    /// Puts the indexed functions back in the store.
+    #[inline]
+    fn settle(&mut self) {
+        if self.indexed.is_empty() {
+            return;
+        }
+        for (slot, function) in std::mem::take(&mut self.indexed) {
+            self.scratch.clear();
+            function.emit(&mut self.scratch);
+            self.replace_with_scratch(slot);
+        }
+    }
+
+    fn replace_with_scratch(&mut self, slot: usize) {
+        let Store { slots, entries, .. } = &mut self.store;
+        let body = &mut slots[slot].body;
         if self.scratch.len() == body.len() {
             entries[body.clone()].copy_from_slice(&self.scratch);
-            return trouble;
+            return;
         }
         self.unused += body.len();
         *body = entries.len()..entries.len() + self.scratch.len();
@@ -172,7 +266,6 @@ impl Table {
         if self.unused * 3 > entries.len() {
             self.compact();
         }
-        trouble
     }
 
     /// Closes the gaps, in place.
@@ -188,5 +281,46 @@ impl Table {
         }
         entries.truncate(end);
         self.unused = 0;
+    }
+
+    #[inline]
+    fn count_steps(&mut self, _steps: usize) {
+        #[cfg(test)]
+        {
+            self.steps += _steps;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::location::Location;
+
+    /// The steps that it takes to add `count` functions, each with one more line or call target.
+    fn steps_for(count: u32, part: fn(u32) -> Vec<Entry>) -> usize {
+        let mut table = Table::default();
+        for number in 1..=count {
+            let body = part(number);
+            table.add(View::new(&[Frame::leaf(0)], &body, 1), Rule::FirstWins);
+        }
+        assert!(table.store().get(0).body.len() > count as usize);
+        table.steps
+    }
+
+    #[test]
+    fn many_small_additions_take_linear_time() {
+        let new_line = |n| vec![Entry::root(0, 1), Entry::line(1, Location::new(n, 0), 1)];
+        let new_target = |n| {
+            let at = Location::new(1, 0);
+            vec![
+                Entry::root(0, 1),
+                Entry::line(1, at, 1),
+                Entry::target(1, at, n, 1),
+            ]
+        };
+        for part in [new_line, new_target] {
+            assert!(steps_for(10_000, part) < 10 * steps_for(1_000, part));
+        }
     }
 }

@@ -1,8 +1,14 @@
-//! Moving every context and inlinee into the top-level function of its name.
+//! Moving every context and inlinee into the top-level function of its name, as LLVM's
+//! `ProfileConverter::flattenProfile` does.
 
-use crate::Profile;
-use crate::model::{Own, head_estimates};
-use crate::storage::{Entry, Frame, Kind, Meta, Normalizer, Rule, Store, Table, View, records};
+use super::by_leaf::Part;
+use crate::model::profile::Profile;
+use crate::model::record::{Own, head_estimates};
+use crate::storage::combine::Rule;
+use crate::storage::entry::{Entry, Frame, records};
+use crate::storage::forest::Normalizer;
+use crate::storage::store::{Store, View};
+use crate::storage::table::Table;
 
 impl Profile {
     /// Makes one record of each function.
@@ -10,74 +16,67 @@ impl Profile {
     /// Contexts are added up by their leaf. In a flat profile, each inlinee is added to the
     /// function of its name and becomes a call in its caller, and heads are estimated anew.
     pub fn flatten(&mut self) {
-        let store = if self.traits.contexts {
-            self.by_leaf(|part| part)
-                .iter()
-                .flat_map(Store::iter)
-                .collect()
-        } else {
-            self.without_inlinees()
-        };
-        self.traits.contexts = false;
-        self.replace_store(store);
-    }
-
-    fn without_inlinees(&self) -> Store {
-        let (mut sums, mut normalizer) = (Table::default(), Normalizer::default());
-        // A function takes its metadata from the first copy met, hottest caller first.
-        let mut seen = vec![false; self.names.len()];
-        let mut open: Vec<Vec<Entry>> = Vec::new();
-        let mut close = |open: &mut Vec<Vec<Entry>>, depth: usize| {
-            for mut body in open.drain(depth..).rev() {
-                normalizer.normalize(&mut body, 0);
-                sums.add(
-                    View {
-                        key: &[Frame::leaf(body[0].name)],
-                        body: &body,
-                        head: 0,
-                    },
-                    Rule::SameSource,
-                );
-            }
+        if self.traits.contexts {
+            let parts = self.by_leaf(Part::from);
+            self.traits.contexts = false;
+            self.replace_with_parts(parts);
+            return;
+        }
+        let mut flattener = Flattener {
+            is_seen: vec![false; self.names.len()],
+            ..Flattener::default()
         };
         for function in self.functions() {
-            let body = function.view.body;
-            for (own, calls) in records(body).map(Own::new).zip(head_estimates(body)) {
-                let Entry {
-                    name,
-                    location,
-                    count: total,
-                    ..
-                } = *own.record;
-                close(&mut open, own.record.depth() as usize);
-                if let Some(caller) = open.last_mut() {
-                    caller[0].count = caller[0].count.saturating_sub(total).saturating_add(calls);
-                    caller.extend([
-                        Entry::line(1, location, calls),
-                        Entry::new(Kind::Target, 1, location, name, calls),
-                    ]);
-                }
-                let meta = if std::mem::replace(&mut seen[name as usize], true) {
-                    Meta::default()
-                } else {
-                    own.meta
-                };
-                let counts = own
-                    .body
-                    .iter()
-                    .chain(own.vtables)
-                    .map(|entry| entry.at_depth(1));
-                open.push(
-                    [Entry::root(name, total)]
-                        .into_iter()
-                        .chain(meta.entry(1))
-                        .chain(counts)
-                        .collect(),
-                );
-            }
-            close(&mut open, 0);
+            flattener.add(function.view.body);
         }
-        let mut store = sums.into_store();
+        self.replace_store(flattener.finish(), 0);
+    }
+}
+
+#[derive(Default)]
+struct Flattener {
+    sums: Table,
+    normalizer: Normalizer,
+    /// By name id. A function takes its metadata from the first copy met, hottest caller first.
+    is_seen: Vec<bool>,
+    /// The records whose inlinees are being turned into calls, each as a top-level function.
+    open: Vec<Vec<Entry>>,
+}
+
+impl Flattener {
+    fn add(&mut self, body: &[Entry]) {
+        for (own, calls) in records(body).map(Own::new).zip(head_estimates(body)) {
+            let record = own.record;
+            self.close_until(record.depth() as usize);
+            if let Some(caller) = self.open.last_mut() {
+                let total = &mut caller[0].count;
+                *total = total.saturating_sub(record.count).saturating_add(calls);
+                caller.push(Entry::line(1, record.location, calls));
+                caller.push(Entry::target(1, record.location, record.name, calls));
+            }
+            let mut flat = vec![Entry::root(record.name, record.count)];
+            if !self.is_seen[record.name as usize] {
+                self.is_seen[record.name as usize] = true;
+                flat.extend(own.meta.entry(1));
+            }
+            let counts = own.body.iter().chain(own.vtables);
+            flat.extend(counts.map(|entry| entry.at_depth(1)));
+            self.open.push(flat);
+        }
+        self.close_until(0);
+    }
+
+    /// Adds open records to the sums until `depth` of them are left.
+    fn close_until(&mut self, depth: usize) {
+        for mut body in self.open.drain(depth..).rev() {
+            self.normalizer.normalize(&mut body, 0);
+            let key = [Frame::leaf(body[0].name)];
+            self.sums.add(View::new(&key, &body, 0), Rule::SameSource);
+        }
+    }
+
+    fn finish(self) -> Store {
+        let mut store = self.sums.into_store();
         for slot in &mut store.slots {
             slot.head = head_estimates(&store.entries[slot.body.clone()])[0];
         }

@@ -1,13 +1,18 @@
-//! Reducing a profile to what GCC 12 tells apart.
+//! Reducing a profile to what GCC 12 tells apart. See `get_original_name` and
+//! `function_instance::read_function_instance` in its `auto-profile.cc`.
 
 use std::sync::Arc;
 
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 
-use crate::model::Own;
-use crate::storage::{Entry, Kind, NameId, Normalizer, Store, Table, View, records};
-use crate::{Location, Profile};
+use crate::model::location::Location;
+use crate::model::profile::Profile;
+use crate::model::record::Own;
+use crate::storage::entry::{Entry, Kind, NameId, records};
+use crate::storage::forest::Normalizer;
+use crate::storage::store::Store;
+use crate::storage::table::Table;
 
 impl Profile {
     /// A copy that GCC 12 reads without loss.
@@ -16,54 +21,47 @@ impl Profile {
     /// look the same it keeps the last. So each line gets the largest count among its
     /// discriminators, and calls, inlinees and clones such as `f.part.0` are added up.
     pub(crate) fn for_gcc12(&self) -> Self {
-        let (mut by_line, mut normalizer, mut body) =
-            (Store::default(), Normalizer::default(), Vec::new());
-        let plain = |entry: &Entry| {
-            Entry::new(
-                entry.kind(),
-                entry.depth(),
-                Location::new(entry.location.line(), 0),
-                entry.name,
-                entry.count,
-            )
-        };
+        let mut by_line = Store::default();
+        let mut normalizer = Normalizer::default();
         for function in self.store.iter() {
-            body.clear();
+            let start = by_line.entries.len();
             for own in records(function.body).map(Own::new) {
-                body.push(plain(own.record));
-                for line in own
-                    .body
-                    .chunk_by(|a, b| a.location.line() == b.location.line())
-                {
-                    body.extend(
-                        line.iter()
-                            .filter(|entry| entry.is(Kind::Line))
-                            .max_by_key(|entry| entry.count)
-                            .map(plain),
-                    );
-                    body.extend(
-                        line.iter()
-                            .filter(|entry| entry.is(Kind::Target))
-                            .map(plain),
-                    );
-                }
+                push_by_line(own, &mut by_line.entries);
             }
-            normalizer.normalize(&mut body, 0);
-            by_line.push(View {
-                body: &body,
-                ..function
-            });
+            normalizer.normalize(&mut by_line.entries, start);
+            by_line.frames.extend(function.key);
+            by_line.end_function(function.head);
         }
-        let mut names = IndexSet::<Arc<[u8]>, RandomState>::default();
-        let stem = |name: &[u8]| Arc::from(name.split(|&byte| byte == b'.').next().unwrap_or(name));
-        let ids: Vec<NameId> = self
-            .names()
-            .map(|name| names.insert_full(stem(&name.to_text())).0 as NameId)
-            .collect();
-        Self::seal(
-            Table::renamed(&by_line, |id| ids[id as usize]).into_store(),
-            &Vec::from_iter(names),
-            self.traits,
-        )
+
+        let mut stems = IndexSet::<Arc<[u8]>, RandomState>::default();
+        let mut stem_ids = Vec::new();
+        for name in self.names() {
+            let name = name.to_text();
+            let stem = &name[..memchr::memchr(b'.', &name).unwrap_or(name.len())];
+            stem_ids.push(stems.insert_full(stem.into()).0 as NameId);
+        }
+        let by_stem = Table::renamed(&by_line, &mut |id| stem_ids[id as usize]);
+        Self::seal(by_stem.into_store(), &Vec::from_iter(stems), self.traits)
+    }
+}
+
+/// Appends a record's own entries without discriminators, and one count for each line.
+fn push_by_line(own: Own<'_>, out: &mut Vec<Entry>) {
+    let without_discriminator = |&(mut entry): &Entry| {
+        entry.location = Location::new(entry.location.line(), 0);
+        entry
+    };
+    out.push(without_discriminator(own.record));
+    let is_same_line = |a: &Entry, b: &Entry| a.location.line() == b.location.line();
+    for line in own.body.chunk_by(is_same_line) {
+        let counts = line.iter().filter(|entry| entry.is(Kind::Line));
+        let largest = counts.max_by_key(|entry| entry.count);
+        let targets = line.iter().filter(|entry| entry.is(Kind::Target));
+        out.extend(
+            largest
+                .into_iter()
+                .chain(targets)
+                .map(without_discriminator),
+        );
     }
 }

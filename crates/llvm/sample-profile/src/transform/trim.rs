@@ -2,8 +2,11 @@
 
 use std::num::NonZeroUsize;
 
-use crate::storage::{Entry, Frame, Kind, Meta, Rule, Store, Table, View};
-use crate::{Profile, parallel};
+use super::by_leaf::{Part, by_last_frames};
+use crate::model::profile::Profile;
+use crate::storage::combine::Rule;
+use crate::storage::store::View;
+use crate::storage::table::Table;
 
 /// What [`Profile::trim_cold_contexts`] does.
 #[derive(Clone, Copy, Debug)]
@@ -40,82 +43,43 @@ impl TrimOptions {
 }
 
 impl Profile {
-    /// Shortens or drops cold contexts, in one pass. A flat profile is left as it is.
+    /// Shortens or drops cold contexts, in one pass. A flat profile is left as it is. Agrees with
+    /// `SampleContextTrimmer::trimAndMergeColdContextProfiles`.
     pub fn trim_cold_contexts(&mut self, options: &TrimOptions) {
         if !self.traits.contexts || options.keep.is_none() && !options.drop_cold {
             return;
         }
-        let is_cold = |function: &View<'_>| function.total() < options.threshold;
-        let parts = parallel::map(self.groups_by_leaf(), |slots| {
-            let mut kept = Table::default();
-            let cold = self.store.gather(&slots).filter(|function| {
-                if !is_cold(function) {
-                    kept.add(*function, Rule::FirstWins);
-                }
-                is_cold(function) && options.keep.is_some()
-            });
-            for function in by_last_frames(cold, options.keep.map_or(1, NonZeroUsize::get)).iter() {
-                if !(options.drop_cold && is_cold(&function) && kept.find(function.key).is_none()) {
-                    kept.add(function, Rule::FirstWins);
-                }
-            }
-            kept.into_store()
-        });
-        self.replace_store(parts.iter().flat_map(Store::iter).collect());
-    }
-
-    /// Adds the contexts up by their leaf function, and gives what `digest` makes of each part
-    /// of the result.
-    pub(crate) fn by_leaf<T: Send>(&self, digest: impl Fn(Store) -> T + Send + Sync) -> Vec<T> {
-        parallel::map(self.groups_by_leaf(), |slots| {
-            digest(by_last_frames(self.store.gather(&slots), 1))
-        })
-    }
-
-    /// The slots in order, in groups that share no leaf and are small enough for the cache.
-    fn groups_by_leaf(&self) -> Vec<Vec<usize>> {
-        let mut groups = vec![Vec::new(); self.len().div_ceil(2048).next_power_of_two()];
-        let leaves: Vec<usize> = self
-            .store
-            .iter()
-            .map(|function| function.leaf() as usize & (groups.len() - 1))
-            .collect();
-        leaves
-            .into_iter()
-            .enumerate()
-            .for_each(|(slot, group)| groups[group].push(slot));
-        groups
+        let trim_group = |slots: Vec<usize>| trim(self.store.gather(&slots), options);
+        let parts = pgokit_parallel::map(self.groups_by_leaf(), trim_group);
+        self.replace_with_parts(parts);
     }
 }
 
-/// Adds up `functions` by the last `frames` frames of their keys. The sums have no attributes.
-fn by_last_frames<'a>(functions: impl Iterator<Item = View<'a>>, frames: usize) -> Store {
-    let (mut sums, mut plain) = (Table::default(), Vec::<Entry>::new());
-    for function in functions {
-        let key: &[Frame] = &function.key[function.key.len().saturating_sub(frames)..];
-        let (meta, mut body) = (Meta::of(function.body), function.body);
-        if meta.attributes != 0 {
-            debug_assert!(body[1].is(Kind::Meta));
-            plain.clear();
-            plain.push(body[0]);
-            plain.extend(
-                Meta {
-                    attributes: 0,
-                    ..meta
-                }
-                .entry(1),
-            );
-            plain.extend_from_slice(&body[2..]);
-            body = &plain;
+/// Trims `contexts`, which include all that have the same leaves.
+fn trim<'a>(contexts: impl Iterator<Item = View<'a>>, options: &TrimOptions) -> Part {
+    let is_cold = |context: &View<'_>| context.total() < options.threshold;
+    let mut kept = Table::default();
+    let mut cold = Vec::new();
+    for context in contexts {
+        if is_cold(&context) {
+            cold.push(context);
+        } else {
+            kept.add(context, Rule::FirstWins);
         }
-        sums.add(
-            View {
-                key,
-                body,
-                ..function
-            },
-            Rule::FirstWins,
-        );
     }
-    sums.into_store()
+    let Some(frames) = options.keep else {
+        return kept.into();
+    };
+    let shortened = Part::from(by_last_frames(cold.into_iter(), frames.get()));
+    for context in shortened.store.iter() {
+        let stays_cold = is_cold(&context) && kept.slot_of(context.key).is_none();
+        if !(options.drop_cold && stays_cold) {
+            kept.add(context, Rule::FirstWins);
+        }
+    }
+    let mut part = Part::from(kept);
+    part.mismatched_samples = part
+        .mismatched_samples
+        .saturating_add(shortened.mismatched_samples);
+    part
 }

@@ -93,8 +93,14 @@ fn every_cut_of_an_extbinary_file_is_refused() {
     assert!((0..bytes.len()).all(|len| Profile::read(&bytes[..len]).is_err()));
 }
 
+/// Writes what the default limits would not let us read.
+fn trusted(format: Format) -> WriteOptions {
+    WriteOptions::new(format).limits(Limits::none())
+}
+
 fn nested(depth: usize) -> Profile {
-    let (mut builder, name) = (ProfileBuilder::new(), Name::new(b"f"));
+    let mut builder = ProfileBuilder::new();
+    let name = Name::new(b"f");
     let top = builder.function(name);
     let innermost = (0..depth).fold(top, |caller, _| {
         builder.inlinee(caller, Location::new(1, 0), name)
@@ -105,7 +111,8 @@ fn nested(depth: usize) -> Profile {
 
 #[test]
 fn depth_costs_no_stack_and_has_a_limit() {
-    let (options, limit) = (WriteOptions::new(Format::Binary), Limits::default().depth);
+    let options = trusted(Format::Binary);
+    let limit = 1 << 17;
     let bytes = encode(&nested(limit), &options);
     let mut profile = merged(&[&bytes, &bytes]);
     assert_eq!(profile.functions().next().unwrap().head_estimate(), 6);
@@ -133,7 +140,7 @@ fn text_larger_than_the_writers_buffer_is_whole() {
 fn bombs_and_endless_input_are_refused_by_name() {
     let bomb = encode(
         &read(&format!("{}:1:1\n", "x".repeat(1 << 20))),
-        &WriteOptions::new(Format::Extbinary).compress(true),
+        &trusted(Format::Extbinary).compress(true),
     );
     assert!(error(&bomb).contains("limit of 200 inflated bytes for each"));
     assert!(
@@ -142,8 +149,7 @@ fn bombs_and_endless_input_are_refused_by_name() {
             .is_ok()
     );
 
-    let mut limits = Limits::default();
-    limits.function_bytes = 1 << 20;
+    let limits = Limits::default().function_bytes(1 << 20);
     let endless = b"f:1:1\n".chain(std::io::repeat(b' '));
     let refusal = Merger::new(ReadOptions::new().limits(limits))
         .add(endless, 1)
@@ -170,8 +176,7 @@ fn a_function_may_not_far_outnumber_the_bytes_of_its_file() {
         &nested(5000),
         &WriteOptions::new(Format::Extbinary).compress(true),
     );
-    let mut limits = Limits::default();
-    limits.surplus_items = 4000;
+    let limits = Limits::default().surplus_items(4000);
     let refusal = Merger::new(ReadOptions::new().limits(limits)).add(&bytes[..], 1);
     assert!(
         refusal

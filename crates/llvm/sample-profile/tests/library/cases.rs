@@ -78,7 +78,8 @@ fn names_meet_their_guids_in_either_order() {
     let twice = merged(&[CLEAN, CLEAN]);
     assert_eq!(merged(&[&hashed[..], CLEAN.as_bytes()]), twice);
     assert_eq!(merged(&[CLEAN.as_bytes(), &hashed[..]]), twice);
-    let (named, hashed) = (read(CLEAN), read(&text(&merged(&[hashed]))));
+    let named = read(CLEAN);
+    let hashed = read(&text(&merged(&[hashed])));
     assert_eq!(Overlap::new(&named, &hashed, 1, 1).unwrap().similarity, 1.0);
 }
 
@@ -113,10 +114,8 @@ fn gcc12_gets_one_count_for_each_line() {
 
 #[test]
 fn a_size_limit_keeps_as_many_as_fit() {
-    let (mut profile, options) = (
-        read("a:3:0\nb:2:0\nc:1:0\n"),
-        WriteOptions::new(Format::Text),
-    );
+    let mut profile = read("a:3:0\nb:2:0\nc:1:0\n");
+    let options = WriteOptions::new(Format::Text);
     assert!(profile.shrink_to_fit(5, &options).is_err());
     profile.shrink_to_fit(17, &options).unwrap();
     assert_eq!(text(&profile), "a:3:0\nb:2:0\n");
@@ -153,6 +152,27 @@ fn many_parts_of_one_function_add_up() {
         ),
         (20_000, 20_000, 20_000)
     );
+}
+
+#[test]
+fn small_inputs_add_to_a_large_function_as_to_a_small_one() {
+    // With 3,000 lines `f` is soon kept in a hash table; with one it never is.
+    let sums = [1, 3000].map(|lines| {
+        let padding: String = (0..lines).map(|line| format!(" 9.{line}: 1\n")).collect();
+        let mut inputs = vec![format!("f:1:1\n{padding} !CFGChecksum: 0\n")];
+        for n in 0..60 {
+            let [outer, inner] = [n / 20, n % 3];
+            inputs.push(format!(
+                "f:5:1\n {}: 2 g{}:2\n {}: h:3\n  1: 3\n  !CFGChecksum: {inner}\n !CFGChecksum: {outer}\n",
+                n % 5, n % 7, n % 4
+            ));
+        }
+        let sum = merged(&inputs);
+        assert!(merged(&[partial(&inputs)]) == sum);
+        let unpadded = text(&sum).lines().filter(|line| !line.starts_with(" 9")).collect::<String>();
+        (unpadded, sum.mismatched_samples())
+    });
+    assert_eq!(sums[0], sums[1]);
 }
 
 #[test]

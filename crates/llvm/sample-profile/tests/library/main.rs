@@ -2,9 +2,12 @@
 
 mod bad_input;
 mod cases;
+mod editing;
 mod properties;
+mod read_back;
+mod released;
 
-use sample_profile::{Format, Merger, Profile, ReadOptions, WriteOptions};
+use sample_profile::{Format, Merger, PartialMerger, Profile, ReadOptions, WriteOptions};
 
 fn read(text: &str) -> Profile {
     Profile::read(text.as_bytes()).unwrap()
@@ -29,10 +32,11 @@ fn merged(inputs: &[impl AsRef<[u8]>]) -> Profile {
 }
 
 fn partial(inputs: &[impl AsRef<[u8]>]) -> Vec<u8> {
-    let (mut merger, mut bytes) = (Merger::for_part(ReadOptions::new()), Vec::new());
+    let mut merger = PartialMerger::new(ReadOptions::new());
     for input in inputs {
         merger.add(input.as_ref(), 1).unwrap();
     }
-    merger.write_partial(&mut bytes).unwrap();
+    let mut bytes = Vec::new();
+    merger.write(&mut bytes).unwrap();
     bytes
 }

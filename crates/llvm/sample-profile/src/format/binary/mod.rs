@@ -10,20 +10,10 @@
 //!           k × (line, discriminator, record), [v × (line, discriminator, t × (name, count))]
 //! ```
 
-mod read;
-mod read_extensible;
+pub(crate) mod layout;
+pub(super) mod read;
+pub(super) mod read_extensible;
 mod read_functions;
-mod section;
-mod write;
-mod write_extensible;
-
-pub(super) use read::{count, pick, read_plain};
-pub(super) use read_extensible::read_extensible;
-pub use section::{Section, sections};
-pub(super) use write::{InlineeCounts, write_plain};
-pub(super) use write_extensible::write_extensible;
-
-/// `SPROF42` and a format byte, as a ULEB128 number.
-pub(super) const PLAIN_MAGIC: &[u8] = b"\xff\xe5\xd0\xb1\xf4\xc9\x94\xa8\x53";
-pub(super) const EXTENSIBLE_MAGIC: &[u8] = b"\x84\xe4\xd0\xb1\xf4\xc9\x94\xa8\x53";
-const VERSION: u8 = 103;
+pub(crate) mod section;
+pub(super) mod write;
+pub(super) mod write_extensible;

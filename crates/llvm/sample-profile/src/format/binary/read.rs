@@ -2,11 +2,12 @@
 
 use pgokit_parse::Cursor;
 
-use super::{PLAIN_MAGIC, VERSION};
+use super::layout::{PLAIN_MAGIC, VERSION};
 use crate::error::{Error, Result};
-use crate::format::Decoder;
-use crate::storage::{Entry, Kind, NameId};
-use crate::{Cutoff, Location, Summary};
+use crate::format::decoder::{Decoder, lookup};
+use crate::model::location::Location;
+use crate::model::summary::{Cutoff, Summary};
+use crate::storage::entry::{Entry, Kind, NameId};
 
 pub(crate) fn read_plain(file: &[u8], decoder: &mut Decoder<'_>) -> Result<()> {
     let mut cursor = after_version(file)?;
@@ -28,13 +29,12 @@ pub(crate) fn read_plain(file: &[u8], decoder: &mut Decoder<'_>) -> Result<()> {
 pub(super) fn after_version(file: &[u8]) -> Result<Cursor<'_>> {
     let mut cursor = Cursor::new(file);
     cursor.bytes(PLAIN_MAGIC.len())?;
-    match (cursor.offset(), cursor.uleb()?) {
-        (_, version) if version == VERSION.into() => Ok(cursor),
-        (offset, version) => Err(Error::malformed(format!(
-            "format version {version} is not supported; only {VERSION} is"
-        ))
-        .at_offset(offset)),
+    let version = cursor.uleb()?;
+    if version != u64::from(VERSION) {
+        let cause = format!("format version {version} is not supported; only {VERSION} is");
+        return Err(Error::malformed_at(PLAIN_MAGIC.len() as u64, cause));
     }
+    Ok(cursor)
 }
 
 /// Reads a count of items that take at least `item_size` bytes each.
@@ -59,15 +59,15 @@ pub(super) fn table_len(
 #[inline(always)]
 fn pairs_len(cursor: &mut Cursor<'_>, decoder: &Decoder<'_>, start: usize) -> Result<usize> {
     let len = count(cursor, 2)?;
-    decoder.check_items(decoder.piece.store.entries.len() - start + len)?;
+    decoder.check_items(decoder.entry_count() - start + len)?;
     Ok(len)
 }
 
 /// Reads an index into `table`.
 #[inline(always)]
 pub(crate) fn pick<'a, T>(cursor: &mut Cursor<'_>, table: &'a [T]) -> Result<&'a T> {
-    let (offset, index) = (cursor.offset(), cursor.uleb()?);
-    crate::format::lookup(table, index, offset)
+    let offset = cursor.offset();
+    lookup(table, cursor.uleb()?, offset)
 }
 
 #[inline(always)]
@@ -76,28 +76,22 @@ pub(super) fn location(cursor: &mut Cursor<'_>, decoder: &Decoder<'_>) -> Result
 }
 
 pub(super) fn summary(cursor: &mut Cursor<'_>, decoder: &Decoder<'_>) -> Result<Summary> {
-    let (total, max_count, max_head, lines, functions) = (
-        cursor.uleb()?,
-        cursor.uleb()?,
-        cursor.uleb()?,
-        cursor.uleb()?,
-        cursor.uleb()?,
-    );
-    let cutoffs = (0..table_len(cursor, 3, decoder)?).map(|_| {
-        Ok(Cutoff {
+    let mut summary = Summary {
+        total: cursor.uleb()?,
+        max_count: cursor.uleb()?,
+        max_head: cursor.uleb()?,
+        lines: cursor.uleb()?,
+        functions: cursor.uleb()?,
+        cutoffs: Vec::new(),
+    };
+    for _ in 0..table_len(cursor, 3, decoder)? {
+        summary.cutoffs.push(Cutoff {
             share: cursor.uleb32()?,
             min_count: cursor.uleb()?,
             lines: cursor.uleb()?,
-        })
-    });
-    Ok(Summary {
-        total,
-        max_count,
-        max_head,
-        lines,
-        functions,
-        cutoffs: cutoffs.collect::<Result<_>>()?,
-    })
+        });
+    }
+    Ok(summary)
 }
 
 /// Reads a table of NUL-ended names.
@@ -105,7 +99,8 @@ pub(super) fn names(cursor: &mut Cursor<'_>, decoder: &mut Decoder<'_>) -> Resul
     let count = table_len(cursor, 1, decoder)?;
     // A forged count must not buy a table larger than the file.
     decoder.names.reserve(count.min(cursor.rest().len() / 64));
-    let (mut ids, mut batch) = (Vec::new(), Vec::new());
+    let mut ids = Vec::new();
+    let mut batch = Vec::new();
     while ids.len() < count {
         batch.clear();
         for _ in 0..(count - ids.len()).min(1024) {
@@ -125,7 +120,7 @@ pub(super) fn record(
 ) -> Result<()> {
     // For each open record, how many of its inlinees are still to come.
     let mut open = smallvec::SmallVec::<[u64; 32]>::new();
-    let start = decoder.piece.store.entries.len();
+    let start = decoder.entry_count();
     loop {
         let depth = open.len() as u32 + 1;
         for _ in 0..cursor.uleb()? {
@@ -133,13 +128,7 @@ pub(super) fn record(
             decoder.push(Entry::line(depth, location, cursor.uleb()?));
             for _ in 0..pairs_len(cursor, decoder, start)? {
                 let name = decoder.renamed(*pick(cursor, names)?);
-                decoder.push(Entry::new(
-                    Kind::Target,
-                    depth,
-                    location,
-                    name,
-                    cursor.uleb()?,
-                ));
+                decoder.push(Entry::target(depth, location, name, cursor.uleb()?));
             }
         }
         let mut remaining = cursor.uleb()?;
@@ -153,19 +142,12 @@ pub(super) fn record(
             remaining = outer;
         }
         open.push(remaining - 1);
-        decoder.check_items(decoder.piece.store.entries.len() - start)?;
-        decoder
-            .check_depth(open.len())
-            .map_err(|error| error.at_offset(cursor.offset()))?;
-        let location = location(cursor, decoder)?;
+        decoder.check_items(decoder.entry_count() - start)?;
+        decoder.check_depth_at(open.len(), cursor.offset())?;
+        let call_site = location(cursor, decoder)?;
         let name = decoder.renamed(*pick(cursor, names)?);
-        decoder.push(Entry::new(
-            Kind::Record,
-            open.len() as u32,
-            location,
-            name,
-            cursor.uleb()?,
-        ));
+        let total = cursor.uleb()?;
+        decoder.push(Entry::inlinee(open.len() as u32, call_site, name, total));
     }
 }
 
@@ -179,13 +161,9 @@ fn vtables(
     for _ in 0..cursor.uleb()? {
         let location = location(cursor, decoder)?;
         for _ in 0..pairs_len(cursor, decoder, start)? {
-            decoder.push(Entry::new(
-                Kind::Vtable,
-                depth,
-                location,
-                *pick(cursor, names)?,
-                cursor.uleb()?,
-            ));
+            let name = *pick(cursor, names)?;
+            let count = cursor.uleb()?;
+            decoder.push(Entry::new(Kind::Vtable, depth, location, name, count));
         }
     }
     Ok(())

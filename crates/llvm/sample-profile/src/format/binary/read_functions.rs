@@ -6,10 +6,9 @@ use pgokit_parse::Cursor;
 
 use super::read::{self, pick};
 use crate::error::{Error, Result};
-use crate::format::decoder::check_items;
-use crate::format::{Decoder, Piece};
-use crate::parallel::{Pool, pipeline};
-use crate::storage::{Entry, Frame, NameId};
+use crate::format::decoder::{Decoder, Piece, check_items};
+use crate::spares::Spares;
+use crate::storage::entry::{Entry, Frame, NameId};
 
 /// A run of functions that one thread decodes.
 const RUN_BYTES: usize = 64 << 10;
@@ -63,8 +62,8 @@ impl Tables {
             decoder.start_function(name, 0);
             return Ok(());
         }
-        let (offset, StoredContext { frames, uses }) =
-            (cursor.offset(), pick(cursor, &self.contexts)?);
+        let offset = cursor.offset();
+        let StoredContext { frames, uses } = pick(cursor, &self.contexts)?;
         if uses.fetch_add(1, Ordering::Relaxed) >= MAX_USES {
             return Err(Error::limit(MAX_USES.into(), "records for one context").at_offset(offset));
         }
@@ -87,63 +86,63 @@ impl Tables {
             // Either the offsets or the functions are wrong; reading in order tells which.
             decoder.piece.store.clear();
             decoder.piece.overflowed.clear();
-            self.contexts
-                .iter_mut()
-                .for_each(|context| *context.uses.get_mut() = 0);
+            for context in &mut self.contexts {
+                *context.uses.get_mut() = 0;
+            }
         }
         self.read_in_order(cursor, decoder)
     }
 
+    /// Cuts the section at some of the places where functions are said to start.
     fn take_runs<'a>(&mut self, section: &'a [u8]) -> Vec<&'a [u8]> {
-        let (mut runs, mut from) = (Vec::new(), 0);
+        let mut runs = Vec::new();
+        let mut run_start = 0;
         for start in std::mem::take(&mut self.starts) {
-            if (from + RUN_BYTES..section.len()).contains(&start) {
-                runs.push(&section[std::mem::replace(&mut from, start)..start]);
+            if (run_start + RUN_BYTES..section.len()).contains(&start) {
+                runs.push(&section[run_start..start]);
+                run_start = start;
             }
         }
-        runs.push(&section[from..]);
+        runs.push(&section[run_start..]);
         runs
     }
 
     fn read_runs(&self, runs: &[&[u8]], decoder: &mut Decoder<'_>) -> Result<()> {
-        let (mut runs, pieces, setup) = (runs.iter(), Pool::<Piece>::default(), decoder.setup);
-        let (traits, max_items) = (*decoder.traits(), decoder.max_items);
-        let whole = &mut *decoder.piece;
-        let decode = |(): &mut (), run: &&[u8]| {
-            let mut piece = pieces.take();
+        let setup = decoder.setup;
+        let traits = *decoder.traits();
+        let max_items = decoder.max_items;
+        let spare_pieces = Spares::<Piece>::default();
+        let decode = |(): &mut (), run: &&[u8]| -> Result<Piece> {
+            let mut piece = spare_pieces.take();
             piece.reset();
             let mut decoder = Decoder::new(&mut piece, setup);
             decoder.set_traits(traits);
             decoder.max_items = max_items;
             self.read_in_order(&mut Cursor::new(run), &mut decoder)?;
             drop(decoder);
-            Ok::<_, Error>(piece)
+            Ok(piece)
         };
-        pipeline(
-            |()| runs.next(),
-            decode,
-            |piece| {
-                let piece = piece?;
-                whole.overflowed.extend(
-                    piece
-                        .overflowed
-                        .iter()
-                        .map(|slot| whole.store.slots.len() + slot),
-                );
-                piece
-                    .store
-                    .iter()
-                    .for_each(|function| whole.store.push(function));
-                pieces.give(piece);
-                check_items(whole.store.slots.len(), max_items)
-            },
-        )
+        let whole = &mut *decoder.piece;
+        let append = |piece: Result<Piece>| {
+            let piece = piece?;
+            for slot in &piece.overflowed {
+                whole.overflowed.push(whole.store.slots.len() + slot);
+            }
+            for function in piece.store.iter() {
+                whole.store.push(function);
+            }
+            spare_pieces.give_back(piece);
+            check_items(whole.store.slots.len(), max_items)
+        };
+        let mut runs = runs.iter();
+        pgokit_parallel::pipeline(|()| runs.next(), decode, append)
     }
 
     fn read_in_order(&self, cursor: &mut Cursor<'_>, decoder: &mut Decoder<'_>) -> Result<()> {
         while !cursor.is_empty() {
             decoder.check_items(decoder.piece.store.slots.len())?;
-            let (head, root) = (cursor.uleb()?, decoder.piece.store.entries.len());
+            let head = cursor.uleb()?;
+            let root = decoder.entry_count();
             self.start_function(cursor, decoder)?;
             decoder.piece.store.entries[root].count = cursor.uleb()?;
             read::record(cursor, decoder, &self.names, self.has_vtables)?;

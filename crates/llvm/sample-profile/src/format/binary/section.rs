@@ -1,34 +1,8 @@
 //! The section table of an extbinary file.
 
-use super::EXTENSIBLE_MAGIC;
+use super::layout::{EXTENSIBLE_MAGIC, flag, kind};
 use super::read::after_version;
 use crate::error::{Error, Result};
-
-/// Section types.
-pub(super) mod kind {
-    pub(crate) const SUMMARY: u64 = 1;
-    pub(crate) const NAMES: u64 = 2;
-    pub(crate) const SYMBOLS: u64 = 3;
-    pub(crate) const OFFSETS: u64 = 4;
-    pub(crate) const METADATA: u64 = 5;
-    pub(crate) const CONTEXTS: u64 = 6;
-    pub(crate) const FUNCTIONS: u64 = 32;
-}
-
-// The low 32 flags mean the same in every section.
-pub(super) const COMPRESSED: u64 = 1;
-pub(super) const FLAT: u64 = 1 << 1;
-pub(super) const SUMMARY_PARTIAL: u64 = 1 << 32;
-pub(super) const SUMMARY_CONTEXTS: u64 = 1 << 33;
-pub(super) const SUMMARY_FLOW_SENSITIVE: u64 = 1 << 34;
-pub(super) const SUMMARY_PREINLINED: u64 = 1 << 36;
-pub(super) const SUMMARY_VTABLES: u64 = 1 << 37;
-pub(super) const NAMES_MD5: u64 = 1 << 32;
-pub(super) const NAMES_FIXED_LENGTH: u64 = 1 << 33;
-pub(super) const NAMES_UNIQ: u64 = 1 << 34;
-pub(super) const OFFSETS_SORTED: u64 = 1 << 32;
-pub(super) const METADATA_CHECKSUMS: u64 = 1 << 32;
-pub(super) const METADATA_ATTRIBUTES: u64 = 1 << 33;
 
 /// One row of the section table.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,25 +42,26 @@ impl Section {
     pub fn flag_names(&self) -> Vec<&'static str> {
         let own: &[(u64, &str)] = match self.kind {
             kind::SUMMARY => &[
-                (SUMMARY_PARTIAL, "partial"),
-                (SUMMARY_CONTEXTS, "context"),
-                (SUMMARY_PREINLINED, "preInlined"),
-                (SUMMARY_FLOW_SENSITIVE, "fs-discriminator"),
+                (flag::SUMMARY_PARTIAL, "partial"),
+                (flag::SUMMARY_CONTEXTS, "context"),
+                (flag::SUMMARY_PREINLINED, "preInlined"),
+                (flag::SUMMARY_FLOW_SENSITIVE, "fs-discriminator"),
             ],
-            kind::NAMES if self.has(NAMES_FIXED_LENGTH) => {
-                &[(NAMES_FIXED_LENGTH, "fixlenmd5"), (NAMES_UNIQ, "uniq")]
-            }
-            kind::NAMES => &[(NAMES_MD5, "md5"), (NAMES_UNIQ, "uniq")],
-            kind::OFFSETS => &[(OFFSETS_SORTED, "ordered")],
-            kind::METADATA => &[(METADATA_CHECKSUMS, "probe"), (METADATA_ATTRIBUTES, "attr")],
+            kind::NAMES if self.has(flag::NAMES_FIXED_LENGTH) => &[
+                (flag::NAMES_FIXED_LENGTH, "fixlenmd5"),
+                (flag::NAMES_UNIQ, "uniq"),
+            ],
+            kind::NAMES => &[(flag::NAMES_MD5, "md5"), (flag::NAMES_UNIQ, "uniq")],
+            kind::OFFSETS => &[(flag::OFFSETS_SORTED, "ordered")],
+            kind::METADATA => &[
+                (flag::METADATA_CHECKSUMS, "probe"),
+                (flag::METADATA_ATTRIBUTES, "attr"),
+            ],
             _ => &[],
         };
-        [(COMPRESSED, "compressed"), (FLAT, "flat")]
-            .iter()
-            .chain(own)
-            .filter(|(flag, _)| self.has(*flag))
-            .map(|&(_, name)| name)
-            .collect()
+        let common = [(flag::COMPRESSED, "compressed"), (flag::FLAT, "flat")];
+        let set = common.iter().chain(own).filter(|(flag, _)| self.has(*flag));
+        set.map(|&(_, name)| name).collect()
     }
 }
 
@@ -98,8 +73,10 @@ pub fn sections(file: &[u8]) -> Result<Vec<Section>> {
     let mut cursor = after_version(file)?;
     let count = cursor.u64()?;
     let count = cursor.check_count(count, 32)?;
-    let (len, mut claimed) = (file.len() as u64, 0);
-    let read_row = |_| {
+    let file_len = file.len() as u64;
+    let mut claimed = 0;
+    let mut sections = Vec::new();
+    for _ in 0..count {
         let row = cursor.offset();
         let section = Section {
             kind: cursor.u64()?,
@@ -107,22 +84,16 @@ pub fn sections(file: &[u8]) -> Result<Vec<Section>> {
             offset: cursor.u64()?,
             size: cursor.u64()?,
         };
-        if section
-            .offset
-            .checked_add(section.size)
-            .is_none_or(|end| end > len)
-        {
-            return Err(Error::malformed(format!(
-                "{} runs past the end of the file, which may be cut short",
-                section.name()
-            ))
-            .at_offset(row));
+        if section.offset.saturating_add(section.size) > file_len {
+            let name = section.name();
+            let cause = format!("{name} runs past the end of the file, which may be cut short");
+            return Err(Error::malformed_at(row, cause));
         }
         claimed += section.size;
-        if claimed > len {
-            return Err(Error::malformed("sections overlap").at_offset(row));
+        if claimed > file_len {
+            return Err(Error::malformed_at(row, "sections overlap"));
         }
-        Ok(section)
-    };
-    (0..count).map(read_row).collect()
+        sections.push(section);
+    }
+    Ok(sections)
 }

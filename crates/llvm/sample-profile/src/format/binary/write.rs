@@ -4,63 +4,68 @@ use std::io::Write;
 
 use pgokit_parse::leb128::push;
 
-use super::{PLAIN_MAGIC, VERSION};
+use super::layout::{PLAIN_MAGIC, VERSION};
 use crate::error::Result;
-use crate::model::{Own, by_count};
-use crate::storage::{Entry, Kind, records, touch_name, warm};
-use crate::{Location, Profile, Summary, parallel};
+use crate::model::location::Location;
+use crate::model::name::Name;
+use crate::model::profile::Profile;
+use crate::model::record::{Own, by_count};
+use crate::model::summary::Summary;
+use crate::storage::entry::{Entry, Kind, records};
+use crate::storage::prefetch::{prefetch, touch_name};
 
 pub(crate) fn write_plain(profile: &Profile, out: &mut dyn Write) -> Result<()> {
-    let (functions, _) = functions(profile, &profile.hottest_first(), false);
-    let front = [
-        [PLAIN_MAGIC, &[VERSION]].concat(),
-        summary(&profile.summary()),
-    ];
-    Ok(front
-        .iter()
-        .chain(&names(profile))
-        .chain(&functions)
-        .try_for_each(|part| out.write_all(part))?)
+    out.write_all(PLAIN_MAGIC)?;
+    out.write_all(&[VERSION])?;
+    out.write_all(&summary(&profile.summary()))?;
+    let functions = functions(profile, &profile.hottest_first(), false);
+    for part in names(profile).iter().chain(&functions.parts) {
+        out.write_all(part)?;
+    }
+    Ok(())
 }
 
 pub(super) fn summary(summary: &Summary) -> Vec<u8> {
-    let head = [
+    let mut out = numbers(&[
         summary.total,
         summary.max_count,
         summary.max_head,
         summary.lines,
         summary.functions,
         summary.cutoffs.len() as u64,
-    ];
-    let cutoffs = summary
-        .cutoffs
-        .iter()
-        .flat_map(|cutoff| [cutoff.share.into(), cutoff.min_count, cutoff.lines]);
-    numbers(head.into_iter().chain(cutoffs))
+    ]);
+    for cutoff in &summary.cutoffs {
+        out.extend(numbers(&[
+            cutoff.share.into(),
+            cutoff.min_count,
+            cutoff.lines,
+        ]));
+    }
+    out
 }
 
-pub(super) fn numbers(numbers: impl IntoIterator<Item = u64>) -> Vec<u8> {
+pub(super) fn numbers(numbers: &[u64]) -> Vec<u8> {
     let mut out = Vec::new();
-    numbers
-        .into_iter()
-        .for_each(|number| push(&mut out, number));
+    for &number in numbers {
+        push(&mut out, number);
+    }
     out
 }
 
 /// The table of names, in parts.
 pub(super) fn names(profile: &Profile) -> Vec<Vec<u8>> {
-    let mut parts = parallel::map(profile.names.chunks(8192).collect(), |names| {
+    let mut parts = pgokit_parallel::map(profile.names.chunks(8192).collect(), |names| {
         let mut out = Vec::with_capacity(names.iter().map(|name| name.len() + 1).sum());
         for batch in names.chunks(64) {
-            warm(batch.iter().map(|name| touch_name(name)));
+            prefetch(batch.iter().map(|name| touch_name(name)));
             for name in batch {
-                crate::Name(name).push_to(&mut out);
+                Name(name).push_to(&mut out);
                 out.push(0);
             }
         }
         out
     });
-    parts.insert(0, numbers([profile.names.len() as u64]));
+    parts.insert(0, numbers(&[profile.names.len() as u64]));
     parts
 }
 
@@ -73,45 +78,51 @@ pub(super) fn key_index(profile: &Profile, slot: usize) -> u64 {
     }
 }
 
-/// The functions in `order`, in parts, and where each function starts.
-pub(super) fn functions(
-    profile: &Profile,
-    order: &[usize],
-    with_vtables: bool,
-) -> (Vec<Vec<u8>>, Vec<u64>) {
-    let encoded = parallel::map(
-        order.chunks(order.len().div_ceil(256).max(256)).collect(),
-        |slots| {
-            let size: usize = slots
-                .iter()
-                .map(|&slot| profile.store.slots[slot].body.len())
-                .sum();
-            let (mut out, mut starts, mut inlinees) = (
-                Vec::with_capacity(size * 8),
-                Vec::with_capacity(slots.len()),
-                InlineeCounts::default(),
-            );
-            for (&slot, function) in slots.iter().zip(profile.store.gather(slots)) {
-                starts.push(out.len() as u64);
-                push(&mut out, function.head);
-                push(&mut out, key_index(profile, slot));
-                record(
-                    &mut out,
-                    function.body,
-                    inlinees.of(function.body),
-                    with_vtables,
-                );
-            }
-            (out, starts)
-        },
-    );
-    let (mut parts, mut offsets, mut base) = (Vec::new(), Vec::with_capacity(order.len()), 0);
-    for (part, starts) in encoded {
-        offsets.extend(starts.iter().map(|start| base + start));
-        base += part.len() as u64;
-        parts.push(part);
+/// Encoded functions.
+pub(super) struct Functions {
+    /// The bytes, in the pieces that threads made.
+    pub(super) parts: Vec<Vec<u8>>,
+    /// Where each function starts.
+    pub(super) offsets: Vec<u64>,
+}
+
+/// The functions in `order`.
+pub(super) fn functions(profile: &Profile, order: &[usize], with_vtables: bool) -> Functions {
+    let job_len = order.len().div_ceil(256).max(256);
+    let encode = |slots| function_run(profile, slots, with_vtables);
+    let mut functions = Functions {
+        parts: Vec::new(),
+        offsets: Vec::with_capacity(order.len()),
+    };
+    let mut base = 0;
+    for (bytes, starts) in pgokit_parallel::map(order.chunks(job_len).collect(), encode) {
+        functions
+            .offsets
+            .extend(starts.iter().map(|start| base + start));
+        base += bytes.len() as u64;
+        functions.parts.push(bytes);
     }
-    (parts, offsets)
+    functions
+}
+
+/// The bytes of the functions in `slots`, and where each starts among them.
+fn function_run(profile: &Profile, slots: &[usize], with_vtables: bool) -> (Vec<u8>, Vec<u64>) {
+    /// Enough for nearly any function, so that the buffer need not grow.
+    const BYTES_PER_ENTRY: usize = 8;
+    let sizes = slots
+        .iter()
+        .map(|&slot| profile.store.slots[slot].body.len());
+    let mut out = Vec::with_capacity(sizes.sum::<usize>() * BYTES_PER_ENTRY);
+    let mut starts = Vec::with_capacity(slots.len());
+    let mut inlinee_counts = InlineeCounts::default();
+    for (&slot, function) in slots.iter().zip(profile.store.gather(slots)) {
+        starts.push(out.len() as u64);
+        push(&mut out, function.head);
+        push(&mut out, key_index(profile, slot));
+        let inlinees = inlinee_counts.of(function.body);
+        push_record(&mut out, function.body, inlinees, with_vtables);
+    }
+    (out, starts)
 }
 
 /// Counts each record's direct inlinees, which the formats state ahead of them.
@@ -138,13 +149,13 @@ impl InlineeCounts {
 }
 
 #[inline]
-pub(super) fn location(out: &mut Vec<u8>, location: Location) {
+pub(crate) fn push_location(out: &mut Vec<u8>, location: Location) {
     push(out, location.line().into());
     push(out, location.discriminator().into());
 }
 
 #[inline]
-fn pairs<'a>(out: &mut Vec<u8>, pairs: impl ExactSizeIterator<Item = &'a Entry>) {
+fn push_pairs<'a>(out: &mut Vec<u8>, pairs: impl ExactSizeIterator<Item = &'a Entry>) {
     push(out, pairs.len() as u64);
     for pair in pairs {
         push(out, pair.name.into());
@@ -153,42 +164,44 @@ fn pairs<'a>(out: &mut Vec<u8>, pairs: impl ExactSizeIterator<Item = &'a Entry>)
 }
 
 /// Writes a top-level record from its total on.
-fn record(out: &mut Vec<u8>, body: &[Entry], inlinees: &[u32], with_vtables: bool) {
+fn push_record(out: &mut Vec<u8>, body: &[Entry], inlinees: &[u32], with_vtables: bool) {
     // The records whose vtables, which follow their inlinees, are still to come.
     let mut open: Vec<Own<'_>> = Vec::new();
     for (own, &inlinees) in records(body).map(Own::new).zip(inlinees) {
         let depth = own.record.depth() as usize;
         if with_vtables {
-            open.drain(depth..).rev().for_each(|own| vtables(out, own));
+            for done in open.drain(depth..).rev() {
+                push_vtables(out, done);
+            }
             open.push(own);
         }
         if depth > 0 {
-            location(out, own.record.location);
+            push_location(out, own.record.location);
             push(out, own.record.name.into());
         }
         push(out, own.record.count);
-        push(
-            out,
-            own.body.iter().filter(|entry| entry.is(Kind::Line)).count() as u64,
-        );
+        let lines = own.body.iter().filter(|entry| entry.is(Kind::Line));
+        push(out, lines.count() as u64);
         for (line, targets) in own.lines() {
-            location(out, line.location);
+            push_location(out, line.location);
             push(out, line.count);
             if targets.len() < 2 {
-                pairs(out, targets.iter());
+                push_pairs(out, targets.iter());
             } else {
-                pairs(out, by_count(targets).into_iter());
+                push_pairs(out, by_count(targets).into_iter());
             }
         }
         push(out, inlinees.into());
     }
-    open.into_iter().rev().for_each(|own| vtables(out, own));
+    for done in open.into_iter().rev() {
+        push_vtables(out, done);
+    }
 }
 
-fn vtables(out: &mut Vec<u8>, own: Own<'_>) {
+fn push_vtables(out: &mut Vec<u8>, own: Own<'_>) {
     push(out, own.vtable_sites().count() as u64);
     for site in own.vtable_sites() {
-        location(out, site[0].location);
-        pairs(out, site.iter());
+        push_location(out, site[0].location);
+        push_pairs(out, site.iter());
     }
 }

@@ -1,18 +1,22 @@
-//! Writing extbinary.
+//! Writing extbinary, in the layouts of LLVM's `ExtBinaryHdrLayoutTable`.
 
 use std::io::{self, Write};
 
 use flate2::Compression;
 use flate2::write::ZlibEncoder;
 use pgokit_parse::leb128::push;
+use pgokit_symbol::Suffix;
 
-use super::section::{self, kind};
-use super::write::{self, InlineeCounts, key_index, location, numbers};
-use super::{EXTENSIBLE_MAGIC, VERSION};
+use super::layout::{EXTENSIBLE_MAGIC, VERSION, flag, kind};
+use super::write::{self, InlineeCounts, key_index, numbers, push_location};
 use crate::error::Result;
-use crate::storage::{Kind, Meta, records};
-use crate::{Profile, WriteOptions, parallel};
+use crate::format::limits::Limits;
+use crate::format::write_options::WriteOptions;
+use crate::model::name::Name;
+use crate::model::profile::Profile;
+use crate::storage::entry::{Meta, records};
 
+/// A section's type, flags and bytes.
 struct Payload {
     kind: u64,
     flags: u64,
@@ -20,32 +24,23 @@ struct Payload {
 }
 
 impl Payload {
-    fn new(kind: u64, flags: &[(bool, u64)], parts: Vec<Vec<u8>>) -> Self {
+    fn new(kind: u64, parts: Vec<Vec<u8>>) -> Self {
         Self {
             kind,
-            flags: flags
-                .iter()
-                .filter(|(is_set, _)| *is_set)
-                .fold(0, |all, (_, flag)| all | flag),
+            flags: 0,
             parts,
         }
     }
 
-    fn size(&self) -> u64 {
-        self.parts.iter().map(|part| part.len() as u64).sum()
+    fn flag_if(mut self, condition: bool, flag: u64) -> Self {
+        if condition {
+            self.flags |= flag;
+        }
+        self
     }
 
-    fn compressed(mut self) -> io::Result<Self> {
-        self.flags |= section::COMPRESSED;
-        if self.size() > 0 {
-            let mut encoder = ZlibEncoder::new(Vec::new(), Compression::best());
-            self.parts
-                .iter()
-                .try_for_each(|part| encoder.write_all(part))?;
-            let packed = encoder.finish()?;
-            self.parts = vec![numbers([self.size(), packed.len() as u64]), packed];
-        }
-        Ok(self)
+    fn size(&self) -> usize {
+        self.parts.iter().map(Vec::len).sum()
     }
 }
 
@@ -60,63 +55,119 @@ pub(crate) fn write_extensible(
     }
     let order = profile.hottest_first();
     if options.split_layout {
-        let has_inlinees = |slot: &usize| {
-            profile.store.get(*slot).body[1..]
-                .iter()
-                .any(|entry| entry.is(Kind::Record))
-        };
+        let has_inlinees = |slot: &usize| profile.store.get(*slot).has_inlinees();
         let (nested, flat): (Vec<usize>, Vec<usize>) = order.into_iter().partition(has_inlinees);
-        table.extend(functions(profile, &nested, options, false));
-        table.extend(functions(profile, &flat, options, true));
+        table.extend(functions(profile, &nested, options));
+        table.extend(functions(profile, &flat, options).map(|part| part.flag_if(true, flag::FLAT)));
     } else {
-        table.extend(functions(profile, &order, options, false));
+        table.extend(functions(profile, &order, options));
     }
-    let symbols = profile
-        .symbols
-        .iter()
-        .flat_map(|name| name.iter().copied().chain([0]))
-        .collect();
-    table.extend([
-        Payload::new(kind::SYMBOLS, &[], vec![symbols]),
-        metadata(profile),
-    ]);
+    table.push(symbols(profile));
+    table.push(metadata(profile));
     if options.compress {
-        table = parallel::map(table, Payload::compressed)
-            .into_iter()
-            .collect::<io::Result<_>>()?;
+        compress(&mut table, most_items(profile), &options.limits)?;
     }
+    write_sections(&table, options, out)
+}
 
-    // Offsets come before their functions in the table, but after them in the file.
-    let mut layout: Vec<usize> = (0..table.len()).collect();
-    for row in (0..table.len()).filter(|&row| table[row].kind == kind::OFFSETS) {
-        layout[row..row + if options.split_layout { 2 } else { 3 }].rotate_left(1);
+fn header_len(sections: usize) -> usize {
+    EXTENSIBLE_MAGIC.len() + size_of_val(&VERSION) + size_of::<u64>() * (1 + 4 * sections)
+}
+
+fn write_sections(table: &[Payload], options: &WriteOptions, out: &mut dyn Write) -> Result<()> {
+    // Offsets come before their functions in the table. In the file they come after them and,
+    // unless the layout is split, after the symbol list too.
+    let moved_past = if options.split_layout { 1 } else { 2 };
+    let mut file_order: Vec<usize> = (0..table.len()).collect();
+    for (row, payload) in table.iter().enumerate() {
+        if payload.kind == kind::OFFSETS {
+            file_order[row..=row + moved_past].rotate_left(1);
+        }
     }
-    let mut header = [
-        EXTENSIBLE_MAGIC,
-        &[VERSION],
-        &(table.len() as u64).to_le_bytes(),
-    ]
-    .concat();
-    let (mut offsets, mut end) = (
-        vec![0; table.len()],
-        (header.len() + 32 * table.len()) as u64,
-    );
-    for &row in &layout {
+    let mut offsets = vec![0; table.len()];
+    let mut end = header_len(table.len());
+    for &row in &file_order {
         offsets[row] = end;
         end += table[row].size();
     }
+
+    let mut header = EXTENSIBLE_MAGIC.to_vec();
+    header.push(VERSION);
+    header.extend((table.len() as u64).to_le_bytes());
     for (payload, offset) in table.iter().zip(offsets) {
-        header.extend(
-            [payload.kind, payload.flags, offset, payload.size()]
-                .into_iter()
-                .flat_map(u64::to_le_bytes),
-        );
+        for field in [
+            payload.kind,
+            payload.flags,
+            offset as u64,
+            payload.size() as u64,
+        ] {
+            header.extend(field.to_le_bytes());
+        }
     }
     out.write_all(&header)?;
-    Ok(layout
-        .iter()
-        .flat_map(|&row| &table[row].parts)
-        .try_for_each(|part| out.write_all(part))?)
+    for part in file_order.iter().flat_map(|&row| &table[row].parts) {
+        out.write_all(part)?;
+    }
+    Ok(())
+}
+
+/// An upper bound on what a reader counts against [`Limits::surplus_items`].
+fn most_items(profile: &Profile) -> usize {
+    let largest_function = profile.store.slots.iter().map(|slot| slot.body.len()).max();
+    let largest_table = profile
+        .names
+        .len()
+        .max(profile.len())
+        .max(profile.symbols.len());
+    largest_table.max(largest_function.unwrap_or(0))
+}
+
+/// Compresses the sections, but only as far as a reader with these `limits` accepts: it takes a
+/// file that inflates too much for a compression bomb.
+fn compress(table: &mut [Payload], items: usize, limits: &Limits) -> io::Result<()> {
+    /// A stored deflate block of no bytes. Any number of them may follow zlib's header.
+    const EMPTY_BLOCK: [u8; 5] = [0, 0, 0, 0xff, 0xff];
+    const ZLIB_HEADER_LEN: usize = 2;
+
+    let mut file_len = header_len(table.len());
+    let mut inflated = 0;
+    let mut chosen = Vec::new();
+    for payload in table {
+        if payload.size() > limits.inflated_bytes - inflated {
+            file_len += payload.size();
+            continue;
+        }
+        inflated += payload.size();
+        payload.flags |= flag::COMPRESSED;
+        if payload.size() > 0 {
+            chosen.push(payload);
+        }
+    }
+    let streams = pgokit_parallel::map(chosen.iter().collect(), |payload| deflate(&payload.parts));
+    let mut streams = streams.into_iter().collect::<io::Result<Vec<_>>>()?;
+    file_len += streams.iter().map(Vec::len).sum::<usize>();
+
+    let min_len = limits.min_file_len(inflated);
+    let min_len = min_len.max(items.saturating_sub(limits.surplus_items));
+    if file_len < min_len
+        && let Some(stream) = streams.first_mut()
+    {
+        let padding = EMPTY_BLOCK.repeat((min_len - file_len).div_ceil(EMPTY_BLOCK.len()));
+        stream.splice(ZLIB_HEADER_LEN..ZLIB_HEADER_LEN, padding);
+    }
+    for (payload, stream) in chosen.into_iter().zip(streams) {
+        let sizes = numbers(&[payload.size() as u64, stream.len() as u64]);
+        payload.parts = vec![sizes, stream];
+    }
+    Ok(())
+}
+
+fn deflate(parts: &[Vec<u8>]) -> io::Result<Vec<u8>> {
+    let mut encoder = ZlibEncoder::new(Vec::new(), Compression::best());
+    for part in parts {
+        encoder.write_all(part)?;
+    }
+    encoder.finish()
 }
 
 fn summary(profile: &Profile, options: &WriteOptions) -> Payload {
@@ -125,128 +176,115 @@ fn summary(profile: &Profile, options: &WriteOptions) -> Payload {
     } else {
         profile.summary()
     };
-    let flags = [
-        (options.partial, section::SUMMARY_PARTIAL),
-        (profile.traits.contexts, section::SUMMARY_CONTEXTS),
-        (
-            profile.traits.flow_sensitive,
-            section::SUMMARY_FLOW_SENSITIVE,
-        ),
-        (profile.traits.preinlined, section::SUMMARY_PREINLINED),
-        (options.vtables, section::SUMMARY_VTABLES),
-    ];
-    Payload::new(kind::SUMMARY, &flags, vec![write::summary(&summary)])
+    Payload::new(kind::SUMMARY, vec![write::summary(&summary)])
+        .flag_if(options.partial, flag::SUMMARY_PARTIAL)
+        .flag_if(profile.traits.contexts, flag::SUMMARY_CONTEXTS)
+        .flag_if(profile.traits.flow_sensitive, flag::SUMMARY_FLOW_SENSITIVE)
+        .flag_if(profile.traits.preinlined, flag::SUMMARY_PREINLINED)
+        .flag_if(options.vtables, flag::SUMMARY_VTABLES)
 }
 
 fn names(profile: &Profile, options: &WriteOptions) -> Payload {
     // Without this flag a compiler strips `.__uniq.` suffixes before it looks a function up.
-    let finder = memchr::memmem::Finder::new(b".__uniq.");
     let has_uniq = options.md5_names && profile.traits.hidden_uniq
-        || profile.names.iter().any(|name| finder.find(name).is_some());
+        || pgokit_parallel::map(profile.names.chunks(8192).collect(), |names| {
+            names
+                .iter()
+                .any(|name| name.contains(&b'.') && Suffix::UNIQUE.is_in(name))
+        })
+        .contains(&true);
     let parts = if options.md5_names {
-        let guids = parallel::map(profile.names().collect(), |name| name.guid().to_le_bytes());
-        vec![numbers([guids.len() as u64]), guids.into_flattened()]
+        let guid = |name: Name<'_>| name.guid().to_le_bytes();
+        let guids = pgokit_parallel::map(profile.names().collect(), guid);
+        vec![numbers(&[guids.len() as u64]), guids.into_flattened()]
     } else {
         write::names(profile)
     };
-    Payload::new(
-        kind::NAMES,
-        &[
-            (
-                options.md5_names,
-                section::NAMES_MD5 | section::NAMES_FIXED_LENGTH,
-            ),
-            (has_uniq, section::NAMES_UNIQ),
-        ],
-        parts,
-    )
+    Payload::new(kind::NAMES, parts)
+        .flag_if(
+            options.md5_names,
+            flag::NAMES_MD5 | flag::NAMES_FIXED_LENGTH,
+        )
+        .flag_if(has_uniq, flag::NAMES_UNIQ)
 }
 
 fn contexts(profile: &Profile) -> Payload {
-    let count = if profile.traits.contexts {
-        profile.len()
-    } else {
-        0
-    };
-    let mut out = numbers([count as u64]);
-    for function in profile.store.iter().take(count) {
+    if !profile.traits.contexts {
+        return Payload::new(kind::CONTEXTS, vec![numbers(&[0])]);
+    }
+    let mut out = numbers(&[profile.len() as u64]);
+    for function in profile.store.iter() {
         push(&mut out, function.key.len() as u64);
         for frame in function.key {
             push(&mut out, frame.name.into());
-            location(&mut out, frame.location);
+            push_location(&mut out, frame.location);
         }
     }
-    Payload::new(kind::CONTEXTS, &[], vec![out])
+    Payload::new(kind::CONTEXTS, vec![out])
 }
 
 /// The sections of offsets and of functions.
-fn functions(
-    profile: &Profile,
-    order: &[usize],
-    options: &WriteOptions,
-    is_flat: bool,
-) -> [Payload; 2] {
-    let (parts, offsets) = write::functions(profile, order, options.vtables);
-    let mut rows: Vec<[u64; 2]> = order
-        .iter()
-        .zip(offsets)
-        .map(|(&slot, offset)| [key_index(profile, slot), offset])
-        .collect();
-    if profile.traits.contexts {
+fn functions(profile: &Profile, order: &[usize], options: &WriteOptions) -> [Payload; 2] {
+    let functions = write::functions(profile, order, options.vtables);
+    let keys = order.iter().map(|&slot| key_index(profile, slot));
+    let mut rows: Vec<(u64, u64)> = keys.zip(functions.offsets).collect();
+    let is_sorted = profile.traits.contexts;
+    if is_sorted {
         rows.sort_unstable();
     }
-    let offsets = numbers([rows.len() as u64].into_iter().chain(rows.into_flattened()));
+    let mut offsets = numbers(&[rows.len() as u64]);
+    for (key, offset) in rows {
+        push(&mut offsets, key);
+        push(&mut offsets, offset);
+    }
     [
-        Payload::new(
-            kind::OFFSETS,
-            &[
-                (is_flat, section::FLAT),
-                (profile.traits.contexts, section::OFFSETS_SORTED),
-            ],
-            vec![offsets],
-        ),
-        Payload::new(kind::FUNCTIONS, &[(is_flat, section::FLAT)], parts),
+        Payload::new(kind::OFFSETS, vec![offsets]).flag_if(is_sorted, flag::OFFSETS_SORTED),
+        Payload::new(kind::FUNCTIONS, functions.parts),
     ]
 }
 
+fn symbols(profile: &Profile) -> Payload {
+    let mut out = Vec::new();
+    for name in &profile.symbols {
+        out.extend_from_slice(name);
+        out.push(0);
+    }
+    Payload::new(kind::SYMBOLS, vec![out])
+}
+
 fn metadata(profile: &Profile) -> Payload {
-    let traits = profile.traits;
-    let has_attributes = traits.contexts || traits.preinlined;
-    let (mut out, mut counts) = (Vec::new(), InlineeCounts::default());
-    for (slot, function) in profile
-        .store
-        .iter()
-        .enumerate()
-        .filter(|_| traits.probes || has_attributes)
-    {
+    let has_checksums = profile.traits.probes;
+    let has_attributes = profile.traits.contexts || profile.traits.preinlined;
+    if !has_checksums && !has_attributes {
+        return Payload::new(kind::METADATA, Vec::new());
+    }
+    let push_meta = |out: &mut Vec<u8>, meta: Meta| {
+        if has_checksums {
+            push(out, meta.checksum);
+        }
+        if has_attributes {
+            push(out, meta.attributes.into());
+        }
+    };
+    let mut out = Vec::new();
+    let mut inlinee_counts = InlineeCounts::default();
+    for (slot, function) in profile.store.iter().enumerate() {
         push(&mut out, key_index(profile, slot));
         // The format has no place for the metadata of a context's inlinees.
-        for (own, &inlinees) in records(function.body)
-            .zip(counts.of(function.body))
-            .take(if traits.contexts { 1 } else { usize::MAX })
-        {
+        if profile.traits.contexts {
+            push_meta(&mut out, Meta::of(function.body));
+            continue;
+        }
+        for (own, &inlinees) in records(function.body).zip(inlinee_counts.of(function.body)) {
             if own[0].depth() > 0 {
-                location(&mut out, own[0].location);
+                push_location(&mut out, own[0].location);
                 push(&mut out, own[0].name.into());
             }
-            let meta = Meta::of(own);
-            let fields = [
-                (traits.probes, meta.checksum),
-                (has_attributes, meta.attributes.into()),
-                (!traits.contexts, inlinees.into()),
-            ];
-            fields
-                .into_iter()
-                .filter(|&(is_stored, _)| is_stored)
-                .for_each(|(_, value)| push(&mut out, value));
+            push_meta(&mut out, Meta::of(own));
+            push(&mut out, inlinees.into());
         }
     }
-    Payload::new(
-        kind::METADATA,
-        &[
-            (traits.probes, section::METADATA_CHECKSUMS),
-            (has_attributes, section::METADATA_ATTRIBUTES),
-        ],
-        vec![out],
-    )
+    Payload::new(kind::METADATA, vec![out])
+        .flag_if(has_checksums, flag::METADATA_CHECKSUMS)
+        .flag_if(has_attributes, flag::METADATA_ATTRIBUTES)
 }

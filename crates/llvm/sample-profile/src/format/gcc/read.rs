@@ -1,13 +1,15 @@
-//! Reading AutoFDO.
+//! Reading AutoFDO, as LLVM's `SampleProfileReaderGCC` does.
 
 use foldhash::HashSet;
 use pgokit_parse::Cursor;
 
-use super::{CALL_TARGETS, FUNCTIONS_TAG, MAGIC, NAMES_TAG};
+use super::layout::{CALL_TARGETS, FUNCTIONS_TAG, MAGIC, NAMES_TAG};
 use crate::error::{Error, ErrorKind, Result};
-use crate::format::{Decoder, lookup};
-use crate::storage::{Entry, Kind, NameId};
-use crate::{GccVersion, Location, Name};
+use crate::format::decoder::{Decoder, lookup};
+use crate::format::write_options::GccVersion;
+use crate::model::location::Location;
+use crate::model::name::Name;
+use crate::storage::entry::{Entry, NameId};
 
 pub(crate) fn read(file: &[u8], decoder: &mut Decoder<'_>) -> Result<()> {
     let mut cursor = Cursor::new(file);
@@ -23,7 +25,8 @@ pub(crate) fn read(file: &[u8], decoder: &mut Decoder<'_>) -> Result<()> {
     }
     let mut sampled = HashSet::default();
     for _ in 0..section(&mut cursor, FUNCTIONS_TAG, "functions")? {
-        let (head, root) = (cursor.u64()?, decoder.piece.store.entries.len());
+        let head = cursor.u64()?;
+        let root = decoder.entry_count();
         let name = name(&mut cursor, &names)?;
         decoder.start_function(decoder.renamed(name), 0);
         record(&mut cursor, decoder, &names)?;
@@ -41,34 +44,27 @@ pub(crate) fn read(file: &[u8], decoder: &mut Decoder<'_>) -> Result<()> {
 }
 
 fn version(word: u32) -> Result<GccVersion> {
-    match [GccVersion::Legacy, GccVersion::V1, GccVersion::V2]
-        .into_iter()
-        .find(|version| version.word() == word)
-    {
-        Some(version) => Ok(version),
-        // A compiler's own version, such as `B22*`.
-        None if word.to_le_bytes().iter().all(u8::is_ascii_graphic) => {
-            Err(ErrorKind::Instrumentation {
-                what: "gcov data from an instrumented build (.gcda)",
-                tool: "gcov-tool",
-            }
-            .into())
+    for version in [GccVersion::Legacy, GccVersion::V1, GccVersion::V2] {
+        if version.word() == word {
+            return Ok(version);
         }
-        None => Err(Error::malformed(format!(
-            "AutoFDO version {word} is not supported; 1, 2 and `407*` are"
-        ))
-        .at_offset(MAGIC.len() as u64)),
     }
+    // A compiler's own version, such as `B22*`.
+    if word.to_le_bytes().iter().all(u8::is_ascii_graphic) {
+        let what = "gcov data from an instrumented build (.gcda)";
+        let tool = "gcov-tool";
+        return Err(ErrorKind::Instrumentation { what, tool }.into());
+    }
+    let cause = format!("AutoFDO version {word} is not supported; 1, 2 and `407*` are");
+    Err(Error::malformed_at(MAGIC.len() as u64, cause))
 }
 
 /// Reads the start of a section, and gives the number of items in it.
 fn section(cursor: &mut Cursor<'_>, tag: u32, what: &str) -> Result<u32> {
     let offset = cursor.offset();
     if cursor.u32()? != tag {
-        return Err(
-            Error::malformed(format!("expected the section of {what}, tag {tag:#x}"))
-                .at_offset(offset),
-        );
+        let cause = format!("expected the section of {what}, tag {tag:#x}");
+        return Err(Error::malformed_at(offset, cause));
     }
     // Writers disagree on the length, and GCC ignores it too.
     cursor.u32()?;
@@ -90,52 +86,50 @@ fn record(cursor: &mut Cursor<'_>, decoder: &mut Decoder<'_>, names: &[NameId]) 
     // Each open record's entry, and how many of its inlinees are still to come.
     let mut open: Vec<(usize, u32)> = Vec::new();
     loop {
-        let (mut record, depth) = (decoder.piece.store.entries.len() - 1, open.len() as u32 + 1);
-        let (positions, mut remaining, mut total) = (cursor.u32()?, cursor.u32()?, 0_u64);
+        let mut record = decoder.entry_count() - 1;
+        let positions = cursor.u32()?;
+        let mut inlinees_left = cursor.u32()?;
+        let mut total = 0_u64;
         for _ in 0..positions {
-            let (location, targets, count) =
-                (location(cursor, decoder)?, cursor.u32()?, cursor.u64()?);
-            decoder.push(Entry::line(depth, location, count));
-            total = total.saturating_add(count);
-            for _ in 0..targets {
-                let offset = cursor.offset();
-                if cursor.u32()? != CALL_TARGETS {
-                    return Err(Error::malformed("a histogram is not one of call targets")
-                        .at_offset(offset));
-                }
-                let name = decoder.renamed(*lookup(names, cursor.u64()?, offset + 4)?);
-                decoder.push(Entry::new(
-                    Kind::Target,
-                    depth,
-                    location,
-                    name,
-                    cursor.u64()?,
-                ));
-            }
+            total = total.saturating_add(position(cursor, decoder, names, open.len() as u32 + 1)?);
         }
         let entries = &mut decoder.piece.store.entries;
         entries[record].count = total;
-        while remaining == 0 {
-            let Some((caller, more)) = open.pop() else {
+        while inlinees_left == 0 {
+            let Some((caller, left_in_caller)) = open.pop() else {
                 return Ok(());
             };
             entries[caller].count = entries[caller].count.saturating_add(entries[record].count);
-            (record, remaining) = (caller, more);
+            record = caller;
+            inlinees_left = left_in_caller;
         }
-        open.push((record, remaining - 1));
-        decoder
-            .check_depth(open.len())
-            .map_err(|error| error.at_offset(cursor.offset()))?;
-        let (location, name) = (
-            location(cursor, decoder)?,
-            decoder.renamed(name(cursor, names)?),
-        );
-        decoder.push(Entry::new(
-            Kind::Record,
-            open.len() as u32,
-            location,
-            name,
-            0,
-        ));
+        open.push((record, inlinees_left - 1));
+        decoder.check_depth_at(open.len(), cursor.offset())?;
+        let call_site = location(cursor, decoder)?;
+        let name = decoder.renamed(name(cursor, names)?);
+        decoder.push(Entry::inlinee(open.len() as u32, call_site, name, 0));
     }
+}
+
+/// Reads a line with its call targets, and gives its count.
+fn position(
+    cursor: &mut Cursor<'_>,
+    decoder: &mut Decoder<'_>,
+    names: &[NameId],
+    depth: u32,
+) -> Result<u64> {
+    let location = location(cursor, decoder)?;
+    let targets = cursor.u32()?;
+    let count = cursor.u64()?;
+    decoder.push(Entry::line(depth, location, count));
+    for _ in 0..targets {
+        let offset = cursor.offset();
+        if cursor.u32()? != CALL_TARGETS {
+            let cause = "a histogram is not one of call targets";
+            return Err(Error::malformed_at(offset, cause));
+        }
+        let name = decoder.renamed(*lookup(names, cursor.u64()?, offset + 4)?);
+        decoder.push(Entry::target(depth, location, name, cursor.u64()?));
+    }
+    Ok(count)
 }

@@ -1,84 +1,100 @@
-//! Writing AutoFDO.
+//! Writing AutoFDO, for GCC's `read_profile` in `auto-profile.cc`.
 
 use std::io::Write;
 
-use super::{CALL_TARGETS, FUNCTIONS_TAG, MAGIC, MODULES_TAG, NAMES_TAG};
-use crate::error::{ErrorKind, Result};
-use crate::format::binary::InlineeCounts;
-use crate::model::{Own, by_count};
-use crate::storage::{Entry, records};
-use crate::{Function, GccVersion, Profile};
+use super::layout::{CALL_TARGETS, FUNCTIONS_TAG, MAGIC, MODULES_TAG, NAMES_TAG};
+use crate::error::{Error, Result};
+use crate::format::binary::write::InlineeCounts;
+use crate::format::write_options::GccVersion;
+use crate::model::location::Location;
+use crate::model::profile::{Function, Profile};
+use crate::model::record::{Own, by_count};
+use crate::storage::entry::{NameId, records};
 
 pub(crate) fn write(profile: &Profile, out: &mut dyn Write, version: GccVersion) -> Result<()> {
     // GCC takes index 0 to mean no name, so the table starts with an empty one.
-    let mut names = words([profile.names.len() as u32 + 1]);
-    for name in [(&b""[..]).into()]
-        .into_iter()
-        .chain(profile.names().map(|name| name.to_text()))
-    {
-        let units = (name.len() + 1).div_ceil(version.string_unit());
-        names.extend(words([units as u32]));
-        names.extend(
-            name.iter()
-                .copied()
-                .chain(std::iter::repeat(0))
-                .take(units * version.string_unit()),
-        );
+    let mut names = Vec::new();
+    push_word(&mut names, profile.names.len() as u32 + 1);
+    push_string(&mut names, b"", version);
+    for name in profile.names() {
+        push_string(&mut names, &name.to_text(), version);
     }
-    let (mut functions, mut counts) = (words([profile.len() as u32]), InlineeCounts::default());
+
+    let mut functions = Vec::new();
+    let mut inlinee_counts = InlineeCounts::default();
+    push_word(&mut functions, profile.len() as u32);
     for function in profile.functions() {
-        functions.extend(function.head().to_le_bytes());
-        record(&mut functions, function, counts.of(function.view.body))?;
+        push_function(
+            &mut functions,
+            function,
+            inlinee_counts.of(function.view.body),
+        )?;
     }
-    out.write_all(&[MAGIC, &words([version.word(), 0])].concat())?;
-    for (tag, section) in [
-        (NAMES_TAG, names),
-        (FUNCTIONS_TAG, functions),
-        (MODULES_TAG, words([0])),
-    ] {
-        out.write_all(&words([tag, section.len().div_ceil(4) as u32]))?;
-        out.write_all(&section)?;
-    }
-    Ok(())
+
+    out.write_all(MAGIC)?;
+    out.write_all(&version.word().to_le_bytes())?;
+    out.write_all(&[0; 4])?;
+    write_section(out, NAMES_TAG, &names)?;
+    write_section(out, FUNCTIONS_TAG, &functions)?;
+    write_section(out, MODULES_TAG, &[0; 4])
 }
 
-fn words<const N: usize>(words: [u32; N]) -> Vec<u8> {
-    words.map(u32::to_le_bytes).concat()
+fn write_section(out: &mut dyn Write, tag: u32, contents: &[u8]) -> Result<()> {
+    let words = contents.len().div_ceil(4) as u32;
+    out.write_all(&tag.to_le_bytes())?;
+    out.write_all(&words.to_le_bytes())?;
+    Ok(out.write_all(contents)?)
 }
 
-fn record(out: &mut Vec<u8>, function: Function<'_>, inlinees: &[u32]) -> Result<()> {
-    let location = |entry: &Entry| match (entry.location.line(), entry.location.discriminator()) {
-        (line @ ..=0xffff, discriminator @ ..=0xffff) => {
-            Ok((line << 16 | discriminator).to_le_bytes())
-        }
-        _ => Err(ErrorKind::Unwritable(format!(
-            "the GCC format has 16 bits each for a line and a discriminator, too few for {} in {}",
-            entry.location,
-            function.context()
-        ))),
-    };
-    for (own, &inlinees) in records(function.view.body).map(Own::new).zip(inlinees) {
+fn push_word(out: &mut Vec<u8>, word: u32) {
+    out.extend(word.to_le_bytes());
+}
+
+fn push_string(out: &mut Vec<u8>, text: &[u8], version: GccVersion) {
+    let units = (text.len() + 1).div_ceil(version.string_unit());
+    push_word(out, units as u32);
+    let end = out.len() + units * version.string_unit();
+    out.extend_from_slice(text);
+    out.resize(end, 0);
+}
+
+/// A name's index in the table, which starts with the empty name.
+fn name_index(id: NameId) -> u32 {
+    id + 1
+}
+
+fn push_function(out: &mut Vec<u8>, function: Function<'_>, inlinee_counts: &[u32]) -> Result<()> {
+    out.extend(function.head().to_le_bytes());
+    for (own, &inlinees) in records(function.view.body)
+        .map(Own::new)
+        .zip(inlinee_counts)
+    {
         if own.record.depth() > 0 {
-            out.extend(location(own.record)?);
+            push_word(out, pack(own.record.location, function)?);
         }
-        out.extend(
-            [own.record.name + 1, own.lines().count() as u32, inlinees]
-                .map(u32::to_le_bytes)
-                .as_flattened(),
-        );
+        push_word(out, name_index(own.record.name));
+        push_word(out, own.lines().count() as u32);
+        push_word(out, inlinees);
         for (line, targets) in own.lines() {
-            out.extend(location(line)?);
-            out.extend((targets.len() as u32).to_le_bytes());
+            push_word(out, pack(line.location, function)?);
+            push_word(out, targets.len() as u32);
             out.extend(line.count.to_le_bytes());
             for target in by_count(targets) {
-                out.extend(CALL_TARGETS.to_le_bytes());
-                out.extend(
-                    [u64::from(target.name) + 1, target.count]
-                        .map(u64::to_le_bytes)
-                        .as_flattened(),
-                );
+                push_word(out, CALL_TARGETS);
+                out.extend(u64::from(name_index(target.name)).to_le_bytes());
+                out.extend(target.count.to_le_bytes());
             }
         }
     }
     Ok(())
+}
+
+fn pack(location: Location, function: Function<'_>) -> Result<u32> {
+    if location.line() > 0xffff || location.discriminator() > 0xffff {
+        return Err(Error::unwritable(format!(
+            "the GCC format has 16 bits each for a line and a discriminator, too few for {location} in {}",
+            function.context()
+        )));
+    }
+    Ok(location.line() << 16 | location.discriminator())
 }

@@ -2,7 +2,8 @@
 
 use std::io::{self, Read};
 
-use crate::error::{Error, Result};
+use crate::error::Result;
+use crate::format::limits::Limits;
 
 /// A block and what it decodes to both fit a core's own cache.
 const BLOCK_BYTES: usize = 192 << 10;
@@ -45,6 +46,7 @@ impl Block {
     }
 }
 
+/// A stream that is being cut into blocks.
 pub(crate) struct Blocks<R> {
     reader: R,
     /// The start of the next block.
@@ -80,7 +82,7 @@ impl<R: Read> Blocks<R> {
     }
 
     /// Ends the block before its last header, reading on until it has a whole function.
-    pub(crate) fn cut(&mut self, block: &mut Block, limit: usize) -> Result<()> {
+    pub(crate) fn cut(&mut self, block: &mut Block, limits: &Limits) -> Result<()> {
         let mut searched = 0;
         while !self.ended {
             let text = &block.bytes()[searched..];
@@ -93,8 +95,8 @@ impl<R: Read> Blocks<R> {
                 block.len = searched + newline + 1;
                 break;
             }
-            if block.len > limit {
-                return Err(Error::limit(limit, "bytes of text for one function"));
+            if block.len > limits.function_bytes {
+                return Err(limits.function_too_long().at_line(1));
             }
             searched = block.len - 1;
             self.ended = block.fill(&mut self.reader, block.len + BLOCK_BYTES)?;

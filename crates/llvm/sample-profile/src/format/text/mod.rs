@@ -10,32 +10,7 @@
 //!  !Attributes: 2
 //! ```
 
-mod blocks;
-mod read;
-mod write;
-
-pub(crate) use blocks::{Block, Blocks};
-pub(crate) use read::{mixed_keys, read};
-pub(super) use write::write;
-
-/// Whether `head` starts the text form of an instrumentation profile.
-pub(super) fn is_instrumentation(head: &[u8]) -> bool {
-    const KINDS: [&[u8]; 5] = [
-        b":ir",
-        b":fe",
-        b":csir",
-        b":entry_first",
-        b":temporal_prof_traces",
-    ];
-    let mut lines = pgokit_parse::text::lines(head)
-        .map(|(_, line)| line)
-        .filter(|line| !line.is_empty());
-    let first = lines
-        .find(|line| !line.starts_with(b"#"))
-        .unwrap_or_default();
-    let is_hash = |line: &[u8]| line == b"# Func Hash:" || line.iter().all(u8::is_ascii_digit);
-    KINDS.iter().any(|kind| first.eq_ignore_ascii_case(kind))
-        || read::header(first).is_none()
-            && !first.iter().all(u8::is_ascii_digit)
-            && lines.next().is_some_and(is_hash)
-}
+pub(crate) mod blocks;
+pub(crate) mod read;
+mod spellable;
+pub(super) mod write;

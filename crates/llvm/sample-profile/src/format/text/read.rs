@@ -1,17 +1,24 @@
-//! Parsing a block of text.
+//! Parsing a block of text, by the rules of LLVM's `SampleProfileReaderText::readImpl`.
 //!
 //! Lines are split by hand rather than with a grammar, since this loop is most of a merge's time.
 
-use pgokit_parse::Position;
-
 use crate::error::{Error, Result};
-use crate::format::{Decoder, excerpt};
-use crate::model::{Traits, parse_frames};
-use crate::storage::{Entry, Frame, Kind, Meta, NameId, Store};
-use crate::{Attributes, Location};
+use crate::format::decoder::Decoder;
+use crate::model::context::parse_frames;
+use crate::model::location::Location;
+use crate::model::record::Attributes;
+use crate::model::traits::Traits;
+use crate::spelling::excerpt;
+use crate::storage::entry::{Entry, Frame, Kind, Meta, NameId};
+use crate::storage::store::Store;
+
+/// What we write for a profile without functions. An empty file will not do, since that is also
+/// what a failed copy leaves.
+pub(super) const EMPTY_PROFILE: &str = "# This sample profile has no functions.";
 
 /// Parses whole functions. Lines in errors count from the start of `text`.
 pub(crate) fn read(text: &[u8], decoder: &mut Decoder<'_>) -> Result<()> {
+    decoder.piece.is_empty_profile = text.starts_with(EMPTY_PROFILE.as_bytes());
     let mut parser = Parser {
         decoder,
         parsed: Store::default(),
@@ -22,20 +29,18 @@ pub(crate) fn read(text: &[u8], decoder: &mut Decoder<'_>) -> Result<()> {
         line: 0,
     };
     // Names are stored NUL-ended, so a NUL could not be written back.
-    let nul = memchr::memchr(0, text).unwrap_or(usize::MAX);
+    let first_nul = memchr::memchr(0, text).unwrap_or(usize::MAX);
+    let is_unterminated = text.last().is_some_and(|&last| last != b'\n');
+    let line_ends = memchr::memchr_iter(b'\n', text).chain(is_unterminated.then_some(text.len()));
     let mut start = 0;
-    for end in memchr::memchr_iter(b'\n', text).chain(
-        text.last()
-            .is_some_and(|&last| last != b'\n')
-            .then_some(text.len()),
-    ) {
+    for end in line_ends {
         parser.line += 1;
-        let parsed = if end > nul {
+        let parsed = if end > first_nul {
             Err(Error::malformed("the line holds a NUL byte"))
         } else {
             parser.parse_line(text[start..end].trim_ascii_end())
         };
-        parsed.map_err(|error| error.at(Position::Line(parser.line)))?;
+        parsed.map_err(|error| error.at_line(parser.line))?;
         start = end + 1;
     }
     parser.end_function();
@@ -102,22 +107,23 @@ impl<'t> Parser<'_, '_, 't> {
         let ids = decoder.names.intern_all(&self.names);
         let renamed: Vec<NameId> = ids.iter().map(|&id| decoder.renamed(id)).collect();
         for function in self.parsed.iter() {
-            let Store {
-                frames, entries, ..
-            } = &mut decoder.piece.store;
-            frames.extend(function.key.iter().map(|frame| Frame {
+            let store = &mut decoder.piece.store;
+            store.frames.extend(function.key.iter().map(|frame| Frame {
                 name: renamed[frame.name as usize],
                 ..*frame
             }));
-            entries.extend(function.body.iter().map(|&(mut entry)| {
-                let table = if entry.is(Kind::Vtable) {
-                    &ids
-                } else {
-                    &renamed
-                };
-                entry.name = table[entry.name as usize] * NameId::from(entry.has_name());
-                entry
-            }));
+            store
+                .entries
+                .extend(function.body.iter().map(|&(mut entry)| {
+                    let table = if entry.is(Kind::Vtable) {
+                        &ids
+                    } else {
+                        &renamed
+                    };
+                    // Entries without a name hold index 0, which exists, so this needs no branch.
+                    entry.name = table[entry.name as usize] * NameId::from(entry.has_name());
+                    entry
+                }));
             decoder.end_function(function.head);
         }
         self.parsed.clear();
@@ -136,10 +142,12 @@ impl<'t> Parser<'_, '_, 't> {
         if self.names.len() >= NAMES_AT_A_TIME {
             self.hand_over();
         }
-        let (key, total, head) = header(line)
-            .filter(|_| line[0] != b' ')
-            .ok_or_else(|| expected("a function's header, `NAME:TOTAL:HEAD`", line))?;
-        let (decoder, contexts) = (&mut *self.decoder, key.starts_with(b"["));
+        let (key, total, head) = match header(line) {
+            Some(parts) if line[0] != b' ' => parts,
+            _ => return Err(expected("a function's header, `NAME:TOTAL:HEAD`", line)),
+        };
+        let decoder = &mut *self.decoder;
+        let contexts = key.starts_with(b"[");
         match decoder.piece.traits {
             None => {
                 decoder.set_traits(Traits {
@@ -152,12 +160,15 @@ impl<'t> Parser<'_, '_, 't> {
             Some(_) => {}
         }
         self.open.push(self.parsed.entries.len());
-        (self.head, self.closed_indent) = (head, 0);
-        let (mut depth, mut name) = (0, 0);
+        self.head = head;
+        self.closed_indent = 0;
+        let mut frames = 0;
+        let mut name = 0;
         let mut add_frame = |text, location| {
-            (depth, name) = (depth + 1, self.name(text));
+            frames += 1;
+            name = self.name(text);
             self.parsed.frames.push(Frame { name, location });
-            self.decoder.check_depth(depth)
+            self.decoder.limits.check_depth(frames)
         };
         match key {
             [b'[', frames @ .., b']'] => parse_frames(frames, add_frame)?,
@@ -185,53 +196,38 @@ impl<'t> Parser<'_, '_, 't> {
                 return Err(expected("a count from 0 to 2^64-1", rest));
             }
             _ if rest.starts_with(b"vtables ") => {
-                return self.parse_targets(Kind::Vtable, location, &rest[7..]);
+                return self.parse_targets(Kind::Vtable, location, &rest["vtables".len()..]);
             }
             _ => {}
         }
         let (name, total) = last_number(rest)
             .ok_or_else(|| expected("a count, or an inlinee's `NAME:TOTAL`", rest))?;
-        self.decoder.check_depth(self.open.len())?;
+        self.decoder.limits.check_depth(self.open.len())?;
         self.open.push(self.parsed.entries.len());
         self.closed_indent = 0;
         let name = self.name(name);
-        self.parsed
-            .entries
-            .push(Entry::new(Kind::Record, depth, location, name, total));
+        let inlinee = Entry::inlinee(depth, location, name, total);
+        self.parsed.entries.push(inlinee);
         Ok(())
     }
 
     /// Parses `LINE[.DISCRIMINATOR]: `. What follows is never empty.
     #[inline]
     fn location(&self, text: &'t [u8]) -> Result<(Location, &'t [u8])> {
-        let parts = number(text).and_then(|(line, rest)| match rest {
-            [b'.', rest @ ..] => {
-                number(rest).map(|(discriminator, rest)| (line, Some(discriminator), rest))
-            }
-            _ => Some((line, None, rest)),
-        });
-        let Some((line, discriminator, [b':', b' ', rest @ ..])) = parts else {
-            return Err(expected(
-                "`LINE[.DISCRIMINATOR]: ` and a count or an inlinee",
-                text,
-            ));
+        let Some((line, discriminator, [b':', b' ', rest @ ..])) = split_location(text) else {
+            let what = "`LINE[.DISCRIMINATOR]: ` and a count or an inlinee";
+            return Err(expected(what, text));
         };
-        match (
-            u32::try_from(line),
-            u32::try_from(discriminator.unwrap_or(0)),
-        ) {
-            (Ok(0x1_0000..), _) if discriminator.is_none() => {
-                Err(expected("a line offset of at most 65535", text))
-            }
-            (Ok(line), Ok(discriminator)) => Ok((
-                self.decoder.location(line, discriminator),
-                rest.trim_ascii_start(),
-            )),
-            _ => Err(expected(
-                "a line offset and a discriminator that fit 32 bits",
-                text,
-            )),
+        if line > 0xffff && discriminator.is_none() {
+            return Err(expected("a line offset of at most 65535", text));
         }
+        let discriminator = discriminator.unwrap_or(0);
+        if line.max(discriminator) > u32::MAX.into() {
+            let what = "a line offset and a discriminator that fit 32 bits";
+            return Err(expected(what, text));
+        }
+        let location = self.decoder.location(line as u32, discriminator as u32);
+        Ok((location, rest.trim_ascii_start()))
     }
 
     /// Parses ` NAME:COUNT` pairs. Names may hold spaces and colons, so a name ends only at a
@@ -247,52 +243,37 @@ impl<'t> Parser<'_, '_, 't> {
             let (name, count, rest) = memchr::memchr_iter(b':', text)
                 .find_map(split)
                 .ok_or_else(|| expected("a call target, `NAME:COUNT`", text))?;
-            let name = self.name(name);
-            self.parsed.entries.push(Entry::new(
-                kind,
-                self.open.len() as u32,
-                location,
-                name,
-                count,
-            ));
+            let depth = self.open.len() as u32;
+            let entry = Entry::new(kind, depth, location, self.name(name), count);
+            self.parsed.entries.push(entry);
             text = rest;
         }
         Ok(())
     }
 
     fn parse_metadata(&mut self, text: &[u8]) -> Result<()> {
-        let value = |key: &[u8]| {
-            number(text.strip_prefix(key)?.trim_ascii_start())
-                .filter(|(_, rest)| rest.is_empty())
-                .map(|(value, _)| value)
-        };
-        let (depth, traits) = (self.open.len() as u32, self.decoder.traits());
-        let meta = if let Some(checksum) = value(b"!CFGChecksum:") {
+        let depth = self.open.len() as u32;
+        let traits = self.decoder.traits();
+        let mut meta = Meta::default();
+        if let Some(checksum) = number_after(b"!CFGChecksum:", text) {
             traits.probes |= depth == 1;
-            Meta {
-                checksum,
-                attributes: 0,
-            }
-        } else if let Some(attributes) =
-            value(b"!Attributes:").and_then(|bits| u32::try_from(bits).ok())
+            meta.checksum = checksum;
+        } else if let Some(bits) = number_after(b"!Attributes:", text)
+            && let Ok(bits) = u32::try_from(bits)
         {
             traits.preinlined |=
-                Attributes::from_bits(attributes).contains(Attributes::SHOULD_BE_INLINED);
-            Meta {
-                checksum: 0,
-                attributes,
-            }
+                Attributes::from_bits(bits).contains(Attributes::SHOULD_BE_INLINED);
+            meta.attributes = bits;
         } else if text == b"!Flat" {
             return Ok(());
         } else {
-            return Err(expected(
-                "`!CFGChecksum: NUMBER`, `!Attributes: NUMBER` or `!Flat`",
-                text,
-            ));
-        };
+            let what = "`!CFGChecksum: NUMBER`, `!Attributes: NUMBER` or `!Flat`";
+            return Err(expected(what, text));
+        }
         // Metadata belongs right after its record. From far away, sorting takes it there instead.
         const NEAR: usize = 1024;
-        let (entries, record) = (&mut self.parsed.entries, self.open[self.open.len() - 1]);
+        let entries = &mut self.parsed.entries;
+        let record = self.open[self.open.len() - 1];
         let old = Meta::of(&entries[record..]);
         match old.updated(meta).entry(depth) {
             Some(entry) if old != Meta::default() => entries[record + 1] = entry,
@@ -313,17 +294,41 @@ fn expected(what: &str, found: &[u8]) -> Error {
     Error::malformed(format!("expected {what}, found {}", excerpt(found)))
 }
 
+/// Whether the first line of `text` is a function's header.
+pub(crate) fn starts_with_header(text: &[u8]) -> bool {
+    let first = &text[..memchr::memchr(b'\n', text).unwrap_or(text.len())];
+    !first.contains(&0) && header(first.trim_ascii_end()).is_some()
+}
+
 /// Splits `KEY:TOTAL:HEAD`.
-pub(super) fn header(line: &[u8]) -> Option<(&[u8], u64, u64)> {
+fn header(line: &[u8]) -> Option<(&[u8], u64, u64)> {
     let (rest, head) = last_number(line)?;
     let (key, total) = last_number(rest)?;
     Some((key, total, head))
 }
 
+/// Splits off a leading `LINE[.DISCRIMINATOR]`.
+#[inline(always)]
+fn split_location(text: &[u8]) -> Option<(u64, Option<u64>, &[u8])> {
+    let (line, rest) = number(text)?;
+    let [b'.', rest @ ..] = rest else {
+        return Some((line, None, rest));
+    };
+    let (discriminator, rest) = number(rest)?;
+    Some((line, Some(discriminator), rest))
+}
+
+/// The number in a line `KEY NUMBER`.
+fn number_after(key: &[u8], line: &[u8]) -> Option<u64> {
+    let (value, rest) = number(line.strip_prefix(key)?.trim_ascii_start())?;
+    rest.is_empty().then_some(value)
+}
+
 /// Splits off a leading decimal number, if there is one and it fits.
 #[inline(always)]
-fn number(text: &[u8]) -> Option<(u64, &[u8])> {
-    let (mut value, mut len) = (0_u64, 0);
+pub(super) fn number(text: &[u8]) -> Option<(u64, &[u8])> {
+    let mut value = 0_u64;
+    let mut len = 0;
     while let Some(digit @ 0..10) = text.get(len).map(|byte| byte.wrapping_sub(b'0')) {
         value = value.checked_mul(10)?.checked_add(digit.into())?;
         len += 1;

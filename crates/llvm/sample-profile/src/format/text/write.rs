@@ -1,13 +1,20 @@
-//! Writing text.
+//! Writing text, as LLVM's `SampleProfileWriterText::writeSample` does.
 
+use std::collections::VecDeque;
 use std::io::{self, Write};
 
-use crate::error::Result;
-use crate::format::push_decimal;
-use crate::model::{Own, by_count};
-use crate::parallel::{Pool, pipeline};
-use crate::storage::{Entry, Meta, NameId, View, records, touch_name, warm};
-use crate::{Location, Profile, WriteOptions};
+use super::read::EMPTY_PROFILE;
+use super::spellable::check_names;
+use crate::error::{Error, Result};
+use crate::format::write_options::WriteOptions;
+use crate::model::location::Location;
+use crate::model::profile::Profile;
+use crate::model::record::{Own, by_count};
+use crate::spares::Spares;
+use crate::spelling::push_decimal;
+use crate::storage::entry::{Entry, Meta, NameId, records};
+use crate::storage::prefetch::{prefetch, touch_name};
+use crate::storage::store::View;
 
 /// The most text that one job holds in memory. Deep nesting and long names can make the text of
 /// a small function any size.
@@ -17,67 +24,102 @@ const MAX_BUFFERED: usize = 2 << 20;
 /// of many threads.
 const MIN_PARALLEL: usize = 1 << 18;
 
-pub(crate) fn write(
-    profile: &Profile,
-    out: &mut (dyn Write + Send),
-    options: &WriteOptions,
-) -> Result<()> {
+pub(crate) fn write(profile: &Profile, out: &mut dyn Write, options: &WriteOptions) -> Result<()> {
+    if profile.is_empty() {
+        return Ok(writeln!(out, "{EMPTY_PROFILE}")?);
+    }
     let order = profile.hottest_first();
-    let (mut jobs, buffers) = (profile.batches(&order), Pool::<Vec<u8>>::default());
-    let print = |job: &[usize], spill: Option<&mut dyn Write>| {
+    check_names(profile, order[0])?;
+    let buffers = Spares::<Vec<u8>>::default();
+    let print = |slots: &[usize], spill: Option<&mut dyn Write>| -> Result<Vec<u8>> {
         let mut printer = Printer {
             profile,
-            mark_flat: options.split_layout,
+            options,
             text: buffers.take(),
             spill,
+            spilled: 0,
+            function_start: 0,
             open: Vec::new(),
             ids: Vec::new(),
         };
         printer.text.clear();
-        job.chunks(8)
-            .try_for_each(|slots| printer.functions(slots))
-            .map(|()| printer.text)
+        for batch in slots.chunks(8) {
+            printer.functions(batch)?;
+        }
+        Ok(printer.text)
     };
     if profile.store.frames.len() + profile.store.entries.len() < MIN_PARALLEL {
         let rest = print(&order, Some(out))?;
         return Ok(out.write_all(&rest)?);
     }
-    pipeline(
-        |()| jobs.next(),
-        |(), job| (job, print(job, None)),
-        |(job, text)| {
-            // A job that outgrew its buffer is done again now that it can write as it goes.
-            let text = text.or_else(|_| print(job, Some(out)))?;
-            out.write_all(&text)?;
-            buffers.give(text);
-            Ok(())
-        },
+    let write_job = |slots: &&[usize], text: Result<Vec<u8>>| {
+        // A job that outgrew its buffer is done again now that it can write as it goes.
+        let text = text.or_else(|_| print(slots, Some(out)))?;
+        out.write_all(&text)?;
+        buffers.give_back(text);
+        Ok(())
+    };
+    pgokit_parallel::map_ordered(
+        &jobs(profile, &order),
+        |slots| print(slots, None),
+        write_job,
     )
+}
+
+/// Cuts `order` into runs of functions that each make a job of a useful size.
+fn jobs<'a>(profile: &Profile, order: &'a [usize]) -> Vec<&'a [usize]> {
+    const ENTRIES_PER_JOB: usize = 8192;
+    let mut entries = 0;
+    let ends_job = |&slot: &usize| {
+        let slot = &profile.store.slots[slot];
+        entries += slot.key.len() + slot.body.len();
+        let is_full = entries >= ENTRIES_PER_JOB;
+        if is_full {
+            entries = 0;
+        }
+        is_full
+    };
+    order.split_inclusive(ends_job).collect()
 }
 
 /// A record whose inlinees are being written.
 struct Open<'a> {
     meta: Meta,
     /// Vtable counts at locations that have no line; they follow the inlinees there.
-    vtables: std::collections::VecDeque<&'a [Entry]>,
+    vtables: VecDeque<&'a [Entry]>,
 }
 
 struct Printer<'a, 'w> {
     profile: &'a Profile,
-    mark_flat: bool,
+    options: &'a WriteOptions,
     text: Vec<u8>,
+    /// Where a full buffer goes. Without it, a full buffer is an error.
     spill: Option<&'w mut dyn Write>,
+    spilled: usize,
+    /// How much text came before the current function, spilled or not.
+    function_start: usize,
     open: Vec<Open<'a>>,
     /// The names that are about to be written.
     ids: Vec<NameId>,
 }
 
 impl<'a> Printer<'a, '_> {
-    fn functions(&mut self, slots: &'a [usize]) -> io::Result<()> {
-        let (names, mut functions) = (&self.profile.names, self.profile.store.gather(slots));
+    fn functions(&mut self, slots: &'a [usize]) -> Result<()> {
+        let functions = self.profile.store.gather(slots);
+        self.prefetch_names(functions.clone());
+        for function in functions {
+            self.function_start = self.spilled + self.text.len();
+            self.function(function)?;
+            self.check_function_len()?;
+        }
+        Ok(())
+    }
+
+    fn prefetch_names(&mut self, functions: impl Iterator<Item = View<'a>>) {
         self.ids.clear();
-        for function in functions.clone() {
+        for function in functions {
             self.ids.extend(function.key.iter().map(|frame| frame.name));
+            // Every entry is written, and only those with a name are kept, which needs no branch.
             let mut len = self.ids.len();
             self.ids.resize(len + function.body.len(), 0);
             for entry in function.body {
@@ -86,12 +128,12 @@ impl<'a> Printer<'a, '_> {
             }
             self.ids.truncate(len);
         }
-        warm(self.ids.iter().map(|&id| names[id as usize].len() as u32));
-        warm(self.ids.iter().map(|&id| touch_name(&names[id as usize])));
-        functions.try_for_each(|function| self.function(function))
+        let names = self.ids.iter().map(|&id| &self.profile.names[id as usize]);
+        prefetch(names.clone().map(|name| name.len() as u32));
+        prefetch(names.map(|name| touch_name(name)));
     }
 
-    fn function(&mut self, function: View<'a>) -> io::Result<()> {
+    fn function(&mut self, function: View<'a>) -> Result<()> {
         let contexts = self.profile.traits.contexts;
         self.text.extend(contexts.then_some(b'['));
         for frame in &function.key[..function.key.len() - 1] {
@@ -122,19 +164,17 @@ impl<'a> Printer<'a, '_> {
             self.body(own)?;
         }
         self.close(0)?;
-        if self.mark_flat && is_flat {
+        if self.options.split_layout && is_flat {
             self.text.extend_from_slice(b" !Flat\n");
         }
         Ok(())
     }
 
     #[inline]
-    fn body(&mut self, own: Own<'a>) -> io::Result<()> {
+    fn body(&mut self, own: Own<'a>) -> Result<()> {
         let depth = self.open.len() + 1;
-        let (mut sites, mut waiting) = (
-            own.vtable_sites().peekable(),
-            std::collections::VecDeque::new(),
-        );
+        let mut sites = own.vtable_sites().peekable();
+        let mut waiting = VecDeque::new();
         for (line, targets) in own.lines() {
             self.start_line(depth, line.location)?;
             push_decimal(&mut self.text, line.count);
@@ -163,13 +203,12 @@ impl<'a> Printer<'a, '_> {
 
     /// Ends records until `depth` of them are open.
     #[inline]
-    fn close(&mut self, depth: usize) -> io::Result<()> {
+    fn close(&mut self, depth: usize) -> Result<()> {
         while self.open.len() > depth {
             self.waiting_vtables(None)?;
-            let (indent, meta) = (
-                self.open.len(),
-                self.open.pop().map(|open| open.meta).unwrap_or_default(),
-            );
+            let indent = self.open.len();
+            let meta = self.open[indent - 1].meta;
+            self.open.pop();
             if self.profile.traits.probes {
                 self.metadata(indent, b"!CFGChecksum: ", meta.checksum)?;
             }
@@ -182,12 +221,10 @@ impl<'a> Printer<'a, '_> {
 
     /// Writes the innermost open record's waiting vtables that come `before` a location.
     #[inline]
-    fn waiting_vtables(&mut self, before: Option<Location>) -> io::Result<()> {
+    fn waiting_vtables(&mut self, before: Option<Location>) -> Result<()> {
         let is_due = |site: &mut &[Entry]| before.is_none_or(|before| site[0].location < before);
-        while let Some(site) = self
-            .open
-            .last_mut()
-            .and_then(|open| open.vtables.pop_front_if(is_due))
+        while let Some(open) = self.open.last_mut()
+            && let Some(site) = open.vtables.pop_front_if(is_due)
         {
             self.vtables(self.open.len(), site)?;
         }
@@ -195,7 +232,7 @@ impl<'a> Printer<'a, '_> {
     }
 
     #[cold]
-    fn vtables(&mut self, indent: usize, site: &[Entry]) -> io::Result<()> {
+    fn vtables(&mut self, indent: usize, site: &[Entry]) -> Result<()> {
         self.start_line(indent, site[0].location)?;
         self.text.extend_from_slice(b"vtables ");
         for vtable in site {
@@ -206,7 +243,7 @@ impl<'a> Printer<'a, '_> {
         Ok(())
     }
 
-    fn metadata(&mut self, indent: usize, key: &[u8], value: u64) -> io::Result<()> {
+    fn metadata(&mut self, indent: usize, key: &[u8], value: u64) -> Result<()> {
         self.indent(indent)?;
         self.text.extend_from_slice(key);
         push_decimal(&mut self.text, value);
@@ -215,7 +252,7 @@ impl<'a> Printer<'a, '_> {
     }
 
     #[inline]
-    fn start_line(&mut self, indent: usize, location: Location) -> io::Result<()> {
+    fn start_line(&mut self, indent: usize, location: Location) -> Result<()> {
         self.indent(indent)?;
         location.push_to(&mut self.text);
         // Readers take a line offset past 16 bits only together with a discriminator.
@@ -227,7 +264,7 @@ impl<'a> Printer<'a, '_> {
     }
 
     #[inline]
-    fn indent(&mut self, indent: usize) -> io::Result<()> {
+    fn indent(&mut self, indent: usize) -> Result<()> {
         self.make_room()?;
         // A copy of fixed size is much quicker than a call to fill a few bytes.
         let end = self.text.len() + indent;
@@ -240,7 +277,7 @@ impl<'a> Printer<'a, '_> {
 
     /// Writes `NAME:COUNT`.
     #[inline]
-    fn pair(&mut self, entry: &Entry) -> io::Result<()> {
+    fn pair(&mut self, entry: &Entry) -> Result<()> {
         self.profile.name(entry.name).push_to(&mut self.text);
         self.text.push(b':');
         push_decimal(&mut self.text, entry.count);
@@ -248,13 +285,29 @@ impl<'a> Printer<'a, '_> {
     }
 
     #[inline]
-    fn make_room(&mut self) -> io::Result<()> {
+    fn make_room(&mut self) -> Result<()> {
         if self.text.len() > MAX_BUFFERED {
-            self.spill
-                .as_mut()
-                .ok_or(io::ErrorKind::WouldBlock)?
-                .write_all(&self.text)?;
-            self.text.clear();
+            self.spill()?;
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn spill(&mut self) -> Result<()> {
+        self.check_function_len()?;
+        let Some(out) = &mut self.spill else {
+            return Err(Error::from(io::Error::from(io::ErrorKind::WouldBlock)));
+        };
+        out.write_all(&self.text)?;
+        self.spilled += self.text.len();
+        self.text.clear();
+        Ok(())
+    }
+
+    fn check_function_len(&self) -> Result<()> {
+        let limits = &self.options.limits;
+        if self.spilled + self.text.len() - self.function_start > limits.function_bytes {
+            return Err(limits.function_too_long());
         }
         Ok(())
     }
