@@ -12,13 +12,30 @@ const BASE: [&str; 4] = [
     "pgokit-symbol",
 ];
 /// Each library, and what it may use besides the base.
-const LIBRARIES: [(&str, &[&str]); 9] = [
+const LIBRARIES: [(&str, &[&str]); 12] = [
     ("sample-profile", &[]),
     ("pgokit-perf", &[]),
     ("pgokit-binary", &[]),
+    ("x86-lookahead", &[]),
+    ("address-profile", &["pgokit-perf", "pgokit-binary"]),
+    (
+        "pgokit-record",
+        &[
+            "pgokit-perf",
+            "pgokit-binary",
+            "address-profile",
+            "x86-lookahead",
+        ],
+    ),
     (
         "sample-profgen",
-        &["sample-profile", "pgokit-perf", "pgokit-binary"],
+        &[
+            "sample-profile",
+            "pgokit-perf",
+            "pgokit-binary",
+            "address-profile",
+            "pgokit-record",
+        ],
     ),
     ("dex-index", &[]),
     ("compilation-profile", &["dex-index"]),

@@ -21,7 +21,7 @@ const JOBS: &[Job] = &[
     ("profgen-clang", profgen::recording::with_clang),
     ("profgen-gcc", profgen::recording::with_gcc),
     ("profgen-cargo", profgen::recording::with_cargo),
-    ("profgen-record", profgen::recording::behaviour),
+    ("profgen-libraries", profgen::recording::with_libraries),
     ("art-libart", art::libart::check),
     ("art-limits", art::limits::check),
     ("layout-limits-large", layout::limits::large),

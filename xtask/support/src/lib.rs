@@ -19,3 +19,5 @@ pub mod shell;
 pub mod walk;
 
 pub use context::{Context, Paths};
+#[cfg(feature = "toolchain")]
+pub mod toolchain;

@@ -9,43 +9,10 @@ use anyhow::{Result, ensure};
 use crate::context::Context;
 use crate::shell::debian;
 
-/// What the docs tell users to build with, before and after profiling.
-pub const CLANG_FLAGS: [&str; 3] = ["-O2", "-gline-tables-only", "-fdebug-info-for-profiling"];
-
 pub fn clang() -> Result<Command> {
     let mut command = debian("clang-22", "clang-22 lld-22")?;
     command.args(["-fuse-ld=lld", "-Wno-unused-command-line-argument"]);
     Ok(command)
-}
-
-/// What `record` tells users to add for the second build.
-pub fn clang_use_flags(profile: &Path) -> Vec<String> {
-    let profile = format!("-fprofile-sample-use={}", profile.display());
-    [
-        &profile,
-        "-fsample-profile-use-profi",
-        "-mllvm",
-        "-enable-ext-tsp-block-placement",
-        "-mllvm",
-        "-hot-callsite-threshold=10000",
-    ]
-    .map(String::from)
-    .into()
-}
-
-/// What `record` tells users to put in `RUSTFLAGS` for the second build.
-pub fn rustc_use_flags(profile: &Path) -> Vec<String> {
-    let profile = format!("-Zprofile-sample-use={}", profile.display());
-    let tuning = [
-        "-Cllvm-args=-sample-profile-use-profi",
-        "-Cllvm-args=-enable-ext-tsp-block-placement",
-        "-Cllvm-args=-hot-callsite-threshold=10000",
-    ];
-    ["-Zdebug-info-for-profiling", &profile]
-        .into_iter()
-        .chain(tuning)
-        .map(String::from)
-        .collect()
 }
 
 pub fn cargo_build(context: &Context, package: &Path, target: &Path, flags: &[String]) -> Command {

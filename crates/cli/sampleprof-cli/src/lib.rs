@@ -57,17 +57,14 @@ enum Command {
 pub fn command() -> clap::Command {
     let own = [
         "record",
+        "discriminators",
         "html",
         "json",
         "report-json",
         "gcc-version",
         "keep-version",
     ];
-    // LLVM has `--binary` in llvm-profgen, but not in `llvm-profdata show`.
-    let refuse_repeats =
-        |binary: clap::Arg| binary.overrides_with(clap::builder::Resettable::Reset);
     llvm_style::relax(Cli::command(), &own)
-        .mut_subcommand("show", |show| show.mut_arg("binary", refuse_repeats))
 }
 
 /// Runs the command. The first of `args` is the program's name; if that is `llvm-profgen`, with

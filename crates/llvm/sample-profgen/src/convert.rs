@@ -3,7 +3,7 @@
 use pgokit_binary::Location;
 use sample_profile::{Attributes, Name, Profile, ProfileBuilder, RecordId, Summary};
 
-use crate::counts::Accumulate;
+use crate::accumulate::Accumulate;
 use crate::symbolizer::{Frame, Names};
 use crate::tree::{NodeId, ROOT, Record, Tree};
 

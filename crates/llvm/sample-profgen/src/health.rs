@@ -5,11 +5,12 @@ use std::fmt;
 use std::path::PathBuf;
 
 use foldhash::HashSet;
-use pgokit_binary::{Binary, Compiler, FunctionId, guid};
+use pgokit_binary::{Binary, FunctionId};
+use pgokit_symbol::guid;
 use sample_profile::Profile;
 
 use crate::error::DEBUG_FLAGS;
-use crate::symbolizer::Symbolizer;
+use crate::{Error, ErrorKind};
 
 /// Something that makes a profile less useful than it could be.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -17,14 +18,20 @@ use crate::symbolizer::Symbolizer;
 pub enum Warning {
     /// The debug info gives only the short names of this many sampled C++ or Rust functions.
     NoLinkageNames(usize),
-    /// The debug info does not say on which line this many sampled functions start.
-    NoDeclarationLines(usize),
     /// These files of split debug info were not found.
     MissingSplitFiles(Vec<PathBuf>),
     /// The probes of this function have no descriptor, so its checksum is 0.
     NoProbeDescriptor(String),
-    /// GCC's discriminators were read as if LLVM had packed them.
-    GccDiscriminatorsUnpacked,
+    /// This many functions have namesakes with other code in a heavier binary. A profile knows
+    /// functions by name alone, so it has only the heavier binary's.
+    Namesakes {
+        /// The lighter binary.
+        binary: PathBuf,
+        /// How many of its functions were left out.
+        count: usize,
+        /// The hottest of them.
+        example: String,
+    },
 }
 
 impl fmt::Display for Warning {
@@ -34,11 +41,6 @@ impl fmt::Display for Warning {
                 f,
                 "{count} sampled functions have no linkage name in the debug info, so a compiler \
                  will not find them in the profile; {DEBUG_FLAGS}"
-            ),
-            Self::NoDeclarationLines(count) => write!(
-                f,
-                "{count} sampled functions have no declaration line in the debug info, so a \
-                 compiler will put their counts on the wrong lines; {DEBUG_FLAGS}"
             ),
             Self::MissingSplitFiles(paths) => {
                 write!(
@@ -57,54 +59,70 @@ impl fmt::Display for Warning {
                     "the probes of {name} have no descriptor; its checksum is written as 0"
                 )
             }
-            Self::GccDiscriminatorsUnpacked => f.write_str(
-                "GCC built this binary, and its discriminators were unpacked as if they were \
-                 LLVM's, as llvm-profgen does",
+            Self::Namesakes {
+                binary,
+                count,
+                example,
+            } => write!(
+                f,
+                "left out {count} functions of {}, such as {example}, whose names stand for other \
+                 code in a heavier binary; make a profile of that binary alone to keep them",
+                binary.display()
             ),
         }
     }
 }
 
-pub(crate) fn warnings(symbols: &mut Symbolizer<'_>, sampled: &[FunctionId]) -> Vec<Warning> {
-    let (mut unnamed, mut unplaced, mut by_gcc, mut undescribed) = (0, 0, false, BTreeSet::new());
-    let binary = &mut symbols.binary;
+/// Fails if the debug info of the sampled functions would make the profile wrong.
+pub(crate) fn check(
+    binary: &mut Binary<'_>,
+    sampled: &[FunctionId],
+) -> Result<Vec<Warning>, Error> {
+    let mut without_name = 0;
+    let mut without_line = 0;
+    let mut without_descriptor = BTreeSet::new();
     for &id in sampled {
         for scope in binary.probe_scopes(id).to_vec() {
             let scope = binary.scope(scope);
-            undescribed.extend(scope.checksum.is_none().then_some(scope.name));
+            if scope.checksum.is_none() {
+                without_descriptor.insert(scope.name);
+            }
         }
         if binary.uses_probes() {
             continue;
         }
         let function = binary.function(id);
-        unnamed += usize::from(function.lacks_linkage_name);
+        without_name += usize::from(function.lacks_linkage_name);
         let start = function.ranges.first().map_or(0, |range| range.start);
         if let Some(scope) = binary.site(start).map(|site| binary.scope(site.scope)) {
             // Code that a compiler makes up, such as an initialiser, has no line of its own.
             let is_made_up = scope.name.starts_with(b"_GLOBAL__") || scope.name.starts_with(b"__");
-            unplaced += usize::from(scope.declaration_line.is_none() && !is_made_up);
-            by_gcc |= scope.compiler == Compiler::Gcc;
+            without_line += usize::from(scope.declaration_line.is_none() && !is_made_up);
         }
     }
-    let missing = binary.missing_split_files().to_vec();
-    let mut found = Vec::new();
-    found.extend((unnamed > 0).then_some(Warning::NoLinkageNames(unnamed)));
     // Thunks and the like lack a line in any build; the wrong flags take it from all functions.
-    found.extend((2 * unplaced > sampled.len()).then_some(Warning::NoDeclarationLines(unplaced)));
-    found.extend((!missing.is_empty()).then_some(Warning::MissingSplitFiles(missing)));
-    found.extend((by_gcc && symbols.unpacks_gcc()).then_some(Warning::GccDiscriminatorsUnpacked));
-    let text = |name| String::from_utf8_lossy(name).into_owned();
-    found.extend(
-        undescribed
-            .into_iter()
-            .map(text)
-            .map(Warning::NoProbeDescriptor),
-    );
-    found
+    if 2 * without_line > sampled.len() {
+        return Err(ErrorKind::NoDeclarationLines(without_line).into());
+    }
+    let mut warnings = Vec::new();
+    if without_name > 0 {
+        warnings.push(Warning::NoLinkageNames(without_name));
+    }
+    if !binary.missing_split_files().is_empty() {
+        warnings.push(Warning::MissingSplitFiles(
+            binary.missing_split_files().to_vec(),
+        ));
+    }
+    for name in without_descriptor {
+        let name = String::from_utf8_lossy(name).into_owned();
+        warnings.push(Warning::NoProbeDescriptor(name));
+    }
+    Ok(warnings)
 }
 
 /// The mean count of a line in the most thinly sampled of the functions that hold `share`, per
-/// million, of all counts. llvm-profgen wants at least 50 from branch records.
+/// million, of all counts. Agrees with llvm-profgen's `calculateDensity`, which wants at least 50
+/// from branch records.
 pub fn density(profile: &Profile, share: u32) -> f64 {
     let mut functions: Vec<(f64, f64)> = (profile.functions())
         .filter_map(|function| {
@@ -137,16 +155,32 @@ pub struct Coverage {
 
 impl Coverage {
     /// Looks up each top-level function of `profile` in `binary`.
-    pub fn of(profile: &Profile, binary: &mut Binary<'_>) -> Result<Self, crate::Error> {
-        if binary.code_span().is_empty() {
-            return Err(crate::Error::Stripped);
+    pub fn of(profile: &Profile, binary: &mut Binary<'_>) -> Result<Self, Error> {
+        Self::of_all(profile, std::slice::from_mut(binary))
+    }
+
+    /// Like [`of`](Self::of), for a program that consists of several binaries.
+    pub fn of_all(profile: &Profile, binaries: &mut [Binary<'_>]) -> Result<Self, Error> {
+        let in_binary = |error: Error, binary: &Binary<'_>| match binary.path() {
+            Some(path) => error.in_file(path),
+            None => error,
+        };
+        let mut known = HashSet::default();
+        for binary in binaries.iter() {
+            if binary.code_span().is_empty() {
+                return Err(in_binary(Error::stripped(), binary));
+            }
+            known.extend(binary.symbol_names().map(guid));
         }
-        let mut known: HashSet<u64> = binary.symbol_names().map(guid).collect();
         let names = || profile.functions().map(|function| function.record());
         // A build that used the profile has inlined many of its functions out of the symbol table.
-        if names().any(|record| !known.contains(&record.name().guid())) {
-            known.extend(binary.source_names().into_iter().map(guid));
-            binary.check()?;
+        for binary in binaries {
+            if names().any(|record| !known.contains(&record.name().guid())) {
+                known.extend(binary.source_names().into_iter().map(guid));
+                binary
+                    .check()
+                    .map_err(|error| in_binary(error.into(), binary))?;
+            }
         }
         let mut coverage = Self::default();
         let mut missing = indexmap::IndexMap::<String, u64, foldhash::fast::RandomState>::default();

@@ -1,26 +1,30 @@
 #![doc = include_str!("../README.md")]
 
+mod accumulate;
 mod build;
-mod collect;
+mod combine;
+mod contexts;
 mod convert;
 mod counts;
 mod error;
+mod group;
 mod health;
 mod options;
 mod preinline;
 mod recursion;
 mod symbolizer;
-mod timer;
+mod toolchain;
 mod tree;
 mod unsymbolized;
-mod usage;
 
+pub use address_profile::{Source, Usage};
 pub use build::{Generated, refine};
-pub use collect::Collector;
-pub use counts::Counts;
-pub use error::Error;
+pub use combine::{Combined, FileShare, combine};
+pub use counts::{Collector, Counts};
+pub use error::{Error, ErrorKind};
 pub use health::{Coverage, Warning, density};
 pub use options::{AddressBase, Discriminators, Options, PreInliner, Threshold};
-pub use usage::{Source, Usage};
+pub use pgokit_parse::Position;
+pub use toolchain::{Anchors, Toolchain};
 // Their types are in this crate's interface, so depending on it alone must be enough.
-pub use {pgokit_binary, pgokit_perf, sample_profile};
+pub use {address_profile, pgokit_binary, pgokit_perf, sample_profile};

@@ -1,60 +1,130 @@
-//! How a profile is made. The defaults are llvm-profgen's.
+//! How a profile is made. The defaults are llvm-profgen's, but for GCC's discriminators.
 
 use std::num::NonZeroUsize;
 
+use pgokit_binary::Binary;
 use sample_profile::Summary;
 pub use sample_profile::Threshold;
 
-/// How a profile is made. Start from the default and change fields.
+/// Defines a chainable setter for each field.
+macro_rules! setters {
+    ($($(#[$doc:meta])* $field:ident: $type:ty,)*) => {
+        $(
+            $(#[$doc])*
+            #[must_use]
+            pub fn $field(mut self, value: $type) -> Self {
+                self.$field = value;
+                self
+            }
+        )*
+    };
+}
+
+/// How a profile is made.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Options {
-    /// Uses the samples of this process only.
-    pub pid: Option<u32>,
-    /// Makes a flat profile even if samples have call stacks.
-    pub ignore_stacks: bool,
-    /// How to read the discriminators of code that GCC compiled.
-    pub discriminators: Discriminators,
-    /// What the addresses of an unsymbolized profile count from.
-    pub address_base: AddressBase,
-    /// Lists functions that never ran too, with zeros.
-    pub fill_zero_for_all_functions: bool,
-    /// Makes each total the sum of the counts below it.
-    pub update_total_samples: bool,
-    /// Adds the names of all the binary's functions as a symbol list.
-    pub symbol_list: bool,
-    /// The longest cycle of recursive frames to collapse; any length if `None`.
-    pub compress_recursion: Option<usize>,
-    /// Keeps at most this many callers in a context.
-    pub max_context_depth: Option<usize>,
-    /// With probes, keeps at most this many calls, before inlined ones are added.
-    pub max_unsymbolized_context_depth: Option<usize>,
-    /// With probes, restores the frames of tail calls.
-    pub infer_missing_frames: bool,
-    /// The longest chain of tail calls to restore.
-    pub max_search_depth: Option<usize>,
-    /// The pre-inliner to run on a context-sensitive profile.
-    pub preinliner: Option<PreInliner>,
-    /// Cuts cold contexts short. If `None`, that is done only without a pre-inliner.
-    pub merge_cold_contexts: Option<bool>,
-    /// How many frames a cold context keeps.
-    pub cold_context_depth: NonZeroUsize,
-    /// Drops cold functions and contexts.
-    pub trim_cold: bool,
-    /// Turns contexts into inlinees of their callers.
-    pub nest: bool,
-    /// Contexts below this are cold.
-    pub hot: Threshold,
-    /// Functions and calls below this are cold.
-    pub cold: Threshold,
+    pub(crate) pid: Option<u32>,
+    pub(crate) ignore_probes: bool,
+    pub(crate) ignore_stacks: bool,
+    pub(crate) discriminators: Discriminators,
+    pub(crate) address_base: AddressBase,
+    pub(crate) fill_zero_for_all_functions: bool,
+    pub(crate) update_total_samples: bool,
+    pub(crate) symbol_list: bool,
+    pub(crate) compress_recursion: Option<usize>,
+    pub(crate) max_context_depth: Option<usize>,
+    pub(crate) max_unsymbolized_context_depth: Option<usize>,
+    pub(crate) infer_missing_frames: bool,
+    pub(crate) max_search_depth: Option<usize>,
+    pub(crate) preinliner: Option<PreInliner>,
+    pub(crate) merge_cold_contexts: Option<bool>,
+    pub(crate) cold_context_depth: NonZeroUsize,
+    pub(crate) trim_cold: bool,
+    pub(crate) nest: bool,
+    pub(crate) hot: Threshold,
+    pub(crate) cold: Threshold,
+}
+
+impl Options {
+    setters! {
+        /// Uses the samples of this process only.
+        pid: Option<u32>,
+        /// Uses lines even if the binary has pseudo-probes.
+        ignore_probes: bool,
+        /// Makes a flat profile even if samples have call stacks.
+        ignore_stacks: bool,
+        /// How to read the discriminators of code that GCC compiled.
+        discriminators: Discriminators,
+        /// What the addresses of an unsymbolized profile count from.
+        address_base: AddressBase,
+        /// Lists functions that never ran too, with zeros.
+        fill_zero_for_all_functions: bool,
+        /// Makes each total the sum of the counts below it.
+        update_total_samples: bool,
+        /// Adds the names of all the binary's functions as a symbol list.
+        symbol_list: bool,
+        /// The longest cycle of recursive frames to collapse; any length if `None`.
+        compress_recursion: Option<usize>,
+        /// Keeps at most this many callers in a context.
+        max_context_depth: Option<usize>,
+        /// With probes, keeps at most this many calls, before inlined ones are added.
+        max_unsymbolized_context_depth: Option<usize>,
+        /// With probes, restores the frames of tail calls.
+        infer_missing_frames: bool,
+        /// The longest chain of tail calls to restore.
+        max_search_depth: Option<usize>,
+        /// The pre-inliner to run on a context-sensitive profile.
+        preinliner: Option<PreInliner>,
+        /// Cuts cold contexts short. If `None`, that is done only without a pre-inliner.
+        merge_cold_contexts: Option<bool>,
+        /// How many frames a cold context keeps.
+        cold_context_depth: NonZeroUsize,
+        /// Drops cold functions and contexts.
+        trim_cold: bool,
+        /// Turns contexts into inlinees of their callers.
+        nest: bool,
+        /// Contexts below this are cold.
+        hot: Threshold,
+        /// Functions and calls below this are cold.
+        cold: Threshold,
+    }
+}
+
+impl Options {
+    /// The defaults.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Follows GCC's rules: its profiles have lines, and neither probes nor calling contexts.
+    #[must_use]
+    pub fn for_gcc(self) -> Self {
+        self.ignore_probes(true).ignore_stacks(true)
+    }
+
+    /// The options for counting by address, for a [`Survey`](address_profile::Survey).
+    pub fn counting(&self) -> address_profile::Options {
+        address_profile::Options::new()
+            .pid(self.pid)
+            .ignore_stacks(self.ignore_stacks)
+            .ignore_probes(self.ignore_probes)
+    }
+
+    /// Applies what must be decided before any look-up in `binary`.
+    pub(crate) fn prepare(&self, binary: &mut Binary<'_>) {
+        if self.ignore_probes {
+            binary.ignore_probes();
+        }
+    }
 }
 
 impl Default for Options {
     fn default() -> Self {
         Self {
             pid: None,
+            ignore_probes: false,
             ignore_stacks: false,
-            discriminators: Discriminators::Compatible,
+            discriminators: Discriminators::ByCompiler,
             address_base: AddressBase::FirstExecutableSegment,
             fill_zero_for_all_functions: false,
             update_total_samples: false,
@@ -81,9 +151,8 @@ impl Default for Options {
 pub enum Discriminators {
     /// Reads each as its compiler wrote it.
     ByCompiler,
-    /// Unpacks GCC's too wherever llvm-profgen takes the same input, and so gives its result.
-    /// Timer samples, which it refuses, are read [`ByCompiler`](Self::ByCompiler).
-    Compatible,
+    /// Unpacks GCC's as if they were LLVM's. That misreads them, and gives llvm-profgen's result.
+    AllPacked,
 }
 
 /// What the addresses of an unsymbolized profile count from.
@@ -100,24 +169,49 @@ pub enum AddressBase {
 
 /// The pre-inliner's budgets. Sizes are bytes of machine code.
 #[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
 pub struct PreInliner {
-    /// Inlines exactly what the profiled binary had inlined.
-    pub replay: bool,
-    /// If false, sizes are numbers of lines.
-    pub use_code_size: bool,
-    /// How many times its own size a function may grow to.
-    pub growth_limit: u64,
-    /// The size that any function may grow to.
-    pub min_size_limit: u64,
-    /// The size that no function may grow past.
-    pub max_size_limit: u64,
-    /// A hundredth of the largest callee that the hottest calls inline.
-    pub hot_threshold: u64,
-    /// The size below which even a cold call is inlined.
-    pub cold_threshold: u64,
-    /// How much larger a callee may be if the profiled binary had it inlined.
-    pub inlined_before_factor: u64,
+    pub(crate) replay: bool,
+    pub(crate) use_code_size: bool,
+    pub(crate) growth_limit: u64,
+    pub(crate) min_size_limit: u64,
+    pub(crate) max_size_limit: u64,
+    pub(crate) hot_threshold: u64,
+    pub(crate) cold_threshold: u64,
+    pub(crate) inlined_before_factor: u64,
+}
+
+impl PreInliner {
+    /// The default of [`growth_limit`](Self::growth_limit).
+    pub const GROWTH_LIMIT: u64 = 12;
+    /// The default of [`min_size_limit`](Self::min_size_limit).
+    pub const MIN_SIZE_LIMIT: u64 = 100;
+    /// The default of [`max_size_limit`](Self::max_size_limit).
+    pub const MAX_SIZE_LIMIT: u64 = 50_000;
+    /// The default of [`hot_threshold`](Self::hot_threshold).
+    pub const HOT_THRESHOLD: u64 = 1500;
+    /// The default of [`cold_threshold`](Self::cold_threshold).
+    pub const COLD_THRESHOLD: u64 = 0;
+    /// The default of [`inlined_before_factor`](Self::inlined_before_factor).
+    pub const INLINED_BEFORE_FACTOR: u64 = 100;
+
+    setters! {
+        /// Inlines exactly what the profiled binary had inlined.
+        replay: bool,
+        /// If false, sizes are numbers of lines.
+        use_code_size: bool,
+        /// How many times its own size a function may grow to.
+        growth_limit: u64,
+        /// The size that any function may grow to.
+        min_size_limit: u64,
+        /// The size that no function may grow past.
+        max_size_limit: u64,
+        /// A hundredth of the largest callee that the hottest calls inline.
+        hot_threshold: u64,
+        /// The size below which even a cold call is inlined.
+        cold_threshold: u64,
+        /// How much larger a callee may be if the profiled binary had it inlined.
+        inlined_before_factor: u64,
+    }
 }
 
 impl Default for PreInliner {
@@ -125,12 +219,12 @@ impl Default for PreInliner {
         Self {
             replay: false,
             use_code_size: true,
-            growth_limit: 12,
-            min_size_limit: 100,
-            max_size_limit: 50_000,
-            hot_threshold: 1500,
-            cold_threshold: 0,
-            inlined_before_factor: 100,
+            growth_limit: Self::GROWTH_LIMIT,
+            min_size_limit: Self::MIN_SIZE_LIMIT,
+            max_size_limit: Self::MAX_SIZE_LIMIT,
+            hot_threshold: Self::HOT_THRESHOLD,
+            cold_threshold: Self::COLD_THRESHOLD,
+            inlined_before_factor: Self::INLINED_BEFORE_FACTOR,
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Shortening contexts.
 
 /// Collapses cycles of up to `max_cycle` frames, shortest first, and then keeps the last
-/// `max_depth` frames.
+/// `max_depth` frames. Agrees with llvm-profgen's `compressRecursionContext` and `trimContext`.
 pub(crate) fn shorten<T: Copy + Eq>(
     frames: &mut Vec<T>,
     max_cycle: Option<usize>,

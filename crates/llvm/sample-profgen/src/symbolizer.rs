@@ -7,7 +7,7 @@ use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 use pgokit_binary::{Binary, Compiler, Location, Probe, ScopeId, Site};
 
-use crate::{Discriminators, Options, Source};
+use crate::{Discriminators, Options};
 
 /// An interned function name.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -63,7 +63,8 @@ fn field(bits: u32) -> u32 {
     }
 }
 
-/// The base discriminator and the duplication factor.
+/// The base discriminator and the duplication factor, as LLVM's `DILocation::decodeDiscriminator`
+/// gives them.
 fn unpack(bits: u32) -> (u32, u32) {
     let width = if bits & 1 != 0 {
         1
@@ -74,7 +75,7 @@ fn unpack(bits: u32) -> (u32, u32) {
 }
 
 /// On calls in a binary with probes, a discriminator holds the index of the call's probe, and
-/// sometimes a small base discriminator.
+/// sometimes a small base discriminator. Agrees with LLVM's `PseudoProbeDwarfDiscriminator`.
 pub(crate) fn unpack_probe(bits: u32) -> (u32, u32) {
     if bits >> 28 & 1 != 0 {
         (bits >> 3 & 0x1fff, bits >> 16 & 7)
@@ -84,25 +85,15 @@ pub(crate) fn unpack_probe(bits: u32) -> (u32, u32) {
 }
 
 impl<'a> Symbolizer<'a> {
-    pub(crate) fn new(binary: Binary<'a>, options: &Options, source: Source) -> Self {
-        // Only with branch records is there another tool's result to agree with.
-        let discriminators = match options.discriminators {
-            Discriminators::Compatible if source == Source::Timer => Discriminators::ByCompiler,
-            chosen => chosen,
-        };
-        let (names, paths, sites) = Default::default();
+    pub(crate) fn new(binary: Binary<'a>, options: &Options) -> Self {
         Self {
             has_probes: binary.has_probes(),
             binary,
-            names,
-            discriminators,
-            paths,
-            sites,
+            names: Names::default(),
+            discriminators: options.discriminators,
+            paths: HashMap::default(),
+            sites: HashMap::default(),
         }
-    }
-
-    pub(crate) fn unpacks_gcc(&self) -> bool {
-        self.discriminators == Discriminators::Compatible
     }
 
     pub(crate) fn site(&mut self, address: u64) -> Option<Site> {
@@ -116,8 +107,8 @@ impl<'a> Symbolizer<'a> {
     /// execution of it stands for.
     pub(crate) fn base(&self, site: Site) -> (Location, u64) {
         let bits = site.location.discriminator;
-        let is_plain =
-            self.binary.scope(site.scope).compiler == Compiler::Gcc && !self.unpacks_gcc();
+        let is_plain = self.binary.scope(site.scope).compiler == Compiler::Gcc
+            && self.discriminators == Discriminators::ByCompiler;
         let (discriminator, factor) = if is_plain || self.binary.is_flow_sensitive() {
             (bits, 1)
         } else if self.has_probes && bits & 7 == 7 {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use pgokit_binary::Location;
 
-use crate::counts::Accumulate;
+use crate::accumulate::Accumulate;
 use crate::symbolizer::{Frame, Name};
 
 #[derive(Default)]

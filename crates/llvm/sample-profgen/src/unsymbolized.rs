@@ -6,12 +6,13 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
+use address_profile::AddressCounts;
 use bstr::ByteSlice;
 use pgokit_binary::{Binary, Location};
 
-use crate::counts::{Contexts, LineContext, Tally};
+use crate::contexts::{Contexts, LineContext};
 use crate::symbolizer::{Frame, Names, Symbolizer};
-use crate::{AddressBase, Counts, Error, Options, Source, Usage};
+use crate::{AddressBase, Counts, Error, ErrorKind, Options, Usage};
 
 fn base(binary: &Binary<'_>, choice: AddressBase) -> u64 {
     const PAGE: u64 = 4096;
@@ -27,43 +28,46 @@ impl<'a> Counts<'a> {
     /// Writes the counts as llvm-profgen's `--skip-symbolization` does.
     pub fn write_unsymbolized(&self, mut out: impl Write) -> io::Result<()> {
         let base = base(&self.symbols.binary, self.options.address_base);
-        let mut blocks: Vec<(Vec<u8>, &Tally)> = match &self.contexts {
-            Contexts::Flat(tally) => return write_block(&mut out, tally, base, ""),
+        let mut blocks: Vec<(Vec<u8>, &AddressCounts)> = match &self.contexts {
+            Contexts::Flat(counts) => return write_block(&mut out, counts, base, ""),
             Contexts::Frames(contexts) => (contexts.iter())
-                .map(|(frames, context)| (frames_text(frames, &self.symbols.names), &context.tally))
+                .map(|(frames, context)| {
+                    (frames_text(frames, &self.symbols.names), &context.counts)
+                })
                 .collect(),
             Contexts::Calls(contexts) => {
                 let text = |call: &u64| format!("{:#x}", call.wrapping_sub(base));
                 let key = |calls: &[u64]| bstr::join(" @ ", calls.iter().map(text));
                 contexts
                     .iter()
-                    .map(|(calls, tally)| (key(calls), tally))
+                    .map(|(calls, counts)| (key(calls), counts))
                     .collect()
             }
         };
         blocks.sort_by(|a, b| a.0.cmp(&b.0));
-        for (key, tally) in blocks {
+        for (key, counts) in blocks {
             out.write_all(&[b"[", &key[..], b"]\n"].concat())?;
-            write_block(&mut out, tally, base, "  ")?;
+            write_block(&mut out, counts, base, "  ")?;
         }
         Ok(())
     }
 
     /// Reads what [`write_unsymbolized`](Self::write_unsymbolized) wrote.
     pub fn read_unsymbolized(
-        binary: Binary<'a>,
+        mut binary: Binary<'a>,
         text: &[u8],
         options: &Options,
     ) -> Result<Self, Error> {
         if binary.code_span().is_empty() {
-            return Err(Error::Stripped);
+            return Err(Error::stripped());
         }
         if !text.contains(&b'\n') && text.trim_ascii().contains(&b'\r') {
             let expected = "line feeds, but lines end in carriage returns alone";
-            return Err(Error::Unsymbolized { line: 1, expected });
+            return Err(Error::from(ErrorKind::Expected(expected)).at_line(1));
         }
+        options.prepare(&mut binary);
         let base = base(&binary, options.address_base);
-        let mut symbols = Symbolizer::new(binary, options, Source::Counts);
+        let mut symbols = Symbolizer::new(binary, options);
         let lines = pgokit_parse::text::lines(text).map(|(n, line)| (n, line.trim_ascii_start()));
         let lines = lines.filter(|(_, line)| !line.is_empty() && !line.starts_with(b"#"));
         let mut input = Input {
@@ -76,13 +80,13 @@ impl<'a> Counts<'a> {
             .peek()
             .is_some_and(|(_, line)| line.starts_with(b"["));
         let mut contexts = match (has_contexts, symbols.binary.uses_probes()) {
-            (false, _) => Contexts::Flat(Tally::default()),
+            (false, _) => Contexts::Flat(AddressCounts::default()),
             (true, false) => Contexts::Frames(Default::default()),
             (true, true) => Contexts::Calls(BTreeMap::new()),
         };
         while input.lines.peek().is_some() {
-            let tally = match &mut contexts {
-                Contexts::Flat(tally) => tally,
+            let counts = match &mut contexts {
+                Contexts::Flat(counts) => counts,
                 Contexts::Frames(contexts) => {
                     let frames = input.line("a context such as [main:3 @ work]", |line| {
                         parse_frames(line, &mut symbols.names)
@@ -90,7 +94,7 @@ impl<'a> Counts<'a> {
                     &mut contexts
                         .entry(frames)
                         .or_insert_with(LineContext::default)
-                        .tally
+                        .counts
                 }
                 Contexts::Calls(contexts) => {
                     let calls = input.line("a context such as [0x1a4 @ 0x2b0]", |line| {
@@ -99,13 +103,9 @@ impl<'a> Counts<'a> {
                     contexts.entry(calls).or_default()
                 }
             };
-            input.block(tally)?;
+            input.block(counts)?;
         }
-        let usage = Usage {
-            source: Source::Counts,
-            was_mapped: true,
-            ..Usage::default()
-        };
+        let usage = Usage::of_counts();
         Ok(Self {
             symbols,
             contexts,
@@ -115,10 +115,15 @@ impl<'a> Counts<'a> {
     }
 }
 
-fn write_block(out: &mut impl Write, tally: &Tally, base: u64, indent: &str) -> io::Result<()> {
-    for (counts, joint) in [(&tally.ranges, "-"), (&tally.branches, "->")] {
-        let mut counts = counts.clone();
-        counts.compact();
+fn write_block(
+    out: &mut impl Write,
+    counts: &AddressCounts,
+    base: u64,
+    indent: &str,
+) -> io::Result<()> {
+    let mut counts = counts.clone();
+    counts.compact();
+    for (counts, joint) in [(counts.ranges(), "-"), (counts.branches(), "->")] {
         writeln!(out, "{indent}{}", counts.iter().len())?;
         for ((a, b), count) in counts.iter() {
             let (a, b) = (a.wrapping_sub(base), b.wrapping_sub(base));
@@ -203,13 +208,10 @@ impl<'t, I: Iterator<Item = (u64, &'t [u8])>> Input<I> {
         let line = self.lines.next();
         self.number = line.map_or(self.number + 1, |line| line.0);
         line.and_then(|line| parse(line.1))
-            .ok_or(Error::Unsymbolized {
-                line: self.number,
-                expected,
-            })
+            .ok_or_else(|| Error::from(ErrorKind::Expected(expected)).at_line(self.number))
     }
 
-    fn block(&mut self, tally: &mut Tally) -> Result<(), Error> {
+    fn block(&mut self, counts: &mut AddressCounts) -> Result<(), Error> {
         let base = self.base;
         let entry = |line: &[u8], joint: &str| {
             let (pair, count) = line.split_once_str(":")?;
@@ -219,12 +221,12 @@ impl<'t, I: Iterator<Item = (u64, &'t [u8])>> Input<I> {
         for _ in 0..self.line("the number of ranges", number::<u64>)? {
             let range = |line: &[u8]| entry(line, "-").filter(|(a, b, _)| a <= b);
             let (first, last, count) = self.line("a rising range, FIRST-LAST:COUNT", range)?;
-            tally.add_range(first, last, count);
+            counts.add_range(first, last, count);
         }
         for _ in 0..self.line("the number of branches", number::<u64>)? {
             let (from, to, count) =
                 self.line("a branch, FROM->TO:COUNT", |line| entry(line, "->"))?;
-            tally.add_branch(from, to, count);
+            counts.add_branch(from, to, count);
         }
         Ok(())
     }

@@ -70,10 +70,8 @@ fn another_build_is_refused() {
         .position(|window| window == id)
         .unwrap();
     bytes[place] ^= 1;
-    assert!(matches!(
-        recorded(&Image::from_bytes(bytes)),
-        Err(Error::OtherBuild { .. })
-    ));
+    let error = recorded(&Image::from_bytes(bytes)).unwrap_err();
+    assert!(error.to_string().contains("it was rebuilt"), "{error}");
 }
 
 /// The indirect call in `sort_words`, the instruction after it, and the body of `by_spelling`.
@@ -120,12 +118,11 @@ fn traces_give_the_targets_of_indirect_calls() {
 
 #[test]
 fn branch_records_unwind_into_contexts() {
-    let (image, mut options) = (image(), Options::default());
-    (
-        options.preinliner,
-        options.nest,
-        options.merge_cold_contexts,
-    ) = (None, false, Some(false));
+    let image = image();
+    let options = Options::new()
+        .preinliner(None)
+        .nest(false)
+        .merge_cold_contexts(Some(false));
     let ((call, after, callee), mut collector) = (comparison(&image), collector(&image, &options));
     let (stack, branches) = (
         [callee[3], after],
@@ -163,9 +160,18 @@ proptest! {
         let image = image();
         let binary = Binary::parse(&image).unwrap();
         let code: Vec<u64> = binary.instructions(binary.code_span()).map(|i| i.address).chain([0, u64::MAX]).collect();
+        let (call, after, callee) = comparison(&image);
+        let sound_stack = [callee[3], after];
+        let sound_branches = [Branch::new(callee[2], callee[3]), Branch::new(call, callee[0])];
         let mut profiles = Vec::new();
         for _ in 0..2 {
             let mut collector = collector(&image, &Options::default());
+            // One sound sample, so that there is a profile whatever the others are.
+            let mut sound = Sample::default();
+            sound.address = Some(callee[3]);
+            sound.stack = if has_stacks { &sound_stack } else { &[] };
+            sound.branches = if has_branches { &sound_branches } else { &[] };
+            collector.add(Event::Sample(sound));
             for (places, count) in &samples {
                 let addresses = places.map(|place| *place.get(&code));
                 let branches: Vec<_> = addresses[4..].chunks(2).map(|pair| Branch::new(pair[0], pair[1])).collect();
@@ -175,7 +181,9 @@ proptest! {
                 sample.branches = if has_branches { &branches } else { &[] };
                 collector.add(Event::Sample(sample));
             }
-            profiles.push(collector.finish().and_then(Counts::into_profile).map(|made| made.profile).ok());
+            let profile = collector.finish().unwrap().into_profile().unwrap().profile;
+            prop_assert!(!profile.is_empty());
+            profiles.push(profile);
             samples.reverse();
         }
         prop_assert_eq!(&profiles[0], &profiles[1]);

@@ -8,7 +8,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         return Err("usage: annotate BINARY FUNCTION".into());
     };
     let image = Image::open(path.as_ref())?;
-    let mut binary = Binary::parse(&image)?;
+    Binary::read(&image, |binary| annotate(binary, name))?
+}
+
+fn annotate(binary: &mut Binary<'_>, name: &str) -> Result<(), Box<dyn std::error::Error>> {
     let function = binary
         .function_named(name.as_bytes())
         .ok_or("no such function")?;
@@ -24,5 +27,5 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             println!();
         }
     }
-    Ok(binary.check()?)
+    Ok(())
 }

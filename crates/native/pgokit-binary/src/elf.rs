@@ -6,7 +6,7 @@ use std::path::Path;
 use object::read::elf::ElfFile64;
 use object::{CompressionFormat, LittleEndian, Object, ObjectSection, ObjectSegment, SectionKind};
 
-use crate::{Error, Image};
+use crate::{Error, ErrorKind, Image};
 
 /// Real debug sections shrink by a factor of ten or so; abbreviation tables by a few hundred.
 const MAX_INFLATE_RATIO: u64 = 1024;
@@ -45,14 +45,14 @@ impl<'a> Elf<'a> {
     pub(crate) fn parse(bytes: &'a [u8], image: &'a Image) -> Result<Self, Error> {
         match bytes {
             [0x7f, b'E', b'L', b'F', 2, 1, ..] => {}
-            [0x7f, b'E', b'L', b'F', ..] => return Err(Error::Architecture),
-            _ => return Err(Error::NotElf),
+            [0x7f, b'E', b'L', b'F', ..] => return Err(ErrorKind::Architecture.into()),
+            _ => return Err(ErrorKind::NotElf.into()),
         }
         let file = ElfFile64::parse(bytes).map_err(Error::elf)?;
         let architecture = match file.architecture() {
             object::Architecture::X86_64 => Architecture::X86_64,
             object::Architecture::Aarch64 => Architecture::Aarch64,
-            _ => return Err(Error::Architecture),
+            _ => return Err(ErrorKind::Architecture.into()),
         };
         Ok(Self {
             file,
@@ -64,9 +64,9 @@ impl<'a> Elf<'a> {
     /// Opens a file that goes with the binary.
     pub(crate) fn companion(path: &Path, image: &'a Image) -> Result<Self, Error> {
         image
-            .map(path)
+            .load(path)
             .and_then(|bytes| Self::parse(bytes, image))
-            .map_err(|e| e.within(path))
+            .map_err(|e| e.in_file(path))
     }
 
     pub(crate) fn build_id(&self) -> Option<&'a [u8]> {
@@ -107,6 +107,10 @@ impl<'a> Elf<'a> {
         Ok(found)
     }
 
+    pub(crate) fn has_debug_sections(&self) -> bool {
+        self.has_section(".debug_info") || self.has_section(".zdebug_info")
+    }
+
     pub(crate) fn has_section(&self, name: &str) -> bool {
         self.file.section_by_name(name).is_some()
     }
@@ -127,11 +131,12 @@ impl<'a> Elf<'a> {
             CompressionFormat::None => return Ok(stored.data),
             _ if size / MAX_INFLATE_RATIO > stored.data.len() as u64 + 512 => {
                 let section = name.to_owned();
-                return Err(Error::InflateLimit {
+                return Err(ErrorKind::InflateLimit {
                     section,
                     size,
                     limit: MAX_INFLATE_RATIO,
-                });
+                }
+                .into());
             }
             CompressionFormat::Zlib => Box::new(flate2::bufread::ZlibDecoder::new(stored.data)),
             CompressionFormat::Zstandard => Box::new(ZstdFrames::Between(stored.data)),

@@ -1,22 +1,18 @@
 //! Why a binary could not be read.
 
-use std::path::PathBuf;
+pgokit_parse::error_type! {
+    /// Why a binary could not be read. It has a path if a file that goes with the binary, such as
+    /// its debug file, is at fault.
+    pub struct Error(ErrorKind);
+}
 
-/// Why a binary could not be read. Messages leave naming the binary itself to the caller.
+/// The cause of an [`Error`].
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
-pub enum Error {
+pub enum ErrorKind {
     /// A file could not be opened or mapped.
     #[error("{0}")]
     Io(#[from] std::io::Error),
-    /// A file that goes with the binary, such as its debug file, is at fault.
-    #[error("{}: {cause}", path.display())]
-    Companion {
-        /// That file.
-        path: PathBuf,
-        /// What is wrong with it.
-        cause: Box<Error>,
-    },
     /// The file does not start with the ELF magic number.
     #[error("not an ELF file")]
     NotElf,
@@ -67,13 +63,6 @@ pub enum Error {
 
 impl Error {
     pub(crate) fn elf(cause: impl ToString) -> Self {
-        Self::Elf(cause.to_string())
-    }
-
-    pub(crate) fn within(self, path: impl Into<PathBuf>) -> Self {
-        Self::Companion {
-            path: path.into(),
-            cause: Box::new(self),
-        }
+        ErrorKind::Elf(cause.to_string()).into()
     }
 }

@@ -2,22 +2,23 @@
 
 mod binary;
 mod code;
+mod debug_file;
 mod dwarf;
 mod elf;
 mod error;
 mod image;
-mod names;
 mod probes;
+mod producer;
 mod references;
 mod scope;
 mod symbols;
 
 pub use binary::{Binary, Function, FunctionId};
-pub use code::{Flow, Instruction, Work};
+pub use code::{Flow, Instruction, Work, decode_instruction};
 pub use elf::{Architecture, Segment};
-pub use error::Error;
-pub use image::Image;
-use names::canonical_name;
-pub use names::guid;
+pub use error::{Error, ErrorKind};
+pub use image::{Image, Images};
+pub use pgokit_parse::Position;
 pub use probes::Probe;
-pub use scope::{Compiler, Location, Scope, ScopeId, Site};
+pub use producer::{Compiler, Producer, Version};
+pub use scope::{Location, Scope, ScopeId, Site};

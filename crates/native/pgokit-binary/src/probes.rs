@@ -14,7 +14,8 @@ use gimli::{EndianSlice, LittleEndian, Reader as _};
 use crate::elf::Elf;
 use crate::scope::Scopes;
 use crate::symbols::Symbols;
-use crate::{Error, Image, Location, ScopeId, Site, canonical_name};
+use crate::{Error, ErrorKind, Image, Location, ScopeId, Site};
+use pgokit_symbol::canonical_name;
 
 pub(crate) const TREES: &str = ".pseudo_probe";
 pub(crate) const DESCRIPTORS: &str = ".pseudo_probe_desc";
@@ -82,7 +83,7 @@ impl<'a> Probes<'a> {
                 Ok(())
             });
             let offset_of_rest = section.len() - rest.len();
-            walked.map_err(|_| Error::Probes {
+            walked.map_err(|_| ErrorKind::Probes {
                 section: TREES,
                 offset: offset_of_rest,
             })?;
@@ -146,10 +147,13 @@ impl<'a> Probes<'a> {
                 Ok(())
             });
             walked.map_err(|stop| {
-                stop.0.unwrap_or(Error::Probes {
-                    section: TREES,
-                    offset,
-                })
+                stop.0.unwrap_or(
+                    ErrorKind::Probes {
+                        section: TREES,
+                        offset,
+                    }
+                    .into(),
+                )
             })?;
         }
         Ok(added)
@@ -185,7 +189,7 @@ fn descriptors(section: &[u8]) -> Result<HashMap<u64, (&[u8], u64)>, Error> {
                 (rest.read_u64()?, rest.read_u64()?, rest.read_uleb128()?);
             Ok((guid, (rest.split(length as usize)?.slice(), checksum)))
         };
-        let (guid, descriptor) = read().map_err(|_| Error::Probes {
+        let (guid, descriptor) = read().map_err(|_| ErrorKind::Probes {
             section: DESCRIPTORS,
             offset,
         })?;

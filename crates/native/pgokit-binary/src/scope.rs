@@ -1,5 +1,7 @@
 //! Source positions, relative to the function that holds them.
 
+use crate::producer::Compiler;
+
 /// A position within a function.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Location {
@@ -7,18 +9,6 @@ pub struct Location {
     pub line: u32,
     /// The discriminator as the compiler wrote it.
     pub discriminator: u32,
-}
-
-/// A compiler, as the debug info names it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Compiler {
-    /// GCC. Its discriminators are plain numbers, where LLVM packs several fields into each.
-    Gcc,
-    /// rustc.
-    Rustc,
-    /// clang, or an unknown one.
-    Other,
 }
 
 /// Names a [`Scope`] of one [`Binary`](crate::Binary).
@@ -74,16 +64,15 @@ impl<'a> Scopes<'a> {
     ) -> Result<(ScopeId, &mut Scope<'a>), crate::Error> {
         let depth = caller.map_or(0, |site| self.get(site.scope).depth + 1);
         if depth > Self::MAX_DEPTH {
-            return Err(crate::Error::DepthLimit(Self::MAX_DEPTH as usize));
+            return Err(crate::ErrorKind::DepthLimit(Self::MAX_DEPTH as usize).into());
         }
         let index = self.0.len();
-        let (checksum, compiler, declaration_line) = (None, Compiler::Other, None);
         self.0.push(Scope {
             name,
             caller,
-            checksum,
-            compiler,
-            declaration_line,
+            checksum: None,
+            compiler: Compiler::Other,
+            declaration_line: None,
             depth,
         });
         Ok((ScopeId(index as u32), &mut self.0[index]))

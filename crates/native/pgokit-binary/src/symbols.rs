@@ -6,7 +6,7 @@ use foldhash::{HashMap, HashSet};
 use object::{Object, ObjectSection, ObjectSymbol, SymbolKind};
 
 use crate::elf::Elf;
-use crate::names::{guid, origin};
+use pgokit_symbol::{guid, source_name};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Symbol<'a> {
@@ -20,13 +20,13 @@ pub(crate) struct Symbols<'a> {
     /// By address.
     pub(crate) all: Vec<Symbol<'a>>,
     pub(crate) flow_sensitive: bool,
-    /// Indexes of functions, ordered by a hash of their [`origin`].
+    /// Indexes of functions, ordered by a hash of their [`source_name`].
     by_origin: OnceCell<Vec<(u64, u32)>>,
     by_guid: OnceCell<HashMap<u64, u32>>,
 }
 
 fn origin_hash(name: &[u8]) -> u64 {
-    std::hash::BuildHasher::hash_one(&foldhash::fast::FixedState::default(), origin(name))
+    std::hash::BuildHasher::hash_one(&foldhash::fast::FixedState::default(), source_name(name))
 }
 
 impl<'a> Symbols<'a> {
@@ -91,7 +91,7 @@ impl<'a> Symbols<'a> {
         let run = index[index.partition_point(|entry| entry.0 < hash)..].iter();
         run.take_while(move |entry| entry.0 == hash)
             .map(|entry| self.all[entry.1 as usize])
-            .filter(move |symbol| origin(symbol.name) == origin(name))
+            .filter(move |symbol| source_name(symbol.name) == source_name(name))
     }
 
     pub(crate) fn with_guid(&self, wanted: u64) -> Option<Symbol<'a>> {

@@ -1,6 +1,6 @@
 //! The demo program, whole and damaged.
 
-use pgokit_binary::{Binary, Error, Flow, Image};
+use pgokit_binary::{Binary, ErrorKind, Flow, Image};
 use proptest::prelude::*;
 
 fn demo() -> Vec<u8> {
@@ -53,18 +53,33 @@ fn functions_scopes_and_calls() {
 
 #[test]
 fn other_files_are_refused() {
+    let refusal = |bytes: &[u8]| {
+        let image = Image::from_bytes(bytes.into());
+        Binary::parse(&image).unwrap_err().into_kind()
+    };
+    assert!(matches!(refusal(b"#!/bin/sh"), ErrorKind::NotElf));
     assert!(matches!(
-        Binary::parse(&Image::from_bytes(b"#!/bin/sh".into())),
-        Err(Error::NotElf)
+        refusal(b"\x7fELF\x01\x01"),
+        ErrorKind::Architecture
     ));
-    assert!(matches!(
-        Binary::parse(&Image::from_bytes(b"\x7fELF\x01\x01".into())),
-        Err(Error::Architecture)
-    ));
-    assert!(matches!(
-        Binary::parse(&Image::from_bytes(demo()[..4000].into())),
-        Err(Error::Elf(_))
-    ));
+    assert!(matches!(refusal(&demo()[..4000]), ErrorKind::Elf(_)));
+}
+
+#[test]
+fn damage_that_a_look_up_meets_fails_the_read() {
+    use object::{Object, ObjectSection};
+    let mut bytes = demo();
+    let file = object::read::elf::ElfFile64::<object::LittleEndian>::parse(&bytes[..]).unwrap();
+    let (start, _) = file
+        .section_by_name(".debug_info")
+        .unwrap()
+        .file_range()
+        .unwrap();
+    // The unit's version.
+    bytes[start as usize + 4] = 99;
+    let image = Image::from_bytes(bytes);
+    let error = Binary::read(&image, |binary| binary.function_named(b"main")).unwrap_err();
+    assert!(matches!(error.kind(), ErrorKind::Dwarf { .. }));
 }
 
 proptest! {

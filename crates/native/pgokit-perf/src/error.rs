@@ -1,13 +1,8 @@
 //! Why a recording could not be read.
 
-use pgokit_parse::Position;
-
-/// A fault in a recording. Its message leaves naming the file and the position to the caller.
-#[derive(Debug, thiserror::Error)]
-#[error("{kind}")]
-pub struct Error {
-    kind: ErrorKind,
-    position: Option<Position>,
+pgokit_parse::error_type! {
+    /// Why a recording could not be read.
+    pub struct Error(ErrorKind);
 }
 
 /// The cause of an [`Error`].
@@ -16,7 +11,7 @@ pub struct Error {
 pub enum ErrorKind {
     /// Reading failed.
     #[error("{0}")]
-    Io(std::io::Error),
+    Io(#[from] std::io::Error),
     /// A binary recording was given where a script was expected.
     #[error("this is a perf.data file, not the text that `perf script` prints")]
     NotScript,
@@ -46,37 +41,8 @@ pub enum ErrorKind {
 }
 
 impl Error {
-    /// The cause.
-    pub fn kind(&self) -> &ErrorKind {
-        &self.kind
-    }
-
-    /// Where in the input it lies.
-    pub fn position(&self) -> Option<Position> {
-        self.position
-    }
-
-    pub(crate) fn at(position: Position, kind: ErrorKind) -> Self {
-        Self {
-            kind,
-            position: Some(position),
-        }
-    }
-
     pub(crate) fn damaged(offset: u64, cause: &str) -> Self {
-        Self::at(
-            Position::Offset(offset),
-            ErrorKind::Damaged(cause.to_owned()),
-        )
-    }
-}
-
-impl From<ErrorKind> for Error {
-    fn from(kind: ErrorKind) -> Self {
-        Self {
-            kind,
-            position: None,
-        }
+        Self::from(ErrorKind::Damaged(cause.to_owned())).at_offset(offset)
     }
 }
 

@@ -50,6 +50,20 @@ pub struct Mapping<'a> {
     pub build_id: Option<&'a [u8]>,
 }
 
+impl<'a> Mapping<'a> {
+    /// A mapping of the file at `path`, from `offset` on, to `addresses`. It has no build id.
+    pub fn new(pid: u32, addresses: std::ops::Range<u64>, offset: u64, path: &'a [u8]) -> Self {
+        Self {
+            pid,
+            address: addresses.start,
+            size: addresses.end.saturating_sub(addresses.start),
+            offset,
+            path: without_deleted(path),
+            build_id: None,
+        }
+    }
+}
+
 /// A branch that was taken.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 #[non_exhaustive]

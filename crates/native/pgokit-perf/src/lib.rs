@@ -3,9 +3,9 @@
 pub mod data;
 mod error;
 mod event;
-#[cfg(all(feature = "record", target_os = "linux"))]
-pub mod record;
+mod event_name;
 pub mod script;
 
 pub use error::{Error, ErrorKind};
 pub use event::{Branch, Event, Mapping, Sample, Skipped};
+pub use pgokit_parse::Position;

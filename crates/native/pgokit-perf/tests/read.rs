@@ -1,6 +1,6 @@
 //! Scripts and `perf.data` files, made up to cover what a machine without branch records cannot make.
 
-use pgokit_perf::{ErrorKind, Event, data, script};
+use pgokit_perf::{Branch, ErrorKind, Event, Mapping, Sample, data, script};
 use proptest::prelude::*;
 
 fn describe(event: Event<'_>) -> String {
@@ -178,6 +178,76 @@ fn branch_stacks_in_order_of_time() {
     );
 }
 
+/// A pipe with a sample at address N of each event N, which is given as its PMU, config and name.
+fn recording_of(events: &[(u64, u64, &str)]) -> Vec<u8> {
+    let mut bytes = [&b"PERFILE2"[..], &words(&[16])].concat();
+    let mut names = words(&[12, events.len() as u64]);
+    for (&(pmu, config, name), id) in events.iter().zip(1..) {
+        let attributes = [pmu | 64 << 32, config, 1000, 0x10001, 0, 0, 0, 0, id];
+        bytes.extend(record(64, 0, &words(&attributes)));
+        names.extend(words(&[64 << 32]));
+        names.extend(format!("{name:\0<64}").bytes());
+    }
+    if !events[0].2.is_empty() {
+        bytes.extend(record(80, 0, &names));
+    }
+    for id in 1..=events.len() as u64 {
+        bytes.extend(record(9, 2, &words(&[id, id])));
+    }
+    bytes
+}
+
+fn used_events(events: &[(u64, u64, &str)]) -> Vec<u64> {
+    let mut used = Vec::new();
+    let sink = |event: Event<'_>| {
+        if let Event::Sample(sample) = event {
+            used.extend(sample.address);
+        }
+    };
+    data::read(&recording_of(events), sink).unwrap();
+    used
+}
+
+#[test]
+fn every_kind_of_core_of_a_hybrid_processor_counts() {
+    let named = [
+        (4, 0x20c4, "cpu_core/br_inst_retired.near_taken/u"),
+        (4, 0x3c, "cpu_core/cpu_clk_unhalted.thread/u"),
+        (10, 0x3c, "cpu_atom/cpu_clk_unhalted.thread/u"),
+        (10, 0xc0c4, "cpu_atom/br_inst_retired.near_taken/u"),
+    ];
+    assert_eq!(used_events(&named), [1, 4]);
+    assert_eq!(used_events(&[(4, 0x20c4, ""), (10, 0xc0c4, "")]), [1, 2]);
+    assert_eq!(
+        used_events(&[(8, 0x11, ""), (9, 0x10, ""), (9, 0x11, "")]),
+        [1, 3]
+    );
+    assert_eq!(used_events(&[(0, 4 << 32, ""), (0, 10 << 32, "")]), [1, 2]);
+}
+
+#[test]
+fn a_hardware_trace_does_not_hide_the_samples_made_from_it() {
+    assert_eq!(used_events(&[(8, 0x8000, ""), (1, 9, ""), (0, 1, "")]), [3]);
+}
+
+#[test]
+fn a_script_of_several_events_gives_one() {
+    let text = "\
+app 7 1.1: 1 page-faults:u: 5001 f (/app)
+app 7 1.2: 9 cpu_core/cycles/u: 5002 f (/app)
+app 7 1.3: 9 instructions:u:
+\t5003 f (/app)
+
+app 7 1.4: 9 cpu_atom/cycles/u: 5004 f (/app)
+";
+    let expected = ["1x Some(7) 5002 [] []", "1x Some(7) 5004 [] []"];
+    assert_eq!(from_script(text.as_bytes()), expected);
+    assert_eq!(
+        script::read(text.as_bytes(), |_| {}).unwrap().other_samples,
+        2
+    );
+}
+
 #[test]
 fn refusals_name_their_cause() {
     let compressed = [recording(8), record(81, 0, &[0; 8])].concat();
@@ -216,6 +286,36 @@ proptest! {
             _ = data::read(&bytes, |_| {});
             _ = script::read(&bytes[..], |_| {});
         }
+    }
+
+    #[test]
+    fn what_is_written_is_read_back(
+        samples in prop::collection::vec(any::<(u32, Vec<u32>, Vec<(u64, u64)>, bool)>(), 0..8),
+        path in (1..40_usize).prop_map(|length| "/a".repeat(length)),
+    ) {
+        let mut writer = data::Writer::with_stacks(std::io::Cursor::new(Vec::new())).unwrap();
+        let mut expected = Vec::new();
+        let mut add = |event: Event<'_>| {
+            writer.add(event).unwrap();
+            expected.push(describe(event));
+        };
+        let mut mapping = Mapping::new(7, 0x5000..0x6000, 0x1000, path.as_bytes());
+        mapping.build_id = Some(b"build");
+        add(Event::Exec { pid: 7 });
+        add(Event::Map(mapping));
+        add(Event::Fork { parent: 7, child: 8 });
+        add(Event::Lost(3));
+        for (pid, stack, branches, is_trace) in samples {
+            let stack: Vec<u64> = stack.into_iter().map(u64::from).collect();
+            let branches: Vec<_> = branches.into_iter().map(|(from, to)| Branch::new(from, to)).collect();
+            let mut sample = Sample::default();
+            sample.pid = Some(pid);
+            sample.address = Some(0x5010);
+            sample.stack = &stack;
+            sample.branches = &branches;
+            add(if is_trace { Event::Trace(sample) } else { Event::Sample(sample) });
+        }
+        prop_assert_eq!(from_data(writer.finish().unwrap().get_ref()).unwrap(), expected);
     }
 
     #[test]

@@ -71,7 +71,7 @@ fn samples_of_another_file_are_an_error() {
     ----- stdout -----
 
     ----- stderr -----
-    error: -: none of its 1 samples is of use for app: no file of that name was mapped, only others such as other
+    error: app: none of the 1 samples can be used for it: no file of that name was mapped, only others such as other
     ");
 }
 

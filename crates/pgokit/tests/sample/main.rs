@@ -2,6 +2,8 @@
 
 #[path = "../common/flags.rs"]
 mod flags;
+mod gen_flags;
+mod gen_inputs;
 mod generate;
 mod profile_flags;
 mod profiles;

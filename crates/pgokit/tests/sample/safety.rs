@@ -245,7 +245,6 @@ fn a_second_value_for_a_flag_of_our_own_is_refused() {
         "merge p --json a --json b",
         "merge p --html a --html b",
         "merge p --gcc --gcc-version=1 --gcc-version=2",
-        "show p --binary a --binary b",
         "show p --report-json a --report-json b",
     ] {
         let (_, output) = run(&[("p", ONE)], args);

@@ -7,8 +7,9 @@ use std::process::Command;
 use anyhow::{Context as _, Result, bail};
 
 use xtask_support::Context;
-use xtask_support::profgen::{CLANG_FLAGS, cargo_build, clang};
+use xtask_support::profgen::{cargo_build, clang};
 use xtask_support::shell::Run;
+use xtask_support::toolchain::{clang_flags, clang_use_flags, rustc_flags, rustc_use_flags};
 
 pub(crate) struct Program {
     pub(crate) name: &'static str,
@@ -163,10 +164,10 @@ impl<'a> Workshop<'a> {
         ];
         if program.language == "Rust" {
             let mut flags = match build {
-                Build::Plain => vec!["-Zdebug-info-for-profiling".into()],
+                Build::Plain => rustc_flags(),
                 Build::Instrumented => vec!["-Cprofile-generate".into()],
                 Build::WithCounts(profile) => vec![format!("-Cprofile-use={}", profile.display())],
-                Build::WithSamples(profile) => xtask_support::profgen::rustc_use_flags(profile),
+                Build::WithSamples(profile) => rustc_use_flags(profile),
                 Build::Probed(_) => bail!("rustc has no pseudo-probes"),
             };
             flags.extend(["-Clinker=clang-22".into(), format!("-Clink-arg={linker}")]);
@@ -186,7 +187,7 @@ impl<'a> Workshop<'a> {
             return Ok(());
         }
         let mut command = clang()?;
-        command.args(CLANG_FLAGS).arg("-w").arg("-o").arg(output);
+        command.args(clang_flags()).arg("-w").arg("-o").arg(output);
         command
             .args(["-ffunction-sections", &linker])
             .envs(to_linker);
@@ -196,14 +197,10 @@ impl<'a> Workshop<'a> {
             Build::WithCounts(profile) => {
                 command.arg(format!("-fprofile-use={}", profile.display()))
             }
-            Build::WithSamples(profile) => {
-                command.args(xtask_support::profgen::clang_use_flags(profile))
-            }
-            Build::Probed(profile) => command.arg("-fpseudo-probe-for-profiling").args(
-                profile
-                    .into_iter()
-                    .flat_map(xtask_support::profgen::clang_use_flags),
-            ),
+            Build::WithSamples(profile) => command.args(clang_use_flags(profile)),
+            Build::Probed(profile) => command
+                .arg("-fpseudo-probe-for-profiling")
+                .args(profile.into_iter().flat_map(clang_use_flags)),
         };
         self.add_sources(program.name, &mut command)?;
         command.arg("-lm").run()

@@ -3,8 +3,9 @@
 use anyhow::Result;
 
 use xtask_support::Context;
-use xtask_support::profgen::{CLANG_FLAGS, clang, commands, ensure_equal};
+use xtask_support::profgen::{clang, commands, ensure_equal};
 use xtask_support::shell::Run;
+use xtask_support::toolchain::clang_flags;
 use xtask_support::walk;
 
 const ARM: &str =
@@ -48,7 +49,7 @@ pub(crate) fn check(context: &Context) -> Result<()> {
         let source = context.root.join("fixtures/demo/app.c");
         clang()?
             .current_dir(&folder)
-            .args(CLANG_FLAGS)
+            .args(clang_flags())
             .args(flags)
             .arg(source)
             .arg("-o")

@@ -2,13 +2,14 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use anyhow::{Context as _, Result, ensure};
 
 use xtask_support::Context;
-use xtask_support::profgen::{CLANG_FLAGS, cargo_build, clang, clang_use_flags, rustc_use_flags};
+use xtask_support::profgen::{cargo_build, clang};
 use xtask_support::shell::{Run, debian};
+use xtask_support::toolchain::{clang_flags, clang_use_flags, rustc_flags, rustc_use_flags};
 
 /// Enough of the demo program for some hundreds of samples on any machine.
 const ROUNDS: &str = "1600";
@@ -33,7 +34,7 @@ impl Bench {
         let mut command = clang()?;
         command
             .current_dir(&self.folder)
-            .args(CLANG_FLAGS)
+            .args(clang_flags())
             .arg(&self.source)
             .args(flags.split(' '));
         Ok(command)
@@ -191,7 +192,7 @@ pub(crate) fn with_cargo(context: &Context) -> Result<()> {
         context.root.join("fixtures/threads"),
         bench.folder.join("target"),
     );
-    let flags = ["-Zdebug-info-for-profiling".to_owned()];
+    let flags = rustc_flags();
     let mut build = cargo_build(context, &package, &target, &flags);
     build.capture()?;
     let mut record = bench.tool("record -o app.prof --");
@@ -214,82 +215,42 @@ pub(crate) fn with_cargo(context: &Context) -> Result<()> {
     ensure_entered(&bench.read("app.ll")?, "collatz_steps")
 }
 
-/// What belongs to the program stays with it, and what goes wrong is explained.
-pub(crate) fn behaviour(context: &Context) -> Result<()> {
-    let bench = Bench::new(context, "profgen-record")?;
-    bench.clang("-o app")?.run()?;
-    let shell = |script: &str| {
-        let mut command = bench.tool("record -o app.prof -- sh -c");
-        command.arg(format!("./app {ROUNDS} >/dev/null; {script}"));
+/// One run of an executable with two libraries gives each a profile that clang applies.
+pub(crate) fn with_libraries(context: &Context) -> Result<()> {
+    let bench = Bench::new(context, "profgen-libraries")?;
+    let source = context.root.join("fixtures/record/three-parts.c");
+    let build = |flags: &str| -> Result<Command> {
+        let mut command = clang()?;
         command
-    };
-    let scripts = [
-        ("head -1; exit 7", 7, "A small text pipeline"),
-        ("kill -TERM $$", 143, "next, build with"),
-        // A signal that is sent to the recorder reaches the program, and the profile is written.
-        (
-            "trap 'exit 9' TERM; kill -TERM $PPID; while :; do sleep 0.1; done",
-            9,
-            "next, build with",
-        ),
-    ];
-    for (script, code, words) in scripts {
-        expect(
-            shell(script).stdin(fs::File::open(&bench.source)?),
-            code,
-            words,
-        )?;
-        fs::remove_file(bench.folder.join("app.prof"))?;
-    }
-
-    let mut running = Command::new(bench.folder.join("app"))
-        .arg("1000000")
-        .stdout(Stdio::null())
-        .spawn()?;
-    let attach = |flags: &str| {
-        bench.tool(&format!(
-            "record -o app.prof --pid {} {flags}",
-            running.id()
-        ))
-    };
-    let attached = expect(&mut attach("--duration 2"), 0, "times as long").and_then(|()| {
-        let mut interrupted = Command::new("timeout");
-        let record = attach("--trace");
-        interrupted
-            .args(["--preserve-status", "-sINT", "3"])
-            .arg(record.get_program())
-            .args(record.get_args());
-        expect(interrupted.current_dir(&bench.folder), 0, "find_word")
-    });
-    running.kill().and_then(|()| running.wait())?;
-    attached?;
-
-    // As in a container whose seccomp filter lacks one system call.
-    clang()?
-        .current_dir(&bench.folder)
-        .arg(context.root.join("xtask/e2e/src/profgen/forbid.c"))
-        .args(["-o", "forbid"])
-        .run()?;
-    for (call, code, words) in [
-        ("perf_event_open", 1, "--cap-add PERFMON"),
-        ("ptrace", 0, "took no traces"),
-    ] {
-        let mut confined = Command::new(bench.folder.join("forbid"));
-        confined
             .current_dir(&bench.folder)
-            .arg(call)
-            .arg(&bench.sampleprof);
-        confined.args([
-            "record", "--timer", "-F4999", "-o", "app.prof", "--", "./app", ROUNDS,
-        ]);
-        expect(&mut confined, code, words)?;
+            .args(clang_flags())
+            .arg(&source)
+            .args(flags.split(' '));
+        Ok(command)
+    };
+    build("-DPART=first -shared -fPIC -o libfirst.so")?.run()?;
+    build("-DPART=second -shared -fPIC -o libsecond.so")?.run()?;
+    build("./libfirst.so ./libsecond.so -o app")?.run()?;
+    expect(
+        &mut bench.tool("record -o app.prof -- ./app"),
+        0,
+        "libsecond.so, which has",
+    )?;
+    for (flags, function) in [
+        ("-DPART=first", "@first"),
+        ("-DPART=second", "@second"),
+        ("-UPART", "@own"),
+    ] {
+        let mut rebuild = build(&format!("{flags} -S -emit-llvm -o -"))?;
+        ensure_entered(
+            &rebuild
+                .args(clang_use_flags(Path::new("app.prof")))
+                .read()?,
+            function,
+        )?;
     }
 
-    let record = || bench.tool(&format!("record -o bad.prof -- ./app {ROUNDS}"));
-    bench.clang("-s -o app")?.run()?;
-    expect(&mut record(), 1, "stripped")?;
-    bench.clang("-g0 -o app")?.run()?;
-    expect(&mut record(), 1, "has no debug info")?;
     bench.clang("-fno-debug-info-for-profiling -o app")?.run()?;
-    expect(&mut record(), 0, "no declaration line")
+    let mut record = bench.tool(&format!("record -o bad.prof -- ./app {ROUNDS}"));
+    expect(&mut record, 1, "no declaration line")
 }

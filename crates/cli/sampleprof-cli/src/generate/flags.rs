@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::builder::BoolishValueParser;
-use pgokit_binary::{Binary, Image};
-use pgokit_cli::{input_error, warn};
+use pgokit_binary::{Binary, Image, Images};
+use pgokit_cli::{OutputGuard, library_error, usage_error};
 use sample_profgen::{Discriminators, Options, PreInliner};
 use sample_profile::{Format, WriteOptions};
 
@@ -31,7 +31,7 @@ pub(crate) enum OutputFormat {
 enum DiscriminatorRule {
     /// GCC's are plain numbers, LLVM's are packed
     ByCompiler,
-    /// With branch records, all are packed, as llvm-profgen assumes
+    /// All are packed, as llvm-profgen assumes; this misreads GCC's
     LlvmProfgen,
 }
 
@@ -43,15 +43,18 @@ pub(crate) struct ProfileFlags {
     /// Take debug info from this file
     #[arg(long, value_name = "FILE")]
     debug_binary: Option<PathBuf>,
+    /// Look for debug files in this folder too, as in /usr/lib/debug; may be repeated
+    #[arg(long, value_name = "FOLDER")]
+    debug_file_directory: Vec<PathBuf>,
     /// Take split debug info from this package [default: BINARY.dwp]
     #[arg(long, value_name = "FILE")]
     dwp: Option<PathBuf>,
     /// Use lines even if the binary has pseudo-probes
     #[arg(long)]
     use_dwarf_correlation: bool,
-    /// How to read discriminators [default: llvm-profgen for `gen` into an LLVM format]
-    #[arg(long, value_enum, value_name = "RULE")]
-    discriminators: Option<DiscriminatorRule>,
+    /// How to read discriminators
+    #[arg(long, value_enum, value_name = "RULE", default_value = "by-compiler")]
+    discriminators: DiscriminatorRule,
     /// Store hashes instead of names (extbinary)
     #[arg(long)]
     use_md5: bool,
@@ -70,7 +73,7 @@ pub(crate) struct ProfileFlags {
 
     /// Make a flat profile even if samples have call stacks
     #[arg(long, help_heading = CONTEXTS)]
-    ignore_stack_samples: bool,
+    pub(crate) ignore_stack_samples: bool,
     /// Collapse recursive cycles of up to N frames; -1 is any
     #[arg(long, value_name = "N", default_value_t = -1, help_heading = CONTEXTS)]
     compress_recursion: i64,
@@ -108,83 +111,89 @@ pub(crate) struct ProfileFlags {
     #[arg(long, default_value = "true", help_heading = INLINER)]
     use_context_cost_for_preinliner: bool,
     /// Let a function grow to N times its size
-    #[arg(long, value_name = "N", default_value_t = PreInliner::default().growth_limit, help_heading = INLINER)]
+    #[arg(long, value_name = "N", default_value_t = PreInliner::GROWTH_LIMIT, help_heading = INLINER)]
     sample_profile_inline_growth_limit: u64,
     /// Let any function grow to this size
-    #[arg(long, value_name = "BYTES", default_value_t = PreInliner::default().min_size_limit, help_heading = INLINER)]
+    #[arg(long, value_name = "BYTES", default_value_t = PreInliner::MIN_SIZE_LIMIT, help_heading = INLINER)]
     sample_profile_inline_limit_min: u64,
     /// Let no function grow past this size
-    #[arg(long, value_name = "BYTES", default_value_t = PreInliner::default().max_size_limit, help_heading = INLINER)]
+    #[arg(long, value_name = "BYTES", default_value_t = PreInliner::MAX_SIZE_LIMIT, help_heading = INLINER)]
     sample_profile_inline_limit_max: u64,
     /// Inline up to 100 N bytes at the hottest calls
-    #[arg(long, value_name = "N", default_value_t = PreInliner::default().hot_threshold, help_heading = INLINER)]
+    #[arg(long, value_name = "N", default_value_t = PreInliner::HOT_THRESHOLD, help_heading = INLINER)]
     sample_profile_hot_inline_threshold: u64,
     /// Inline less than this even at cold calls
-    #[arg(long, value_name = "BYTES", default_value_t = PreInliner::default().cold_threshold, help_heading = INLINER)]
+    #[arg(long, value_name = "BYTES", default_value_t = PreInliner::COLD_THRESHOLD, help_heading = INLINER)]
     sample_profile_cold_inline_threshold: u64,
     /// Allow N times the size where the profiled binary had inlined
-    #[arg(long, value_name = "N", default_value_t = PreInliner::default().inlined_before_factor, help_heading = INLINER)]
+    #[arg(long, value_name = "N", default_value_t = PreInliner::INLINED_BEFORE_FACTOR, help_heading = INLINER)]
     csspgo_preinliner_multiplier_for_previous_inlining: u64,
     #[command(flatten)]
     pub(crate) thresholds: ThresholdArgs,
 }
 
 impl ProfileFlags {
-    /// `usual` is the rule for discriminators unless a flag or the format calls for another.
-    pub(crate) fn options(&self, usual: Discriminators) -> Options {
+    /// Refuses the flags that would have no effect, and adds the inputs to `guard`.
+    pub(crate) fn check(&self, binaries: &[PathBuf], guard: &mut OutputGuard) -> Result<()> {
+        if (self.debug_binary.is_some() || self.dwp.is_some()) && binaries.len() != 1 {
+            return Err(usage_error(
+                "--debug-binary and --dwp need exactly one --binary",
+            ));
+        }
+        if (self.use_md5 || self.populate_profile_symbol_list)
+            && self.format != OutputFormat::Extbinary
+        {
+            return Err(usage_error(
+                "--use-md5 and --populate-profile-symbol-list need --format=extbinary",
+            ));
+        }
+        guard
+            .inputs(binaries)
+            .inputs(&self.debug_binary)
+            .inputs(&self.dwp);
+        Ok(())
+    }
+
+    pub(crate) fn options(&self) -> Options {
         let limit = |value: i64| usize::try_from(value).ok();
-        let is_gcc = self.format == OutputFormat::Gcc;
-        let mut inliner = PreInliner::default();
-        inliner.replay = self.csspgo_replay_preinline;
-        inliner.use_code_size = self.use_context_cost_for_preinliner;
-        inliner.growth_limit = self.sample_profile_inline_growth_limit;
-        inliner.min_size_limit = self.sample_profile_inline_limit_min;
-        inliner.max_size_limit = self.sample_profile_inline_limit_max;
-        inliner.hot_threshold = self.sample_profile_hot_inline_threshold;
-        inliner.cold_threshold = self.sample_profile_cold_inline_threshold;
-        inliner.inlined_before_factor = self.csspgo_preinliner_multiplier_for_previous_inlining;
-        let mut options = Options::default();
-        options.discriminators = match self.discriminators {
-            Some(DiscriminatorRule::LlvmProfgen) => Discriminators::Compatible,
-            None if !is_gcc => usual,
-            _ => Discriminators::ByCompiler,
-        };
-        options.ignore_stacks = self.ignore_stack_samples || is_gcc;
-        options.fill_zero_for_all_functions = self.fill_zero_for_all_funcs;
-        options.update_total_samples = self.update_total_samples;
-        options.symbol_list =
-            self.populate_profile_symbol_list && self.format == OutputFormat::Extbinary;
-        options.compress_recursion = limit(self.compress_recursion);
-        options.max_context_depth = limit(self.csprof_max_context_depth);
-        options.max_unsymbolized_context_depth = limit(self.csprof_max_unsymbolized_context_depth);
-        options.infer_missing_frames = self.infer_missing_frames;
-        options.max_search_depth = self.max_search_depth;
-        options.preinliner = self.csspgo_preinliner.then_some(inliner);
-        options.merge_cold_contexts = self.csprof_merge_cold_context;
-        options.cold_context_depth = self.csprof_max_cold_context_depth;
-        options.trim_cold = self.trim_cold_profile;
-        options.nest = self.gen_cs_nested_profile;
-        options.hot = self.thresholds.hot();
-        options.cold = self.thresholds.cold();
-        options
+        let inliner = PreInliner::default()
+            .replay(self.csspgo_replay_preinline)
+            .use_code_size(self.use_context_cost_for_preinliner)
+            .growth_limit(self.sample_profile_inline_growth_limit)
+            .min_size_limit(self.sample_profile_inline_limit_min)
+            .max_size_limit(self.sample_profile_inline_limit_max)
+            .hot_threshold(self.sample_profile_hot_inline_threshold)
+            .cold_threshold(self.sample_profile_cold_inline_threshold)
+            .inlined_before_factor(self.csspgo_preinliner_multiplier_for_previous_inlining);
+        let options = Options::new()
+            .discriminators(match self.discriminators {
+                DiscriminatorRule::ByCompiler => Discriminators::ByCompiler,
+                DiscriminatorRule::LlvmProfgen => Discriminators::AllPacked,
+            })
+            .ignore_probes(self.use_dwarf_correlation)
+            .ignore_stacks(self.ignore_stack_samples)
+            .fill_zero_for_all_functions(self.fill_zero_for_all_funcs)
+            .update_total_samples(self.update_total_samples)
+            .symbol_list(self.populate_profile_symbol_list)
+            .compress_recursion(limit(self.compress_recursion))
+            .max_context_depth(limit(self.csprof_max_context_depth))
+            .max_unsymbolized_context_depth(limit(self.csprof_max_unsymbolized_context_depth))
+            .infer_missing_frames(self.infer_missing_frames)
+            .max_search_depth(self.max_search_depth)
+            .preinliner(self.csspgo_preinliner.then_some(inliner))
+            .merge_cold_contexts(self.csprof_merge_cold_context)
+            .cold_context_depth(self.csprof_max_cold_context_depth)
+            .trim_cold(self.trim_cold_profile)
+            .nest(self.gen_cs_nested_profile)
+            .hot(self.thresholds.hot())
+            .cold(self.thresholds.cold());
+        match self.format {
+            OutputFormat::Gcc => options.for_gcc(),
+            _ => options,
+        }
     }
 
     pub(crate) fn write_options(&self) -> WriteOptions {
-        let extbinary_only = [
-            (self.use_md5, "--use-md5"),
-            (
-                self.populate_profile_symbol_list,
-                "--populate-profile-symbol-list",
-            ),
-        ];
-        for (_, flag) in extbinary_only
-            .iter()
-            .filter(|f| f.0 && self.format != OutputFormat::Extbinary)
-        {
-            warn(format_args!(
-                "{flag} is ignored: it needs --format=extbinary"
-            ));
-        }
         let format = match self.format {
             OutputFormat::Extbinary => Format::Extbinary,
             OutputFormat::Text => Format::Text,
@@ -196,34 +205,33 @@ impl ProfileFlags {
             .summary_by_context(self.thresholds.by_context())
     }
 
-    /// Whether files are named that belong to one particular binary.
-    #[cfg(target_os = "linux")]
-    pub(crate) fn names_companions(&self) -> bool {
-        self.debug_binary.is_some() || self.dwp.is_some()
-    }
-
-    pub(crate) fn open(&self, path: &Path) -> Result<Image> {
-        [
-            Some(path),
-            self.debug_binary.as_deref(),
-            self.dwp.as_deref(),
-        ]
-        .into_iter()
-        .flatten()
-        .for_each(pgokit_cli::guard_mapped);
-        let mut image = Image::open(path).map_err(|error| input_error(path, None, error))?;
-        self.debug_binary
-            .iter()
-            .for_each(|file| image.set_debug_file(file));
-        self.dwp.iter().for_each(|file| image.set_package(file));
+    pub(crate) fn open(&self, path: &Path) -> Result<Image, pgokit_binary::Error> {
+        let mut image = map_binary(path)?;
+        if let Some(file) = &self.debug_binary {
+            pgokit_cli::guard_mapped(file);
+            image.set_debug_file(file);
+        }
+        if let Some(file) = &self.dwp {
+            pgokit_cli::guard_mapped(file);
+            image.set_package(file);
+        }
+        for folder in &self.debug_file_directory {
+            image.add_debug_folder(folder);
+        }
         Ok(image)
     }
 
-    pub(crate) fn parse<'a>(&self, image: &'a Image, path: &Path) -> Result<Binary<'a>> {
-        let mut binary = Binary::parse(image).map_err(|error| input_error(path, None, error))?;
-        if self.use_dwarf_correlation || self.format == OutputFormat::Gcc {
-            binary.ignore_probes();
-        }
-        Ok(binary)
+    pub(crate) fn parse<'a>(&self, path: &Path, images: &'a Images) -> Result<Binary<'a>> {
+        let binary = self
+            .open(path)
+            .and_then(|image| Binary::parse(images.keep(image)));
+        binary.map_err(|error| library_error(path, &error))
     }
+}
+
+#[allow(unsafe_code)]
+pub(crate) fn map_binary(path: &Path) -> Result<Image, pgokit_binary::Error> {
+    pgokit_cli::guard_mapped(path);
+    // SAFETY: as for `pgokit_cli::map_input`.
+    unsafe { Image::map(path) }
 }

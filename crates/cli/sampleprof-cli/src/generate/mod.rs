@@ -6,19 +6,21 @@ pub(crate) mod unsupported;
 
 use std::path::{Path, PathBuf};
 
+use address_profile::Survey;
 use anyhow::Result;
 use clap::ArgGroup;
-use pgokit_binary::Binary;
+use pgokit_binary::Images;
 use pgokit_cli::{
-    Progress, ReportArgs, Stopwatch, input_error, is_standard_stream, note, open_input, read_text,
-    usage_error, warn, write_output,
+    FileKind, OutputGuard, Progress, ReportArgs, Stopwatch, check_outputs, input_error,
+    is_standard_stream, library_error, note, open_input, read_text, usage_error, warn,
+    write_output,
 };
-use pgokit_perf::Event;
-use sample_profgen::{AddressBase, Collector, Counts, Discriminators, Options, Source};
+use sample_profgen::{AddressBase, Counts, Generated, Options, Source};
 use sample_profile::ReadOptions;
 
+use crate::refused::refuse_if;
 use flags::ProfileFlags;
-use outcome::{blame, deliver, tell_usage};
+use outcome::{deliver, tell_files, tell_usage};
 
 const UNSYMBOLIZED: &str = "Unsymbolized profiles";
 const DENSITY: &str = "Density";
@@ -32,9 +34,9 @@ Examples:
   perf script --show-mmap-events -F ip,brstack | sampleprof gen --binary app --perfscript - -o app.prof
   sampleprof gen --binary app --perfdata perf.data --format=gcc -o app.afdo")]
 pub(crate) struct Args {
-    /// The executable or shared library to profile
-    #[arg(long, value_name = "FILE")]
-    binary: PathBuf,
+    /// An executable or shared library to profile; several give one profile of them all
+    #[arg(long, value_name = "FILE", required = true)]
+    binary: Vec<PathBuf>,
     /// A file that `perf record` wrote, with branch records or without
     #[arg(long, visible_alias = "pd", value_name = "FILE", group = "input")]
     perfdata: Option<PathBuf>,
@@ -80,66 +82,171 @@ pub(crate) struct Args {
     profile_density_cutoff_hot: u32,
 }
 
+impl Args {
+    fn input(&self) -> &Path {
+        let recording = self.perfdata.as_ref().or(self.perfscript.as_ref());
+        let profile = self
+            .unsymbolized_profile
+            .as_ref()
+            .or(self.llvm_sample_profile.as_ref());
+        recording.or(profile).expect("clap requires an input")
+    }
+
+    fn guard(&self) -> Result<OutputGuard> {
+        let has_report = self.report.json.is_some() || self.report.html.is_some();
+        if self.skip_symbolization && (has_report || self.llvm_sample_profile.is_some()) {
+            return Err(usage_error(
+                "--skip-symbolization goes with neither a report nor --llvm-sample-profile",
+            ));
+        }
+        let has_addresses = self.skip_symbolization || self.unsymbolized_profile.is_some();
+        if self.binary.len() > 1 && (has_addresses || self.llvm_sample_profile.is_some()) {
+            return Err(usage_error(
+                "only a profile that is made from a recording can have several --binary",
+            ));
+        }
+        let needed = "--skip-symbolization or --unsymbolized-profile";
+        refuse_if(!has_addresses && !self.use_offset, "use-offset", needed)?;
+        let is_unused =
+            self.use_first_loadable_segment_as_base && !(has_addresses && self.use_offset);
+        refuse_if(
+            is_unused,
+            "use-first-loadable-segment-as-base",
+            "offsets in an unsymbolized profile",
+        )?;
+        let mut guard = OutputGuard::new();
+        self.flags.check(&self.binary, &mut guard)?;
+        let kinds: &[_] = if self.skip_symbolization {
+            &[]
+        } else {
+            &[FileKind::SampleProfile]
+        };
+        match &self.llvm_sample_profile {
+            Some(profile) => {
+                guard
+                    .sources([profile])
+                    .rolling_output("--output", Some(&self.output), kinds)
+            }
+            None => guard
+                .inputs([self.input()])
+                .output("--output", Some(&self.output), kinds),
+        };
+        self.report.add_to(&mut guard);
+        Ok(guard)
+    }
+
+    fn options(&self) -> Options {
+        let base = match (self.use_offset, self.use_first_loadable_segment_as_base) {
+            (false, _) => AddressBase::Zero,
+            (true, true) => AddressBase::FirstSegment,
+            (true, false) => AddressBase::FirstExecutableSegment,
+        };
+        self.flags.options().pid(self.pid).address_base(base)
+    }
+
+    /// Names the file at fault: the input if the error has a line, and otherwise the binary.
+    fn blame(&self, error: sample_profgen::Error) -> anyhow::Error {
+        let file = if error.position().is_some() {
+            self.input()
+        } else {
+            &self.binary[0]
+        };
+        library_error(file, &error)
+    }
+}
+
 pub(crate) fn run(args: &Args, clock: &mut Stopwatch) -> Result<()> {
-    let has_report = args.report.json.is_some() || args.report.html.is_some();
-    if args.skip_symbolization && (has_report || args.llvm_sample_profile.is_some()) {
-        return Err(usage_error(
-            "--skip-symbolization goes with neither a report nor --llvm-sample-profile",
-        ));
+    let _locks = check_outputs(&args.guard()?)?;
+    let options = args.options();
+    let blame = |error| args.blame(error);
+    let images = Images::new();
+    let mut binaries = Vec::new();
+    for path in &args.binary {
+        binaries.push((path.clone(), args.flags.parse(path, &images)?));
     }
-    if args.report.takes_stdout() && is_standard_stream(&args.output) {
-        return Err(usage_error(
-            "the profile and the report cannot both go to standard output; give -o FILE",
-        ));
-    }
-    let mut options = args.flags.options(Discriminators::Compatible);
-    options.pid = args.pid;
-    options.address_base = match (args.use_offset, args.use_first_loadable_segment_as_base) {
-        (false, _) => AddressBase::Zero,
-        (true, true) => AddressBase::FirstSegment,
-        (true, false) => AddressBase::FirstExecutableSegment,
-    };
-    let inputs = [
-        &args.perfdata,
-        &args.perfscript,
-        &args.unsymbolized_profile,
-        &args.llvm_sample_profile,
-    ];
-    let input = inputs
-        .into_iter()
-        .flatten()
-        .next()
-        .ok_or_else(|| usage_error("no input"))?;
-    let blame = |error| blame(error, &args.binary, input);
-    let image = args.flags.open(&args.binary)?;
-    let binary = args.flags.parse(&image, &args.binary)?;
     clock.lap("read symbols");
 
-    let generated = if args.llvm_sample_profile.is_some() {
-        let profile = crate::profile_io::read_profile(input, ReadOptions::new())?;
-        sample_profgen::refine(binary, profile, &options).map_err(blame)?
+    let counts = if let Some(path) = &args.llvm_sample_profile {
+        let profile = crate::profile_io::read_profile(path, ReadOptions::new())?;
+        let refined = sample_profgen::refine(binaries.remove(0).1, profile, &options);
+        return finish(args, &refined.map_err(blame)?, clock);
+    } else if let Some(path) = &args.unsymbolized_profile {
+        Counts::read_unsymbolized(binaries.remove(0).1, &read_text(path)?, &options)
+            .map_err(blame)?
     } else {
-        let counts = match args.unsymbolized_profile {
-            Some(_) => Counts::read_unsymbolized(binary, &read_text(input)?, &options),
-            None => collect(args, input, binary, &options)?.finish(),
-        };
-        let counts = counts.map_err(blame)?;
+        let mut survey = Survey::of(binaries, &options.counting());
+        read_recording(args, &mut survey)?;
+        let mut findings = survey.finish();
         clock.lap("count samples");
-        tell_usage(counts.usage(), &args.binary);
-        if args.skip_symbolization {
-            return write_output(&args.output, |out| Ok(counts.write_unsymbolized(out)?));
+        if !args.skip_symbolization {
+            let combined = sample_profgen::combine(findings, &options);
+            tell_files(&combined.files);
+            return finish(args, &combined.result.map_err(blame)?, clock);
         }
-        counts.into_profile().map_err(blame)?
+        findings.retain(|finding| finding.is_named);
+        let addresses = findings
+            .remove(0)
+            .profile
+            .map_err(|error| blame(error.into()))?;
+        tell_usage(addresses.usage());
+        Counts::new(addresses, &options).map_err(blame)?
     };
-    clock.lap("make profile");
+    if args.skip_symbolization {
+        return write_output(&args.output, |out| Ok(counts.write_unsymbolized(out)?));
+    }
+    finish(args, &counts.into_profile().map_err(blame)?, clock)
+}
 
+fn read_recording(args: &Args, survey: &mut Survey<'_>) -> Result<()> {
+    let input = args.input();
+    let skipped = if args.perfscript.is_some() {
+        let progress = Progress::bytes(
+            "reading samples",
+            input.metadata().map_or(0, |file| file.len()),
+        );
+        pgokit_perf::script::read_ahead(progress.reader(open_input(input)?), |event| {
+            survey.add(event)
+        })
+    } else if is_standard_stream(input) {
+        let mut bytes = Vec::new();
+        let read = open_input(input)?.read_to_end(&mut bytes);
+        read.map_err(|error| input_error(input, None, error))?;
+        pgokit_perf::data::read(&bytes, |event| survey.add(event))
+    } else {
+        pgokit_perf::data::read(&pgokit_cli::map_input(input)?, |event| survey.add(event))
+    };
+    let skipped = skipped.map_err(|error| match error.kind() {
+        pgokit_perf::ErrorKind::NotScript => {
+            input_error(input, None, format!("{error}; give it as --perfdata"))
+        }
+        _ => library_error(input, &error),
+    })?;
+    if let Some(line) = skipped.first_line {
+        let place = format!("{}:{line}", input.display());
+        warn(format!(
+            "{place}: not a sample, or a broken one ({} such lines in all)",
+            skipped.lines
+        ));
+    }
+    if let count @ 1.. = skipped.other_samples {
+        note(format!(
+            "passed over {count} samples of other events, such as page faults"
+        ));
+    }
+    if survey.samples() == 0 {
+        return Err(input_error(input, None, "it holds no samples"));
+    }
+    Ok(())
+}
+
+fn finish(args: &Args, generated: &Generated, clock: &mut Stopwatch) -> Result<()> {
+    clock.lap("make profile");
+    tell_usage(&generated.usage);
     let density = sample_profgen::density(&generated.profile, args.profile_density_cutoff_hot);
-    if generated.usage.source == Source::Branches
-        && density > 0.0
-        && density < args.profile_density_threshold
-    {
-        let factor = (10.0 * args.profile_density_threshold / density).ceil() / 10.0;
-        warn(format_args!(
+    let wanted = args.profile_density_threshold;
+    if generated.usage.source == Source::Branches && density > 0.0 && density < wanted {
+        let factor = (10.0 * wanted / density).ceil() / 10.0;
+        warn(format!(
             "the samples are few; run the program about {factor:.1} times as long"
         ));
     }
@@ -148,76 +255,13 @@ pub(crate) fn run(args: &Args, clock: &mut Stopwatch) -> Result<()> {
         let line = format!(
             "Functions with density >= {density:.1} account for {share:.2}% total sample counts."
         );
-        match is_standard_stream(&args.output) || args.report.takes_stdout() {
-            true => note(line),
-            false => pgokit_cli::write_stdout(|out| Ok(writeln!(out, "{line}")?))?,
+        if is_standard_stream(&args.output) || args.report.takes_stdout() {
+            note(line);
+        } else {
+            pgokit_cli::write_stdout(|out| Ok(writeln!(out, "{line}")?))?;
         }
     }
-    deliver(&generated, &args.flags, &args.output, &args.report)?;
+    deliver(generated, &args.flags, &args.output, &args.report)?;
     clock.lap("write");
     Ok(())
-}
-
-/// The name by which a recording knows a file: the kernel has followed any links.
-pub(crate) fn mapped_name(path: &Path) -> Vec<u8> {
-    let real = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    real.file_name()
-        .unwrap_or_default()
-        .as_encoded_bytes()
-        .to_vec()
-}
-
-fn collect<'a>(
-    args: &Args,
-    input: &Path,
-    binary: Binary<'a>,
-    options: &Options,
-) -> Result<Collector<'a>> {
-    let given = args
-        .binary
-        .file_name()
-        .unwrap_or_default()
-        .as_encoded_bytes();
-    let mut collector = Collector::new(binary, &[given, &mapped_name(&args.binary)], options);
-    let skipped = if args.perfscript.is_some() {
-        let progress = Progress::bytes(
-            "reading samples",
-            input.metadata().map_or(0, |file| file.len()),
-        );
-        let (script, sink) = (progress.reader(open_input(input)?), |event: Event<'_>| {
-            collector.add(event)
-        });
-        match rayon::current_num_threads() {
-            1 => pgokit_perf::script::read(script, sink),
-            _ => pgokit_perf::script::read_ahead(script, sink),
-        }
-    } else if is_standard_stream(input) {
-        let mut bytes = Vec::new();
-        open_input(input)?
-            .read_to_end(&mut bytes)
-            .map_err(|error| input_error(input, None, error))?;
-        pgokit_perf::data::read(&bytes, |event| collector.add(event))
-    } else {
-        let bytes = pgokit_cli::map_input(input)?;
-        pgokit_perf::data::read(&bytes, |event| collector.add(event))
-    };
-    let skipped = skipped.map_err(|error| match error.kind() {
-        pgokit_perf::ErrorKind::NotScript => {
-            input_error(input, None, format!("{error}; give it as --perfdata"))
-        }
-        _ => input_error(input, error.position(), error),
-    })?;
-    if let Some(line) = skipped.first_line {
-        let (name, count) = (input.display(), skipped.lines);
-        warn(format_args!(
-            "{name}:{line}: not a sample, or a broken one ({count} such lines in all)"
-        ));
-    }
-    if skipped.other_samples > 0 {
-        note(format_args!(
-            "passed over {} samples of other events, such as page faults",
-            skipped.other_samples
-        ));
-    }
-    Ok(collector)
 }

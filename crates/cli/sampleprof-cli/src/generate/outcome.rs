@@ -1,13 +1,11 @@
 //! Writing a new profile, and telling its maker what went into it and what to do next.
 
-use std::fmt::Write as _;
 use std::path::{Path, absolute};
 
 use anyhow::Result;
-use pgokit_binary::Compiler;
-use pgokit_cli::{ReportArgs, input_error, is_standard_stream, note, shell_word, warn};
-use sample_profgen::{Error, Generated, Source, Usage, Warning};
-use sample_profile::Position;
+use pgokit_binary::{Compiler, Producer};
+use pgokit_cli::{ReportArgs, is_standard_stream, note, shell_word, warn};
+use sample_profgen::{Anchors, FileShare, Generated, Source, Toolchain, Usage};
 
 use super::flags::{OutputFormat, ProfileFlags};
 use crate::profile_io::write_profile;
@@ -16,81 +14,71 @@ use crate::report::write_profile_reports;
 /// With fewer timer samples than this, most blocks of a real program get none.
 const ENOUGH_TICKS: u64 = 5000;
 
-// These have LLVM fill in the counts that a profile lacks, lay out blocks by the result, and
-// inline large functions at hot calls, which by default it does only with instrumented profiles.
-const CLANG_TUNING: &str = "-fsample-profile-use-profi -mllvm -enable-ext-tsp-block-placement \
-    -mllvm -hot-callsite-threshold=10000";
-const RUSTC_TUNING: &str = "-Cllvm-args=-sample-profile-use-profi \
-    -Cllvm-args=-enable-ext-tsp-block-placement -Cllvm-args=-hot-callsite-threshold=10000";
-
-/// Puts the name of the file at fault in front of an error.
-pub(crate) fn blame(error: Error, binary: &Path, input: &Path) -> anyhow::Error {
-    match error {
-        Error::Unsymbolized { line, .. } => input_error(input, Some(Position::Line(line)), error),
-        Error::NoSamples => input_error(input, None, error),
-        Error::NothingHit { samples, reason } => {
-            let cause = format!(
-                "none of its {samples} samples is of use for {}: {reason}",
-                binary.display()
-            );
-            input_error(input, None, cause)
+/// Names the files in the profile, and the heaviest of the others with why they are not.
+pub(crate) fn tell_files(files: &[FileShare]) {
+    const HEAVIEST: usize = 5;
+    let all: f64 = files.iter().map(|file| file.samples as f64).sum();
+    for (rank, file) in files.iter().enumerate() {
+        let path = file.path.display();
+        let share = format!(
+            "{:.1}% of the samples",
+            100.0 * file.samples as f64 / all.max(1.0)
+        );
+        match &file.left_out {
+            None if files.len() == 1 && file.is_named => {}
+            None => note(format!("profiling {path}, which has {share}")),
+            Some(why) if file.is_named => warn(format!("left out {path}: {why}")),
+            Some(why) if rank < HEAVIEST => note(format!("left out {path}, with {share}: {why}")),
+            Some(_) => {}
         }
-        _ => input_error(binary, None, error),
     }
 }
 
 /// Says how many samples were used, and why the others were not.
-pub(crate) fn tell_usage(usage: &Usage, binary: &Path) {
-    let (kind, other_kind) = match usage.source {
-        Source::Branches => (
-            "with branch records",
-            "unlike the rest (no branch records or call stack)",
-        ),
-        Source::Timer => ("from the timer", "unlike the rest"),
+pub(crate) fn tell_usage(usage: &Usage) {
+    let kind = match usage.source {
+        Source::Branches => "with branch records",
+        Source::Timer => "from the timer",
         _ => return,
     };
     let mut text = format!("used {} of {} samples, {kind}", usage.used, usage.samples);
     if usage.traces > 0 {
-        _ = write!(text, ", and {} traces", usage.traces);
+        text += &format!(", and {} traces", usage.traces);
     }
-    let dropped = [
+    for (count, cause) in [
         (usage.outside, "outside the binary"),
         (usage.other_process, "of other processes"),
         (
             usage.in_prologue,
             "in a prologue or epilogue, where the call stack is incomplete",
         ),
-        (usage.other_kind, other_kind),
-    ];
-    for (count, cause) in dropped.iter().filter(|dropped| dropped.0 > 0) {
-        _ = write!(text, "\n  dropped {count} {cause}");
+        (
+            usage.other_kind,
+            "unlike the rest (no branch records or call stack)",
+        ),
+    ] {
+        if count > 0 {
+            text += &format!("\n  dropped {count} {cause}");
+        }
     }
-    if usage.impossible_ranges > 0 {
-        _ = write!(
-            text,
-            "\n  skipped {} ranges that cannot have run straight through",
-            usage.impossible_ranges
-        );
+    if let count @ 1.. = usage.impossible_ranges {
+        text += &format!("\n  skipped {count} ranges that cannot have run straight through");
     }
     note(text);
-    if usage.lost > 0 {
-        warn(format_args!(
-            "the kernel lost {} records; sample less often",
-            usage.lost
+    if let count @ 1.. = usage.lost {
+        warn(format!(
+            "the kernel lost {count} records; sample less often"
         ));
     }
     if !usage.was_mapped {
-        let name = binary.display();
-        warn(format_args!(
-            "the recording does not say where {name} was loaded; took addresses as linked"
-        ));
+        warn("the recording does not say where the binary was loaded; took addresses as linked");
     }
     if usage.source == Source::Timer && usage.used < ENOUGH_TICKS {
-        let factor = ENOUGH_TICKS as f64 / usage.used as f64;
-        warn(format_args!(
-            "{} samples are few; run the program about {:.1} times as long to get {ENOUGH_TICKS}",
-            usage.used,
-            (factor * 10.0).ceil() / 10.0
+        let factor = (10.0 * ENOUGH_TICKS as f64 / usage.used as f64).ceil() / 10.0;
+        warn(format!(
+            "{} samples are few; to get {ENOUGH_TICKS}, run the program about {factor:.1} times as long, \
+             or record with a higher --overhead",
+            usage.used
         ));
     }
 }
@@ -102,18 +90,9 @@ pub(crate) fn deliver(
     output: &Path,
     report: &ReportArgs,
 ) -> Result<()> {
-    let Generated {
-        profile, warnings, ..
-    } = generated;
-    for warning in warnings {
-        match warning {
-            Warning::GccDiscriminatorsUnpacked => {
-                warn(format_args!(
-                    "{warning}; --discriminators=by-compiler keeps them whole"
-                ));
-            }
-            _ => warn(warning),
-        }
+    let profile = &generated.profile;
+    for warning in &generated.warnings {
+        warn(warning);
     }
     if profile.is_empty() {
         anyhow::bail!("every function is below the cold threshold, so the profile would be empty");
@@ -129,44 +108,43 @@ pub(crate) fn deliver(
     Ok(())
 }
 
-/// The flags with which a compiler applies the profile.
+/// The command with which a compiler applies the profile.
 fn next_build(generated: &Generated, format: OutputFormat, output: &Path) -> Result<String> {
-    let profile = &generated.profile;
-    let flag = |name: &str, path: &Path| format!("{name}={}", shell_word(&path.to_string_lossy()));
-    let step = match generated.compiler {
-        _ if format == OutputFormat::Gcc => {
-            format!("gcc -O2 -g {}", flag("-fauto-profile", output))
-        }
-        Some(Compiler::Gcc) => {
-            return Ok(
-                "GCC built this binary; for GCC to read the profile, add --format=gcc".into(),
-            );
-        }
-        Some(Compiler::Rustc) => {
-            let flags = format!(
-                "-Zdebug-info-for-profiling -Zprofile-sample-use={} {RUSTC_TUNING}",
-                absolute(output)?.display()
-            );
-            format!(
-                "RUSTC_BOOTSTRAP=1 CARGO_PROFILE_RELEASE_DEBUG=1 RUSTFLAGS={} cargo build --release",
-                shell_word(&flags)
-            )
-        }
-        _ => {
-            let anchors = match profile.is_probe_based() {
-                true => "-fpseudo-probe-for-profiling",
-                false => "-fdebug-info-for-profiling",
-            };
-            let extra = if profile.is_flow_sensitive() {
-                " -mllvm -enable-fs-discriminator"
+    let mut producer = generated
+        .producer
+        .unwrap_or(Producer::new(Compiler::Other, None));
+    if format == OutputFormat::Gcc {
+        producer.compiler = Compiler::Gcc;
+    } else if producer.compiler == Compiler::Gcc {
+        return Ok("GCC built this binary; for GCC to read the profile, add --format=gcc".into());
+    }
+    let toolchain = Toolchain::new(producer).anchors(Anchors::of(&generated.profile));
+    let mut words = Vec::new();
+    if producer.compiler == Compiler::Rustc {
+        let flags = toolchain
+            .optimizing_args(&absolute(output)?)
+            .join(" ".as_ref());
+        words.extend(
+            toolchain
+                .environment()
+                .iter()
+                .map(|(name, value)| format!("{name}={value}")),
+        );
+        words.push(format!(
+            "RUSTFLAGS={} cargo build --release",
+            shell_word(&flags.to_string_lossy())
+        ));
+    } else {
+        words.push(
+            if format == OutputFormat::Gcc {
+                "gcc -O2"
             } else {
-                ""
-            };
-            format!(
-                "clang -O2 -gline-tables-only {anchors}{extra} {} {CLANG_TUNING}",
-                flag("-fprofile-sample-use", output)
-            )
-        }
-    };
-    Ok(format!("next, build with:\n  {step}"))
+                "clang -O2"
+            }
+            .to_owned(),
+        );
+        let args = toolchain.optimizing_args(output);
+        words.extend(args.iter().map(|arg| shell_word(&arg.to_string_lossy())));
+    }
+    Ok(format!("next, build with:\n  {}", words.join(" ")))
 }

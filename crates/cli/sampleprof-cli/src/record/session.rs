@@ -1,241 +1,207 @@
 //! One recording, from starting the program to writing its profile.
 
 use std::os::unix::process::ExitStatusExt;
-use std::path::Path;
-use std::process::{Child, Command, ExitStatus};
-use std::time::{Duration, Instant};
+use std::path::{Path, PathBuf};
+use std::process::Command;
 
+use address_profile::{Survey, check_symbolizable};
 use anyhow::{Context, Result, bail};
-use pgokit_cli::{Stopwatch, input_error, is_standard_stream, note, usage_error, warn};
-use pgokit_perf::record::{Recorder, Settings};
-use rustix::process::{Pid, Resource, Rlimit, Signal, getrlimit, kill_process, setrlimit};
-use sample_profgen::{Discriminators, Error, Source};
-use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
-use signal_hook::iterator::SignalsInfo;
-use signal_hook::iterator::exfiltrator::WithRawSiginfo;
+use pgokit_binary::Images;
+use pgokit_cli::{
+    FileKind, OutputGuard, Stopwatch, check_outputs, is_standard_stream, library_error, note,
+    shell_word, usage_error, warn,
+};
+use pgokit_record::{Keeper, Method, Options, Saved, Session};
 
-use super::Args;
-use super::programs::Programs;
-use crate::generate::outcome::{blame, deliver, tell_usage};
-
-/// How soon the end of the program is noticed.
-const POLL: Duration = Duration::from_millis(20);
-
-type Signals = SignalsInfo<WithRawSiginfo>;
+use super::args::Args;
+use crate::generate::flags::OutputFormat;
+use crate::generate::outcome::{deliver, tell_files, tell_usage};
 
 /// Gives the program's exit code, or 1 if it succeeded and there is no profile.
 pub(crate) fn run(args: &Args, clock: &mut Stopwatch) -> Result<u8> {
-    check(args)?;
-    let (images, options) = (
-        typed_arena::Arena::new(),
-        args.flags.options(Discriminators::ByCompiler),
-    );
-    let mut programs = Programs::new(&images, &args.flags, &options, args.binary.as_deref())?;
-    let mut settings = Settings::default();
-    settings.frequency = args.frequency.unwrap_or(settings.frequency);
-    (settings.stacks, settings.branches) = (args.stacks, !args.timer);
-    settings.traces = args.traces();
-    let code = match args.pid {
-        Some(pid) => attach(pid, args.duration, &settings, &mut programs).map(|()| 0)?,
-        None => launch(args, &settings, &mut programs)?,
+    let guard = guard(args)?;
+    let _locks = check_outputs(&guard)?;
+    let images = Images::new();
+    let mut survey = survey(args, &images)?;
+    let options = options(args);
+    let mut keeper = match &args.keep {
+        Some(path) => Some(Keeper::new(path, &options).with_context(|| cannot_write(path))?),
+        None => Keeper::spare_for(&args.output, &options).ok(),
     };
+    let outcome = start(args, &options)?.run(|event| {
+        survey.add(event);
+        if let Some(keeper) = &mut keeper {
+            keeper.add(event);
+        }
+    })?;
     clock.lap("record");
-    match write_profile(args, programs) {
-        Err(error) if code != 0 => warn(format_args!("no profile was written: {error:#}")),
-        written => written?,
+    if let Some(why) = outcome.rejected_branch_records {
+        warn(format!("used the timer instead of branch records: {why}"));
     }
+    if let Some(why) = outcome.no_traces {
+        warn(format!(
+            "took no traces, so the profile is less exact: {why}"
+        ));
+    }
+
+    let kept = args
+        .keep
+        .as_ref()
+        .and_then(|_| keeper.take())
+        .map(Keeper::save);
+    let has_samples = survey.samples() > 0;
+    let mut result = write_profile(args, &guard, survey);
     clock.lap("make profile");
-    Ok(code)
+    let is_needed = result.is_err() && has_samples;
+    match kept.or_else(|| keeper.filter(|_| is_needed).map(Keeper::save)) {
+        Some(Ok(saved)) if is_needed => warn(way_on(args, &saved)),
+        Some(Err(error)) if is_needed => warn(format!("cannot keep the recording: {error}")),
+        Some(Err(error)) => {
+            result = result.and(Err(error).context("cannot write the recording for --keep"))
+        }
+        _ => {}
+    }
+    // As a shell reports it.
+    let code = outcome
+        .status
+        .and_then(|status| status.code().or(status.signal().map(|signal| 128 + signal)));
+    match (result, code.unwrap_or(0)) {
+        (Err(error), 1..) => warn(format!("no profile was written: {error:#}")),
+        (result, _) => result?,
+    }
+    Ok(code.unwrap_or(0) as u8)
 }
 
-/// Finds what can be found before the run, which may be long.
-fn check(args: &Args) -> Result<()> {
+fn cannot_write(path: &Path) -> String {
+    format!("cannot write {}", path.display())
+}
+
+/// Refuses what can be refused before the run, which may be long.
+fn guard(args: &Args) -> Result<OutputGuard> {
     if args.pid.is_none() && (is_standard_stream(&args.output) || args.report.takes_stdout()) {
         return Err(usage_error(
             "standard output belongs to the program; write to a file",
         ));
     }
-    if args.binary.is_none() && args.flags.names_companions() {
-        return Err(usage_error("--debug-binary and --dwp need --binary"));
+    if args.keep.as_deref().is_some_and(is_standard_stream) {
+        return Err(usage_error("--keep needs a file"));
     }
-    if args.stacks && args.flags.options(Discriminators::ByCompiler).ignore_stacks {
+    if args.stacks && (args.flags.ignore_stack_samples || args.flags.format == OutputFormat::Gcc) {
         return Err(usage_error(
             "--stacks goes with neither --format=gcc nor --ignore-stack-samples",
         ));
     }
-    let outputs = [
-        Some(&args.output),
-        args.report.json.as_ref(),
-        args.report.html.as_ref(),
-    ];
-    for path in outputs
-        .into_iter()
-        .flatten()
-        .filter(|path| !is_standard_stream(path))
-    {
-        // Dropping it unfinished leaves nothing behind. Opening a pipe would end its reader's input.
-        if path
-            .metadata()
-            .ok()
-            .is_none_or(|file| file.is_file() || file.is_dir())
-        {
-            pgokit_fs::AtomicFile::create(path).map_err(|error| input_error(path, None, error))?;
+    if args.overhead.is_some() && args.frequency.is_some() && !args.trace {
+        return Err(usage_error(
+            "--overhead has no effect with both --frequency and --trace=0",
+        ));
+    }
+    let mut guard = OutputGuard::new();
+    args.flags.check(&args.binary, &mut guard)?;
+    guard.inputs(pgokit_record::files_of_command(&args.command));
+    guard.output("--output", Some(&args.output), &[FileKind::SampleProfile]);
+    guard.output("--keep", args.keep.as_ref(), &[FileKind::PerfData]);
+    args.report.add_to(&mut guard);
+    Ok(guard)
+}
+
+fn survey<'a>(args: &'a Args, images: &'a Images) -> Result<Survey<'a>> {
+    let counting = args.flags.options().counting();
+    if args.binary.is_empty() {
+        return Ok(Survey::discover(
+            images,
+            |path| args.flags.open(path),
+            &counting,
+        ));
+    }
+    let mut binaries = Vec::new();
+    for path in &args.binary {
+        let mut binary = args.flags.parse(path, images)?;
+        check_symbolizable(&mut binary)
+            .map_err(|error| library_error(path, &sample_profgen::Error::from(error)))?;
+        binaries.push((path.clone(), binary));
+    }
+    Ok(Survey::of(binaries, &counting))
+}
+
+fn options(args: &Args) -> Options {
+    let mut options = Options::new().stand_in(true).stacks(args.stacks);
+    options = options.branch_records(!args.timer).traces(args.trace);
+    if let Some(percent) = args.overhead {
+        options = options.overhead(percent);
+    }
+    if let Some(hertz) = args.frequency {
+        options = options.frequency(hertz);
+    }
+    args.duration.map_or(options, |time| options.duration(time))
+}
+
+fn start(args: &Args, options: &Options) -> Result<Session> {
+    let session = match args.command.split_first() {
+        Some((program, arguments)) => {
+            let mut command = Command::new(program);
+            command.args(arguments);
+            Session::spawn(command, options)
         }
-    }
-    Ok(())
-}
-
-impl Args {
-    /// Pausing a process that is in service takes its owner's word.
-    fn traces(&self) -> bool {
-        self.trace.unwrap_or(self.pid.is_none())
-    }
-}
-
-fn announce(recorder: &Recorder, settings: &Settings) {
-    let method = if recorder.has_branches() {
-        "branch records"
-    } else {
-        "the timer"
+        None => Session::attach(args.pid.expect("clap requires a target"), options),
     };
-    let traces = if recorder.has_traces() {
-        " and short traces"
-    } else {
-        ""
+    // The message has its cause in it already.
+    let session = session.map_err(|error| anyhow::anyhow!("{error}"))?;
+    let method = match (session.method(), session.no_traces()) {
+        (Method::BranchRecords, _) => "branch records".to_owned(),
+        (_, Some(why)) => format!("the timer, without traces: {why}"),
+        (_, None) if args.trace => "the timer and short traces".to_owned(),
+        (_, None) => "the timer".to_owned(),
     };
-    let lack = if settings.branches && !recorder.has_branches() {
-        "; this processor offers no branch records"
-    } else {
-        ""
-    };
-    note(format_args!(
-        "sampling {} times a second with {method}{traces}{lack}",
-        settings.frequency
+    note(format!(
+        "sampling {} times a second with {method}",
+        session.frequency()
     ));
-}
-
-fn catch_signals() -> Result<Signals> {
-    Signals::new([SIGINT, SIGQUIT, SIGTERM, SIGHUP]).context("cannot catch signals")
-}
-
-fn launch(args: &Args, settings: &Settings, programs: &mut Programs<'_>) -> Result<u8> {
-    let (program, arguments) = args.command.split_first().context("no program to run")?;
-    let mut recorder = Recorder::for_children(settings)?;
-    announce(&recorder, settings);
-    let child = Command::new(program).args(arguments).spawn();
-    let mut child = child.map_err(|error| input_error(Path::new(program), None, error))?;
-    // Only now, so that the program inherits the signals that our own parent chose to ignore.
-    let mut signals = catch_signals()?;
-    let status = loop {
-        if let Err(error) = recorder.poll(POLL, |event| programs.add(event)) {
-            child.wait()?;
-            return Err(error.into());
-        }
-        pass_on(&mut signals, &child);
-        if let Some(status) = child.try_wait()? {
-            break status;
-        }
-    };
-    recorder.finish(|event| programs.add(event))?;
-    Ok(exit_code(status))
-}
-
-/// The terminal sends its signals to the program too. Those from `kill` reach only us.
-fn pass_on(signals: &mut Signals, child: &Child) {
-    for sent in signals.pending().filter(|info| info.si_code <= 0) {
-        if let Some(signal) = Signal::from_named_raw(sent.si_signo) {
-            // The program may have just ended.
-            _ = kill_process(Pid::from_child(child), signal);
-        }
+    for pid in session.forbidden_processes() {
+        warn(format!(
+            "process {pid} is another user's, so it is not recorded"
+        ));
     }
+    Ok(session)
 }
 
-/// As a shell reports it.
-fn exit_code(status: ExitStatus) -> u8 {
-    status
-        .code()
-        .or(status.signal().map(|signal| 128 + signal))
-        .unwrap_or(1) as u8
-}
-
-fn attach(
-    pid: u32,
-    duration: Option<Duration>,
-    settings: &Settings,
-    programs: &mut Programs<'_>,
-) -> Result<()> {
-    // If this fails and the descriptors run out, attaching says so.
-    let files = getrlimit(Resource::Nofile);
-    _ = setrlimit(
-        Resource::Nofile,
-        Rlimit {
-            current: files.maximum,
-            ..files
-        },
-    );
-    let mut signals = catch_signals()?;
-    let mut recorder = Recorder::attach(pid, settings)?;
-    announce(&recorder, settings);
-    let (start, executable) = (Instant::now(), format!("/proc/{pid}/exe"));
-    while duration.is_none_or(|duration| start.elapsed() < duration)
-        && signals.pending().next().is_none()
-        && std::fs::read_link(&executable).is_ok()
-    {
-        recorder.poll(POLL, |event| programs.add(event))?;
-    }
-    Ok(recorder.finish(|event| programs.add(event))?)
-}
-
-fn write_profile(args: &Args, programs: Programs<'_>) -> Result<()> {
-    let samples = programs.samples;
-    let mut ranked = programs.ranked().into_iter();
-    let Some(program) = ranked.next().filter(|_| samples > 0) else {
+fn write_profile(args: &Args, guard: &OutputGuard, survey: Survey<'_>) -> Result<()> {
+    if survey.samples() == 0 {
         bail!(
             "no samples: only time spent computing is sampled, so give the program some seconds of real work"
         );
-    };
-    let path = &program.path;
-    if args.binary.is_none() {
-        note(format_args!(
-            "profiling {}, which has {} of all {samples} samples",
-            path.display(),
-            program.hits
-        ));
-        if let Some(next) = ranked.next().filter(|next| next.hits > program.hits / 10) {
-            note(format_args!(
-                "  {} has {}; --binary chooses",
-                next.path.display(),
-                next.hits
-            ));
-        }
     }
-    let blame = |error| match error {
-        Error::NothingHit { .. } => {
-            let cause = "no sample lies in it; name the program or library that does the work with --binary";
-            input_error(path, None, cause)
-        }
-        _ => blame(error, path, path),
-    };
-    let counts = program.collector?.finish().map_err(blame)?;
-    tell_usage(counts.usage(), path);
-    if args.traces()
-        && counts.usage().source == Source::Timer
-        && counts.usage().traces == 0
-        && counts.usage().used > 1000
-    {
-        note(
-            "took no traces, which need x86-64 and the right to ptrace; the profile is less exact without",
-        );
-    }
-    if args.stacks && !counts.has_contexts() {
+    let combined = sample_profgen::combine(survey.finish(), &args.flags.options());
+    tell_files(&combined.files);
+    let generated = combined.result?;
+    tell_usage(&generated.usage);
+    if args.stacks && !generated.has_contexts {
         warn(
             "no call stack could be followed, so the profile is flat; build with -fno-omit-frame-pointer",
         );
     }
-    deliver(
-        &counts.into_profile().map_err(blame)?,
-        &args.flags,
-        &args.output,
-        &args.report,
+    // The program may have put something of its own in an output's place.
+    let _locks = check_outputs(guard)?;
+    deliver(&generated, &args.flags, &args.output, &args.report)
+}
+
+fn way_on(args: &Args, saved: &Saved) -> String {
+    let word = |path: &PathBuf| shell_word(&path.to_string_lossy());
+    let binaries: Vec<_> = args.binary.iter().map(word).collect();
+    let binaries = if binaries.is_empty() {
+        "PROGRAM".to_owned()
+    } else {
+        binaries.join(" --binary ")
+    };
+    let part = if saved.has_all {
+        ""
+    } else {
+        ", without its latest traces or samples,"
+    };
+    let path = word(&saved.path);
+    format!(
+        "the recording is kept{part} in {path}; once the cause is mended, go on with:\n  \
+         sampleprof gen --binary {binaries} --perfdata {path} -o {}",
+        word(&args.output)
     )
 }

@@ -34,10 +34,10 @@ pub(crate) struct Args {
     /// Print only an overview and the hottest functions, demangled
     #[arg(long, conflicts_with_all = ["function", "all_functions", "json", "show_format"])]
     brief: bool,
-    /// Print only the share of samples whose functions exist in this build
+    /// Print only the share of samples whose functions exist in this build; may be repeated
     #[arg(long, value_name = "FILE")]
     #[arg(conflicts_with_all = ["function", "all_functions", "json", "show_format", "show_sec_info_only"])]
-    binary: Option<PathBuf>,
+    binary: Vec<PathBuf>,
     /// List only the function or context with exactly this name
     #[arg(long, value_name = "NAME")]
     function: Option<String>,
@@ -112,7 +112,7 @@ impl Args {
         let asks_for_all = self.all_functions || self.show_format.is_some();
         Ok(if as_json {
             Listing::Json
-        } else if self.binary.is_some() && !self.brief {
+        } else if !self.binary.is_empty() && !self.brief {
             Listing::Nothing
         } else if self.brief || self.has_report() && !asks_for_all {
             Listing::Overview
@@ -154,7 +154,7 @@ pub(crate) fn run(args: &Args, stopwatch: &mut Stopwatch) -> Result<()> {
     };
     // The overview makes way for a report on standard output. Text that was asked for does not.
     let has_tables = args.show_prof_sym_list || args.detailed_summary || args.has_hot_list();
-    let only_overview = listing == Listing::Overview && !has_tables && args.binary.is_none();
+    let only_overview = listing == Listing::Overview && !has_tables && args.binary.is_empty();
     let skips_text = only_overview && reports.takes_stdout() && is_standard_stream(&args.output);
     let mut guard = OutputGuard::new();
     guard.inputs([&args.input]).inputs(&args.binary);
@@ -179,9 +179,9 @@ pub(crate) fn run(args: &Args, stopwatch: &mut Stopwatch) -> Result<()> {
             "the profile has no function {name:?}; names are mangled and must match exactly"
         ));
     }
-    let coverage = match &args.binary {
-        Some(path) => Some((coverage::measure(&profile, path)?, path)),
-        None => None,
+    let coverage = match &args.binary[..] {
+        [] => None,
+        paths => Some(coverage::measure(&profile, paths)?),
     };
     write_profile_reports(
         &reports,
@@ -192,8 +192,8 @@ pub(crate) fn run(args: &Args, stopwatch: &mut Stopwatch) -> Result<()> {
     if !skips_text {
         write_output(&args.output, |out| {
             profile.show(&mut *out, &options)?;
-            if let Some((coverage, path)) = &coverage {
-                coverage::write(out, coverage, path)?;
+            if let Some(coverage) = &coverage {
+                coverage::write(out, coverage, &args.binary)?;
             }
             Ok(())
         })?;

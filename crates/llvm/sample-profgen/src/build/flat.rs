@@ -1,4 +1,5 @@
-//! Counts without contexts to a tree of functions and their inlinees.
+//! Counts without contexts to a tree of functions and their inlinees. With branch records it
+//! agrees with llvm-profgen's `ProfileGenerator::generateProfile`.
 
 use std::collections::BTreeSet;
 
@@ -6,15 +7,16 @@ use foldhash::HashMap;
 use pgokit_binary::{FunctionId, Location, ScopeId, Site};
 
 use super::mend;
-use crate::counts::{Accumulate, Tally};
+use crate::accumulate::Accumulate;
 use crate::symbolizer::Symbolizer;
 use crate::tree::{NodeId, ROOT, Record, Tree};
 use crate::{Options, Source};
+use address_profile::AddressCounts;
 
-/// `touched` are the functions that any range or branch of `tally` lies in.
+/// `touched` are the functions that any range or branch of `counts` lies in.
 pub(super) fn build(
     symbols: &mut Symbolizer<'_>,
-    tally: &Tally,
+    counts: &AddressCounts,
     touched: &BTreeSet<FunctionId>,
     options: &Options,
     source: Source,
@@ -25,15 +27,15 @@ pub(super) fn build(
         match (options.fill_zero_for_all_functions, binary.uses_probes()) {
             (true, true) => touched.clone(),
             (true, false) => binary.all_functions().into_iter().collect(),
-            (false, _) => tally
-                .ranges
+            (false, _) => counts
+                .ranges()
                 .keys()
                 .filter_map(|range| binary.function_at(range.0))
                 .collect(),
         };
-    let mut tally = tally.clone();
+    let mut counts = counts.clone();
     for range in zeroed.iter().flat_map(|&id| &binary.function(id).ranges) {
-        tally.add_range(range.start, range.end - 1, 0);
+        counts.add_range(range.start, range.end - 1, 0);
     }
     let mut flat = Flat {
         symbols,
@@ -43,9 +45,9 @@ pub(super) fn build(
         mends: source == Source::Timer,
     };
     if flat.symbols.binary.uses_probes() {
-        flat.add_probes(&tally);
+        flat.add_probes(&counts);
     } else {
-        flat.add_lines(&tally);
+        flat.add_lines(&counts);
         if flat.mends {
             let lineless = flat.lineless_calls();
             mend::promote(&mut flat.tree, lineless);
@@ -137,9 +139,9 @@ impl Flat<'_, '_> {
         lineless.map(|(_, &node)| node).collect()
     }
 
-    fn add_lines(&mut self, tally: &Tally) {
+    fn add_lines(&mut self, counts: &AddressCounts) {
         let mut instructions = Vec::new();
-        for stretch in tally.stretches() {
+        for stretch in counts.stretches() {
             instructions.extend(self.symbols.binary.instructions(stretch.start..stretch.end));
             for instruction in instructions.drain(..) {
                 let Some(site) = self.symbols.binary.site(instruction.address) else {
@@ -156,7 +158,7 @@ impl Flat<'_, '_> {
                     .accumulate(stretch.count.saturating_mul(instruction.size.into()));
             }
         }
-        for ((from, to), count) in tally.branches.iter() {
+        for ((from, to), count) in counts.branches().iter() {
             let Some(callee) = self.symbols.callee(to) else {
                 continue;
             };
@@ -169,8 +171,8 @@ impl Flat<'_, '_> {
         }
     }
 
-    fn add_probes(&mut self, tally: &Tally) {
-        for stretch in tally.stretches() {
+    fn add_probes(&mut self, counts: &AddressCounts) {
+        for stretch in counts.stretches() {
             for probe in self.symbols.probes(stretch.start, stretch.end) {
                 let record = self.record(probe.site.scope);
                 record.add(probe.site.location, stretch.count);
@@ -179,7 +181,7 @@ impl Flat<'_, '_> {
                 }
             }
         }
-        for ((from, to), count) in tally.branches.iter() {
+        for ((from, to), count) in counts.branches().iter() {
             if let Some(callee) = self.symbols.callee(to)
                 && let Some(probe) = self.symbols.call_probe(from)
             {

@@ -3,7 +3,8 @@
 use pgokit_binary::Location;
 
 use crate::Options;
-use crate::counts::{Accumulate, FrameContexts, LineContext};
+use crate::accumulate::Accumulate;
+use crate::contexts::{FrameContexts, LineContext};
 use crate::symbolizer::Symbolizer;
 use crate::tree::{ROOT, Tree};
 
@@ -14,14 +15,18 @@ pub(super) fn build(
 ) -> Tree {
     let mut tree = Tree::new();
     let mut addresses = Vec::new();
-    for (frames, LineContext { tally, inlined }) in contexts {
+    for (frames, LineContext { counts, inlined }) in contexts {
         // The empty context holds calls from outside, which only count as entries.
         let mut node = ROOT;
         if let Some((leaf, callers)) = frames.split_last() {
             node = tree.descend(callers, leaf.name);
             let record = tree.record(node);
             record.was_inlined |= inlined;
-            for stretch in tally.stretches().iter().filter(|stretch| stretch.count > 0) {
+            for stretch in counts
+                .stretches()
+                .iter()
+                .filter(|stretch| stretch.count > 0)
+            {
                 let instructions = symbols.binary.instructions(stretch.start..stretch.end);
                 addresses.extend(instructions.map(|instruction| instruction.address));
                 for address in addresses.drain(..) {
@@ -34,7 +39,7 @@ pub(super) fn build(
                 }
             }
         }
-        for ((from, to), count) in tally.branches.iter() {
+        for ((from, to), count) in counts.branches().iter() {
             let Some(callee) = symbols.callee(to) else {
                 continue;
             };

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::counts::Accumulate;
+use crate::accumulate::Accumulate;
 use crate::tree::{NodeId, ROOT, Tree};
 
 /// Adds these inlinees to their functions' own records. Calls that were merged into one have no

@@ -7,14 +7,17 @@ mod probe_contexts;
 mod tail_calls;
 
 use foldhash::HashMap;
-use pgokit_binary::{Binary, FunctionId, guid};
+use pgokit_binary::{Binary, FunctionId, Producer};
+use pgokit_symbol::guid;
 use sample_profile::{Name, Profile, ProfileBuilder, TrimOptions};
 
-use crate::counts::Contexts;
+use crate::contexts::Contexts;
 use crate::preinline::{self, Heat};
 use crate::symbolizer::Symbolizer;
 use crate::tree::Tree;
-use crate::{Counts, Error, Options, Source, Threshold, Usage, Warning, convert, health};
+use crate::{
+    Counts, Error, ErrorKind, Options, Source, Threshold, Usage, Warning, convert, health,
+};
 
 /// A profile, and what its maker should be told.
 #[derive(Debug)]
@@ -24,10 +27,15 @@ pub struct Generated {
     pub profile: Profile,
     /// What became of the samples.
     pub usage: Usage,
+    /// Whether the counts were by calling context, before any were merged or nested.
+    pub has_contexts: bool,
     /// What would make it better.
     pub warnings: Vec<Warning>,
     /// Which compiler built the hottest function, if the debug info says.
-    pub compiler: Option<pgokit_binary::Compiler>,
+    pub producer: Option<Producer>,
+    /// For each sampled function, by GUID: its checksum if it has probes, and otherwise the line of
+    /// its declaration. Namesakes in two binaries are the same function if these agree.
+    pub(crate) fingerprints: HashMap<u64, u64>,
 }
 
 impl Counts<'_> {
@@ -46,8 +54,8 @@ impl Counts<'_> {
             symbols.binary.probe_scopes(function);
         }
         let tree = match &contexts {
-            Contexts::Flat(tally) => {
-                flat::build(&mut symbols, tally, &touched, &options, usage.source)
+            Contexts::Flat(counts) => {
+                flat::build(&mut symbols, counts, &touched, &options, usage.source)
             }
             Contexts::Frames(all) => line_contexts::build(&mut symbols, all, &options),
             Contexts::Calls(all) => probe_contexts::build(&mut symbols, all, &options),
@@ -58,11 +66,11 @@ impl Counts<'_> {
         if tree.nodes.len() == 1 {
             return Err(
                 match symbols.binary.missing_split_files().first().cloned() {
-                    Some(path) => Error::NoSplitDebugInfo(path),
+                    Some(path) => ErrorKind::NoSplitDebugInfo(path).into(),
                     None if usage.source == Source::Counts && symbols.binary.has_debug_info() => {
-                        Error::NoSamples
+                        Error::no_samples()
                     }
-                    None => Error::NoDebugInfo,
+                    None => ErrorKind::NoDebugInfo.into(),
                 },
             );
         }
@@ -75,22 +83,26 @@ impl Counts<'_> {
         } else {
             shape_contexts(tree, builder, &mut symbols, &sampled, &options)
         };
-        finish(profile, symbols, &sampled, usage, &options)
+        finish(profile, symbols, &sampled, usage, &options).map(|generated| Generated {
+            has_contexts: !is_flat,
+            ..generated
+        })
     }
 }
 
 /// Runs the steps that follow counting (the pre-inliner, trimming, nesting) on an existing
 /// profile of `binary`.
-pub fn refine(binary: Binary<'_>, profile: Profile, options: &Options) -> Result<Generated, Error> {
+pub fn refine(
+    mut binary: Binary<'_>,
+    profile: Profile,
+    options: &Options,
+) -> Result<Generated, Error> {
     if binary.code_span().is_empty() {
-        return Err(Error::Stripped);
+        return Err(Error::stripped());
     }
-    let mut symbols = Symbolizer::new(binary, options, Source::Counts);
-    let usage = Usage {
-        source: Source::Counts,
-        was_mapped: true,
-        ..Usage::default()
-    };
+    options.prepare(&mut binary);
+    let mut symbols = Symbolizer::new(binary, options);
+    let usage = Usage::of_counts();
     if !profile.is_context_sensitive() {
         return finish(
             trim_functions(profile, options),
@@ -121,7 +133,10 @@ pub fn refine(binary: Binary<'_>, profile: Profile, options: &Options) -> Result
     builder.set_flow_sensitive(profile.is_flow_sensitive());
     builder.set_preinlined(profile.is_preinlined());
     let profile = shape_contexts(tree, builder, &mut symbols, &sampled, options);
-    finish(profile, symbols, &sampled, usage, options)
+    finish(profile, symbols, &sampled, usage, options).map(|generated| Generated {
+        has_contexts: true,
+        ..generated
+    })
 }
 
 fn trim_functions(mut profile: Profile, options: &Options) -> Profile {
@@ -181,8 +196,8 @@ fn finish(
     if profile.names().any(is_ambiguous) {
         profile.retain(|function| !is_ambiguous(function.record().name()));
     }
-    let warnings = health::warnings(&mut symbols, sampled);
     let binary = &mut symbols.binary;
+    let warnings = health::check(binary, sampled)?;
     if options.symbol_list {
         let all = binary.all_functions();
         profile.add_symbols(
@@ -193,18 +208,39 @@ fn finish(
     let hottest = profile
         .functions()
         .filter_map(|function| function.frames().next()?.0.as_bytes());
-    let compiler = hottest.take(16).find_map(|name| {
+    let producer = hottest.take(16).find_map(|name| {
         let id = sampled
             .iter()
             .find(|&&id| binary.function(id).name == name)?;
-        let site = binary.site(binary.function(*id).ranges.first()?.start)?;
-        Some(binary.scope(site.scope).compiler)
+        binary.producer(binary.function(*id).ranges.first()?.start)
     });
+    let mut fingerprints = HashMap::default();
+    for &id in sampled {
+        if let Some(fingerprint) = fingerprint(binary, id) {
+            fingerprints.insert(guid(binary.function(id).name), fingerprint);
+        }
+    }
     binary.check()?;
     Ok(Generated {
         profile,
         usage,
+        has_contexts: false,
         warnings,
-        compiler,
+        producer,
+        fingerprints,
     })
+}
+
+fn fingerprint(binary: &mut Binary<'_>, id: FunctionId) -> Option<u64> {
+    if binary.uses_probes() {
+        let outermost = *binary.probe_scopes(id).first()?;
+        return binary.scope(outermost).checksum;
+    }
+    let mut scope = binary
+        .site(binary.function(id).ranges.first()?.start)?
+        .scope;
+    while let Some(caller) = binary.scope(scope).caller {
+        scope = caller.scope;
+    }
+    binary.scope(scope).declaration_line.map(u64::from)
 }

@@ -7,14 +7,15 @@ use pgokit_binary::{Location, Probe, ScopeId};
 
 use super::tail_calls::TailCalls;
 use crate::Options;
-use crate::counts::{Accumulate, Tally};
+use crate::accumulate::Accumulate;
 use crate::recursion::shorten;
 use crate::symbolizer::{Frame, Symbolizer};
 use crate::tree::{NodeId, ROOT, Tree};
+use address_profile::AddressCounts;
 
 pub(super) fn build(
     symbols: &mut Symbolizer<'_>,
-    contexts: &BTreeMap<Vec<u64>, Tally>,
+    contexts: &BTreeMap<Vec<u64>, AddressCounts>,
     options: &Options,
 ) -> Tree {
     let tail_calls = options.infer_missing_frames.then(|| {
@@ -32,10 +33,10 @@ pub(super) fn build(
         tree: Tree::new(),
         nodes,
     };
-    for (calls, tally) in contexts {
+    for (calls, counts) in contexts {
         builder.nodes.clear();
-        builder.add_blocks(calls, tally);
-        builder.add_calls(calls, tally);
+        builder.add_blocks(calls, counts);
+        builder.add_calls(calls, counts);
     }
     builder.tree
 }
@@ -50,9 +51,13 @@ struct Builder<'s, 'a> {
 }
 
 impl Builder<'_, '_> {
-    fn add_blocks(&mut self, calls: &[u64], tally: &Tally) {
+    fn add_blocks(&mut self, calls: &[u64], counts: &AddressCounts) {
         let mut covered = BTreeSet::new();
-        for stretch in tally.stretches().iter().filter(|stretch| stretch.count > 0) {
+        for stretch in counts
+            .stretches()
+            .iter()
+            .filter(|stretch| stretch.count > 0)
+        {
             let probes = self.symbols.probes(stretch.start, stretch.end);
             for probe in probes.into_iter().filter(|probe| !probe.is_call) {
                 let node = self.node(calls, probe);
@@ -85,8 +90,8 @@ impl Builder<'_, '_> {
         }
     }
 
-    fn add_calls(&mut self, calls: &[u64], tally: &Tally) {
-        for ((from, to), count) in tally.branches.iter() {
+    fn add_calls(&mut self, calls: &[u64], counts: &AddressCounts) {
+        for ((from, to), count) in counts.branches().iter() {
             let Some(probe) = self.symbols.call_probe(from) else {
                 continue;
             };

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, VecDeque};
 use foldhash::HashMap;
 use pgokit_binary::{Binary, Flow, FunctionId};
 
-use crate::counts::Tally;
+use address_profile::AddressCounts;
 
 /// A branch into a function.
 type Step = (u64, FunctionId);
@@ -21,7 +21,7 @@ pub(super) struct TailCalls {
 impl TailCalls {
     pub(super) fn new<'t>(
         binary: &mut Binary<'_>,
-        tallies: impl Iterator<Item = &'t Tally>,
+        all_counts: impl Iterator<Item = &'t AddressCounts>,
         max_jumps: Option<usize>,
     ) -> Self {
         let (callees, jumps, chains) = Default::default();
@@ -31,8 +31,9 @@ impl TailCalls {
             max_jumps: max_jumps.unwrap_or(usize::MAX),
             chains,
         };
-        let branches: foldhash::HashSet<_> =
-            tallies.flat_map(|tally| tally.branches.keys()).collect();
+        let branches: foldhash::HashSet<_> = all_counts
+            .flat_map(|counts| counts.branches().keys())
+            .collect();
         for (from, to) in branches {
             let Some((caller, callee)) = binary.function_at(from).zip(binary.function_at(to))
             else {

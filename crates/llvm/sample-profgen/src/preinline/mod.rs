@@ -1,5 +1,6 @@
 //! The pre-inliner. It decides, with the whole program in view, which contexts the compiler
-//! should inline, and merges all others into their function's own record.
+//! should inline, and merges all others into their function's own record. Its rules are those
+//! of llvm-profgen's `CSPreInliner`.
 
 mod order;
 mod sizes;
@@ -13,6 +14,7 @@ use pgokit_binary::{FunctionId, Location};
 use crate::PreInliner;
 use crate::symbolizer::{Name, Names, Symbolizer};
 use crate::tree::{NodeId, ROOT, Tree};
+use order::call_count;
 use sizes::Sizes;
 
 /// The counts between which a call's allowance of bytes grows from nothing to all.
@@ -55,21 +57,6 @@ pub(crate) fn run(
             node.record = None;
         }
     }
-}
-
-/// How often a context is entered from its parent, if both have records.
-fn call_count(tree: &Tree, id: NodeId) -> Option<u64> {
-    let node = &tree.nodes[id];
-    let line = tree.nodes[node.parent]
-        .record
-        .as_ref()?
-        .body
-        .get(&node.call);
-    let seen = line
-        .and_then(|line| line.targets.get(&node.name))
-        .copied()
-        .unwrap_or(0);
-    Some(seen.max(node.record.as_ref()?.entries()))
 }
 
 /// In the order of preference.

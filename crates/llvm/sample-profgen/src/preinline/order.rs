@@ -2,10 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::call_count;
-use crate::counts::Accumulate;
+use crate::accumulate::Accumulate;
 use crate::symbolizer::{Name, Names};
-use crate::tree::{ROOT, Tree};
+use crate::tree::{NodeId, ROOT, Tree};
 
 /// Calls of up to `cold` times in all are left out, since they vary from run to run.
 pub(super) fn top_down(tree: &Tree, names: &Names, cold: u64) -> Vec<Name> {
@@ -74,6 +73,21 @@ fn bottom_up(edges: &[Vec<usize>]) -> Vec<usize> {
         }
     }
     order
+}
+
+/// How often a context is entered from its parent, if both have records.
+pub(super) fn call_count(tree: &Tree, id: NodeId) -> Option<u64> {
+    let node = &tree.nodes[id];
+    let line = tree.nodes[node.parent]
+        .record
+        .as_ref()?
+        .body
+        .get(&node.call);
+    let seen = line
+        .and_then(|line| line.targets.get(&node.name))
+        .copied()
+        .unwrap_or(0);
+    Some(seen.max(node.record.as_ref()?.entries()))
 }
 
 #[cfg(test)]

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use pgokit_binary::{FunctionId, Location, ScopeId, guid};
+use pgokit_binary::{FunctionId, Location, ScopeId};
+use pgokit_symbol::guid;
 
 use crate::symbolizer::{Frame, Name, Names, Symbolizer, unpack_probe};
 use crate::tree::{NodeId, ROOT, Tree};

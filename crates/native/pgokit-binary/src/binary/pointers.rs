@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::{Binary, FunctionId};
+use super::function::FunctionId;
+use super::tables::Binary;
 use crate::references;
 
 impl<'a> Binary<'a> {

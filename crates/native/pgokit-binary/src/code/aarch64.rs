@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Flow, Instruction, Work};
+use super::instruction::{Flow, Instruction, Work};
 
 pub(super) fn decode(bytes: &[u8], range: Range<u64>) -> Vec<Instruction> {
     let words = bytes

@@ -1,6 +1,7 @@
 //! Instruction boundaries, decoded one symbol at a time.
 
 mod aarch64;
+mod instruction;
 mod x86;
 
 use std::cell::OnceCell;
@@ -8,57 +9,25 @@ use std::ops::Range;
 
 use crate::Architecture;
 use crate::symbols::Symbols;
+pub use instruction::{Flow, Instruction, Work};
 
-/// What an instruction does to the flow of control.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Flow {
-    /// Goes on to the next instruction.
-    Next,
-    /// Calls a function; the target is known if the call is direct.
-    Call(Option<u64>),
-    /// Returns to the caller.
-    Return,
-    /// Always jumps; the target is known if the jump is direct.
-    Jump(Option<u64>),
-    /// Jumps to the target or goes on.
-    Branch(u64),
-    /// Stops the program.
-    Trap,
+/// The instruction that `bytes` start with, if they lie at `address`.
+pub fn decode_instruction(
+    architecture: Architecture,
+    bytes: &[u8],
+    address: u64,
+) -> Option<Instruction> {
+    // This also keeps the end of the longest instruction from overflowing.
+    address.checked_add(16)?;
+    decode(architecture, bytes, address..address + 1)
+        .first()
+        .copied()
 }
 
-/// The kind of work that dominates an instruction's time.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Work {
-    /// None: padding.
-    Padding,
-    /// Simple arithmetic on registers.
-    Simple,
-    /// Reading or writing memory.
-    Memory,
-    /// Tens of cycles: division, a square root, an atomic update or a string operation.
-    Slow,
-}
-
-/// One machine instruction.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Instruction {
-    /// Where it starts.
-    pub address: u64,
-    /// Its length in bytes.
-    pub size: u8,
-    /// Where control goes next.
-    pub flow: Flow,
-    /// What it spends its time on.
-    pub work: Work,
-}
-
-impl Instruction {
-    /// The address just past it.
-    pub fn end(&self) -> u64 {
-        self.address + u64::from(self.size)
+fn decode(architecture: Architecture, bytes: &[u8], range: Range<u64>) -> Vec<Instruction> {
+    match architecture {
+        Architecture::X86_64 => x86::decode(bytes, range),
+        Architecture::Aarch64 => aarch64::decode(bytes, range),
     }
 }
 
@@ -112,13 +81,9 @@ impl<'a> Code<'a> {
     }
 
     fn decoded<'s>(&self, piece: &'s Piece<'a>) -> &'s [Instruction] {
-        piece.instructions.get_or_init(|| {
-            let decode = match self.architecture {
-                Architecture::X86_64 => x86::decode,
-                Architecture::Aarch64 => aarch64::decode,
-            };
-            decode(piece.bytes, piece.start..piece.end).into()
-        })
+        piece
+            .instructions
+            .get_or_init(|| decode(self.architecture, piece.bytes, piece.start..piece.end).into())
     }
 
     /// The instructions that start in `range`.

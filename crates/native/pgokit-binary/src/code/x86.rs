@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use iced_x86::{Decoder, DecoderOptions, FlowControl, Mnemonic, OpKind};
 
-use super::{Flow, Instruction, Work};
+use super::instruction::{Flow, Instruction, Work};
 
 const LOCK: u8 = 0xf0;
 

@@ -1,20 +1,16 @@
 //! Finding subprogram entries, and the names that they inherit.
 
 use std::ops::Range;
-use std::rc::Rc;
 
-use gimli::{AttributeValue, DebuggingInformationEntry, UnitOffset, UnitRef};
+use gimli::{DebuggingInformationEntry, UnitOffset, UnitRef};
 
-use super::{Dwarf, Reader, Unit};
-use crate::Compiler;
-
-/// Real chains are an inlined copy, its abstract origin and that one's declaration.
-const MAX_REFERENCES: usize = 16;
+use super::unit::{Reader, Unit};
+use crate::Producer;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Description<'a> {
-    linkage_name: Option<&'a [u8]>,
-    short_name: Option<&'a [u8]>,
+    pub(super) linkage_name: Option<&'a [u8]>,
+    pub(super) short_name: Option<&'a [u8]>,
     pub(crate) line: Option<u32>,
 }
 
@@ -44,15 +40,12 @@ pub(super) fn ranges<'a>(
     Ok(())
 }
 
-pub(super) fn compiler(unit: &Unit<'_>) -> gimli::Result<Compiler> {
+pub(super) fn producer(unit: &Unit<'_>) -> gimli::Result<Producer> {
     let root = unit.inner.entry(unit.inner.root_offset())?;
-    let producer = root.attr_value(gimli::DW_AT_producer);
-    let producer = producer.and_then(|value| unit.get().attr_string(value).ok());
-    Ok(match producer.map(|text| text.slice()) {
-        Some(text) if text.starts_with(b"GNU ") => Compiler::Gcc,
-        Some(text) if memchr::memmem::find(text, b"rustc").is_some() => Compiler::Rustc,
-        _ => Compiler::Other,
-    })
+    let value = root.attr_value(gimli::DW_AT_producer);
+    let text = value.and_then(|value| unit.get().attr_string(value).ok());
+    let text = text.map(|text| text.to_string_lossy()).unwrap_or_default();
+    Ok(Producer::parse(&text))
 }
 
 /// The subprograms that have code, be it only inlined.
@@ -97,63 +90,4 @@ pub(super) fn subprograms(unit: &Unit<'_>) -> gimli::Result<Vec<(Range<u64>, Uni
         }
     }
     Ok(found)
-}
-
-impl<'a> Dwarf<'a> {
-    /// Gathers the name and declaration line of an entry of unit number `index`, following
-    /// its references.
-    pub(super) fn describe(
-        &mut self,
-        index: usize,
-        mut unit: Rc<Unit<'a>>,
-        mut offset: UnitOffset,
-    ) -> gimli::Result<Description<'a>> {
-        let key = (index, offset);
-        if let Some(known) = self.descriptions.get(&key) {
-            return Ok(*known);
-        }
-        let mut found = Description::default();
-        for _ in 0..MAX_REFERENCES {
-            let entry = unit.inner.entry(offset)?;
-            let mut next = None;
-            for attribute in entry.attrs() {
-                let text = || {
-                    unit.get()
-                        .attr_string(attribute.value())
-                        .ok()
-                        .map(|s| s.slice())
-                };
-                match attribute.name() {
-                    gimli::DW_AT_linkage_name | gimli::DW_AT_MIPS_linkage_name => {
-                        found.linkage_name = found.linkage_name.or_else(text);
-                    }
-                    gimli::DW_AT_name => found.short_name = found.short_name.or_else(text),
-                    gimli::DW_AT_decl_line => {
-                        found.line = found.line.or(attribute.udata_value().map(|n| n as u32));
-                    }
-                    gimli::DW_AT_abstract_origin | gimli::DW_AT_specification => {
-                        next = Some(attribute.value());
-                    }
-                    _ => {}
-                }
-            }
-            match next {
-                _ if found.linkage_name.is_some() && found.line.is_some() => break,
-                Some(AttributeValue::UnitRef(target)) => offset = target,
-                Some(AttributeValue::DebugInfoRef(target)) => {
-                    if unit.in_main_file {
-                        let after = self.headers.partition_point(|h| h.offset().0 <= target.0);
-                        unit = self.parse(after.saturating_sub(1))?;
-                    }
-                    match target.to_unit_offset(&unit.inner.header) {
-                        Some(target) => offset = target,
-                        None => break,
-                    }
-                }
-                _ => break,
-            }
-        }
-        self.descriptions.insert(key, found);
-        Ok(found)
-    }
 }

@@ -5,9 +5,11 @@ use std::ops::Range;
 
 use gimli::{AttributeValue, DebuggingInformationEntry};
 
-use super::{Dwarf, Subprogram, entries};
+use super::entries;
+use super::index::{Dwarf, Subprogram};
 use crate::scope::Scopes;
-use crate::{Error, Location, ScopeId, Site, canonical_name};
+use crate::{Error, Location, ScopeId, Site};
+use pgokit_symbol::canonical_name;
 
 /// A scope, and the line that its locations count from.
 #[derive(Clone, Copy)]
@@ -53,7 +55,7 @@ impl<'a> Dwarf<'a> {
     ) -> Result<Inlines, Error> {
         let damaged = self.damaged(of.unit);
         let loaded = self.load(of.unit)?;
-        let (unit, compiler) = (loaded.unit.clone(), loaded.compiler);
+        let (unit, compiler) = (loaded.unit.clone(), loaded.producer.compiler);
         let mut entries = unit.inner.entries_raw(Some(of.offset)).map_err(&damaged)?;
         let mut entry = DebuggingInformationEntry::null();
         let mut inlines = Inlines::default();

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Unit, covering, sort_ranges};
+use super::unit::{Unit, covering, sort_ranges};
 
 struct Row {
     address: u64,

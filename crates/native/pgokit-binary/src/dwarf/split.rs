@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use gimli::{DwarfPackage, EndianSlice, LittleEndian};
 
-use super::{Reader, Unit, section};
+use super::unit::{Reader, Unit, section};
 use crate::elf::Elf;
 use crate::{Error, Image};
 
@@ -27,7 +27,9 @@ impl From<gimli::Error> for LoadError {
 
 impl<'a> Finder<'a> {
     pub(crate) fn new(image: &'a Image) -> Result<Self, Error> {
-        let beside = [&image.path, &image.debug_file].into_iter().flatten();
+        let beside = [image.path.as_ref(), image.debug_file.get()]
+            .into_iter()
+            .flatten();
         let mut beside = beside.map(|path| path.with_added_extension("dwp"));
         let mut package = None;
         if let Some(path) = image
@@ -38,7 +40,7 @@ impl<'a> Finder<'a> {
             let elf = Elf::companion(&path, image)?;
             let load = |id| section(&elf, id, true).map_err(LoadError);
             let loaded = DwarfPackage::load(load, EndianSlice::new(&[], LittleEndian));
-            package = Some(loaded.map_err(|error| error.0.within(path))?);
+            package = Some(loaded.map_err(|error| error.0.in_file(path))?);
         }
         Ok(Self {
             image,
@@ -102,7 +104,7 @@ impl<'a> Finder<'a> {
         };
         let elf = Elf::companion(path, self.image)?;
         let sections = gimli::Dwarf::load(|id| section(&elf, id, true));
-        let mut sections = sections.map_err(|error| error.within(path))?;
+        let mut sections = sections.map_err(|error| error.in_file(path))?;
         sections.make_dwo(&skeleton.sections);
         Ok(Some(sections))
     }

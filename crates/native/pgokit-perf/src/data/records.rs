@@ -3,57 +3,41 @@
 
 use pgokit_parse::Cursor;
 
+use super::format::field::*;
+use super::format::kind::*;
+use super::format::{BRANCH_ANY, FIRST_MARKER, PROT_EXEC, misc};
 use crate::event::without_deleted;
 use crate::{Branch, Error, Event, Mapping, Sample};
 
-pub(crate) const MMAP: u32 = 1;
-const LOST: u32 = 2;
-const COMM: u32 = 3;
-#[cfg(all(feature = "record", target_os = "linux"))]
-pub(crate) const EXIT: u32 = 4;
-const FORK: u32 = 7;
-pub(crate) const SAMPLE: u32 = 9;
-pub(crate) const MMAP2: u32 = 10;
-
-const MISC_CPU_MODE: u16 = 7;
-const MISC_USER: u16 = 2;
-/// Marks a mapping of data, a name change by `exec`, and a fork that perf made up.
-const MISC_FLAG: u16 = 1 << 13;
-const MISC_BUILD_ID: u16 = 1 << 14;
-
-/// Bits of `sample_type`.
-pub(crate) mod field {
-    pub(crate) const IP: u64 = 1;
-    pub(crate) const TID: u64 = 1 << 1;
-    pub(crate) const TIME: u64 = 1 << 2;
-    pub(crate) const ADDR: u64 = 1 << 3;
-    pub(crate) const READ: u64 = 1 << 4;
-    pub(crate) const CALLCHAIN: u64 = 1 << 5;
-    pub(crate) const ID: u64 = 1 << 6;
-    pub(crate) const CPU: u64 = 1 << 7;
-    pub(crate) const PERIOD: u64 = 1 << 8;
-    pub(crate) const STREAM_ID: u64 = 1 << 9;
-    pub(crate) const RAW: u64 = 1 << 10;
-    pub(crate) const BRANCH_STACK: u64 = 1 << 11;
-    pub(crate) const IDENTIFIER: u64 = 1 << 16;
-}
-use field::*;
-
-pub(crate) const BRANCH_ANY: u64 = 1 << 3;
+/// The bits of `branch_sample_type` that choose kinds of branch, from `ANY` to `CALL`.
+const BRANCH_TYPES: u64 = (1 << 14) - BRANCH_ANY;
 const BRANCH_HW_INDEX: u64 = 1 << 17;
-/// Call-chain entries from here up mark a change of context and are no addresses.
-const FIRST_MARKER: u64 = -4095_i64 as u64;
 
 /// One record, without its header.
-#[derive(Clone)]
-pub(crate) struct Record<'a> {
-    pub kind: u32,
-    pub misc: u16,
-    pub body: Cursor<'a>,
+#[derive(Clone, Debug)]
+pub struct Record<'a> {
+    pub(super) kind: u32,
+    pub(super) misc: u16,
+    pub(super) body: Cursor<'a>,
 }
 
 impl<'a> Record<'a> {
-    pub(crate) fn read(input: &mut Cursor<'a>) -> Result<Self, Error> {
+    /// The record that `bytes` start with.
+    pub fn parse(bytes: &'a [u8]) -> Result<Self, Error> {
+        Self::read(&mut Cursor::new(bytes))
+    }
+
+    /// Its type, a `PERF_RECORD_*`.
+    pub fn kind(&self) -> u32 {
+        self.kind
+    }
+
+    /// Its length in bytes, with the header.
+    pub fn size(&self) -> usize {
+        8 + self.body.rest().len()
+    }
+
+    pub(super) fn read(input: &mut Cursor<'a>) -> Result<Self, Error> {
         let offset = input.offset();
         let (kind, misc, size) = (input.u32()?, input.u16()?, input.u16()?);
         let size = size
@@ -71,8 +55,8 @@ impl<'a> Record<'a> {
         matches!(self.kind, MMAP | LOST | COMM | FORK | SAMPLE | MMAP2)
     }
 
-    /// The `index`th 64-bit word, counted from the end if negative.
-    fn word(&self, index: isize) -> Option<u64> {
+    /// The `index`th 64-bit word of its body, counted from the end if negative.
+    pub fn word(&self, index: isize) -> Option<u64> {
         let words = self.body.rest().as_chunks::<8>().0;
         let index = if index < 0 {
             words.len().checked_add_signed(index)?
@@ -85,20 +69,31 @@ impl<'a> Record<'a> {
 
 /// Which fields the records of one event have.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Layout {
-    pub fields: u64,
-    pub read_format: u64,
-    pub branch_filter: u64,
+pub struct Layout {
+    pub(super) fields: u64,
+    pub(super) read_format: u64,
+    pub(super) branch_filter: u64,
     /// Whether other records than samples end with some of these fields.
-    pub has_trailer: bool,
+    pub(super) has_trailer: bool,
 }
 
 impl Layout {
+    /// That of an event with these fields of `perf_event_attr`, and with `sample_id_all` set.
+    pub fn new(sample_type: u64, branch_sample_type: u64) -> Self {
+        Self {
+            fields: sample_type,
+            read_format: 0,
+            branch_filter: branch_sample_type,
+            has_trailer: true,
+        }
+    }
+
     fn count(&self, fields: u64) -> isize {
         (self.fields & fields).count_ones() as isize
     }
 
-    pub(crate) fn id(&self, record: &Record<'_>) -> Option<u64> {
+    /// The id of the event that wrote `record`, if records have it.
+    pub fn id(&self, record: &Record<'_>) -> Option<u64> {
         match (
             record.kind == SAMPLE,
             self.fields & IDENTIFIER != 0,
@@ -113,7 +108,8 @@ impl Layout {
         }
     }
 
-    pub(crate) fn time(&self, record: &Record<'_>) -> Option<u64> {
+    /// The time of `record`, if records have it.
+    pub fn time(&self, record: &Record<'_>) -> Option<u64> {
         match record.kind {
             _ if self.fields & TIME == 0 => None,
             SAMPLE => record.word(self.count(IDENTIFIER | IP | TID)),
@@ -126,7 +122,9 @@ impl Layout {
 
     /// Whether the branch stack holds every taken branch, as opposed to calls only, say.
     pub(crate) fn has_all_branches(&self) -> bool {
-        self.fields & BRANCH_STACK != 0 && self.branch_filter & BRANCH_ANY != 0
+        // `perf inject` sets no filter on the branch stacks that it makes from a hardware trace.
+        self.fields & BRANCH_STACK != 0
+            && (self.branch_filter & BRANCH_ANY != 0 || self.branch_filter & BRANCH_TYPES == 0)
     }
 
     fn skip_counter_values(&self, body: &mut Cursor<'_>) -> Result<(), Error> {
@@ -146,14 +144,15 @@ impl Layout {
 }
 
 /// Turns records into events, reusing its buffers.
-#[derive(Default)]
-pub(crate) struct Decoder {
+#[derive(Debug, Default)]
+pub struct Decoder {
     stack: Vec<u64>,
     branches: Vec<Branch>,
 }
 
 impl Decoder {
-    pub(crate) fn decode<'a>(
+    /// The event that `record` stands for, if it is of a kind that profiles need.
+    pub fn decode<'a>(
         &'a mut self,
         layout: &Layout,
         record: Record<'a>,
@@ -163,10 +162,10 @@ impl Decoder {
             misc,
             mut body,
         } = record;
-        let flagged = misc & MISC_FLAG != 0;
+        let flagged = misc & misc::FLAG != 0;
         Ok(match kind {
             SAMPLE => Some(Event::Sample(self.sample(layout, body)?)),
-            MMAP | MMAP2 if !flagged && misc & MISC_CPU_MODE == MISC_USER => {
+            MMAP | MMAP2 if !flagged && misc & misc::CPU_MODE == misc::USER => {
                 mapping(kind, misc, body)?.map(Event::Map)
             }
             COMM if flagged => Some(Event::Exec { pid: body.u32()? }),
@@ -194,8 +193,10 @@ impl Decoder {
         self.stack.clear();
         if has(CALLCHAIN) {
             for _ in 0..body.u64()? {
-                self.stack
-                    .extend(Some(body.u64()?).filter(|&entry| entry < FIRST_MARKER));
+                let entry = body.u64()?;
+                if entry < FIRST_MARKER {
+                    self.stack.push(entry);
+                }
             }
         }
         self.branches.clear();
@@ -224,13 +225,12 @@ impl Decoder {
 }
 
 fn mapping(kind: u32, misc: u16, mut body: Cursor<'_>) -> Result<Option<Mapping<'_>>, Error> {
-    const PROT_EXEC: u32 = 4;
     let (pid, _thread) = (body.u32()?, body.u32()?);
     let (address, size, offset) = (body.u64()?, body.u64()?, body.u64()?);
     let mut build_id = None;
     if kind == MMAP2 {
         let identity = body.bytes(24)?;
-        if misc & MISC_BUILD_ID != 0 {
+        if misc & misc::BUILD_ID != 0 {
             build_id = identity[4..]
                 .get(..identity[0].into())
                 .filter(|id| !id.is_empty());

@@ -104,17 +104,21 @@ impl Batch {
     }
 }
 
-/// Like [`read`](super::read), but parses on a second thread. `sink` runs on the caller's.
+/// Like [`read`](crate::script::read), but parses on a second thread if the current rayon pool has
+/// more than one. `sink` runs on the caller's.
 pub fn read_ahead(
     input: impl Read + Send,
     mut sink: impl FnMut(Event<'_>),
 ) -> Result<Skipped, Error> {
+    if pgokit_parallel::threads() == 1 {
+        return super::parser::read(input, sink);
+    }
     std::thread::scope(|scope| {
         let ((full, waiting), (emptied, spare)) = (mpsc::sync_channel(16), mpsc::channel());
         // Sending fails only if the sink has panicked, which the scope passes on.
         let parser = scope.spawn(move || {
             let mut batch = Batch::default();
-            let result = super::read(input, |event| {
+            let result = super::parser::read(input, |event| {
                 batch.push(event);
                 if batch.events.len() + batch.frames.len() + batch.branches.len() >= BATCH_ITEMS {
                     _ = full.send(std::mem::replace(

@@ -1,0 +1,177 @@
+//! The compiler flags that build a program for profiling, and that then apply its profile.
+
+use std::ffi::OsString;
+use std::path::Path;
+
+use pgokit_binary::{Compiler, Producer, Version};
+use sample_profile::Profile;
+
+/// What the counts of a profile are attached to.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Anchors {
+    /// Lines and discriminators.
+    #[default]
+    Lines,
+    /// Lines and LLVM's flow-sensitive discriminators.
+    FlowSensitiveLines,
+    /// LLVM's pseudo-probes.
+    Probes,
+}
+
+impl Anchors {
+    /// Those of `profile`.
+    pub fn of(profile: &Profile) -> Self {
+        if profile.is_probe_based() {
+            Self::Probes
+        } else if profile.is_flow_sensitive() {
+            Self::FlowSensitiveLines
+        } else {
+            Self::Lines
+        }
+    }
+}
+
+/// The arguments that one compiler, in one version, needs for sample profiles. They go beside
+/// `-O2`, or into `RUSTFLAGS` for a release build.
+#[derive(Clone, Copy, Debug)]
+pub struct Toolchain {
+    producer: Producer,
+    anchors: Anchors,
+}
+
+impl Toolchain {
+    /// For this compiler. An unknown one is taken for clang. Without a version, the flags are those
+    /// of clang 22 and rustc 1.95.
+    pub fn new(producer: Producer) -> Self {
+        Self {
+            producer,
+            anchors: Anchors::Lines,
+        }
+    }
+
+    /// Attaches counts to these. Only clang has a choice.
+    #[must_use]
+    pub fn anchors(mut self, anchors: Anchors) -> Self {
+        self.anchors = anchors;
+        self
+    }
+
+    fn is_before(&self, major: u32, minor: u32) -> bool {
+        self.producer
+            .version
+            .is_some_and(|version| version < Version::new(major, minor))
+    }
+
+    fn is_since(&self, major: u32, minor: u32) -> bool {
+        self.producer.version >= Some(Version::new(major, minor))
+    }
+
+    /// The environment that both builds need.
+    pub fn environment(&self) -> &'static [(&'static str, &'static str)] {
+        match self.producer.compiler {
+            Compiler::Rustc => &[
+                ("RUSTC_BOOTSTRAP", "1"),
+                ("CARGO_PROFILE_RELEASE_DEBUG", "1"),
+            ],
+            _ => &[],
+        }
+    }
+
+    /// The arguments of the build that is recorded.
+    pub fn recording_args(&self) -> Vec<OsString> {
+        let args: &[&str] = match (self.producer.compiler, self.anchors) {
+            (Compiler::Gcc, _) => &["-g"],
+            // Renamed in rust-lang/rust#156887.
+            (Compiler::Rustc, _) if self.is_since(1, 98) => &["-Zdebuginfo-for-profiling"],
+            (Compiler::Rustc, _) => &["-Zdebug-info-for-profiling"],
+            (_, Anchors::Lines) => &["-gline-tables-only", "-fdebug-info-for-profiling"],
+            (_, Anchors::Probes) => &["-gline-tables-only", "-fpseudo-probe-for-profiling"],
+            (_, Anchors::FlowSensitiveLines) => &[
+                "-gline-tables-only",
+                "-fdebug-info-for-profiling",
+                "-mllvm",
+                "-enable-fs-discriminator",
+            ],
+        };
+        args.iter().map(OsString::from).collect()
+    }
+
+    /// The arguments of the build that applies `profile`. Cargo needs an absolute path.
+    pub fn optimizing_args(&self, profile: &Path) -> Vec<OsString> {
+        let mut use_profile = OsString::from(match self.producer.compiler {
+            Compiler::Gcc => "-fauto-profile=",
+            // Stabilised in rust-lang/rust#155942.
+            Compiler::Rustc if self.is_since(1, 100) => "-Cprofile-sample-use=",
+            Compiler::Rustc => "-Zprofile-sample-use=",
+            _ => "-fprofile-sample-use=",
+        });
+        use_profile.push(profile);
+        let mut args = self.recording_args();
+        args.push(use_profile);
+        args.extend(self.tuning().into_iter().map(OsString::from));
+        args
+    }
+
+    /// These have LLVM fill in the counts that a profile lacks, lay out blocks by the result, and
+    /// inline large functions at hot calls, which by default it does only with instrumented profiles.
+    fn tuning(&self) -> Vec<String> {
+        const INFERENCE: &str = "-sample-profile-use-profi";
+        const LAYOUT: &str = "-enable-ext-tsp-block-placement";
+        const INLINING: &str = "-hot-callsite-threshold=10000";
+        let args: &[&str] = match self.producer.compiler {
+            Compiler::Gcc => &[],
+            Compiler::Rustc => {
+                return [INFERENCE, LAYOUT, INLINING]
+                    .map(|arg| format!("-Cllvm-args={arg}"))
+                    .into();
+            }
+            _ if self.is_before(14, 0) => &["-mllvm", INLINING],
+            _ if self.is_before(15, 0) => {
+                &["-mllvm", INFERENCE, "-mllvm", LAYOUT, "-mllvm", INLINING]
+            }
+            _ => &[
+                "-fsample-profile-use-profi",
+                "-mllvm",
+                LAYOUT,
+                "-mllvm",
+                INLINING,
+            ],
+        };
+        args.iter().map(|&arg| arg.to_owned()).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn args(producer: &str) -> String {
+        let args = Toolchain::new(Producer::parse(producer)).optimizing_args(Path::new("p"));
+        args.join(" ".as_ref()).into_string().unwrap()
+    }
+
+    #[test]
+    fn flags_follow_the_compiler_and_its_version() {
+        assert_eq!(args("GNU C17 12.2.0"), "-g -fauto-profile=p");
+        assert!(!args("clang version 13.0.1").contains("use-profi"));
+        assert!(args("clang version 14.0.6").contains(" -mllvm -sample-profile-use-profi "));
+        assert!(args("clang version 22.1.8").contains(" -fsample-profile-use-profi "));
+        for (version, start) in [
+            (
+                "1.95.0",
+                "-Zdebug-info-for-profiling -Zprofile-sample-use=p ",
+            ),
+            (
+                "1.98.0",
+                "-Zdebuginfo-for-profiling -Zprofile-sample-use=p ",
+            ),
+            (
+                "1.100.0",
+                "-Zdebuginfo-for-profiling -Cprofile-sample-use=p ",
+            ),
+        ] {
+            assert!(args(&format!("rustc version {version}")).starts_with(start));
+        }
+    }
+}
