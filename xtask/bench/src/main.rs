@@ -27,7 +27,7 @@ const JOBS: &[Job] = &[
     ("profgen-untraced", |context| {
         profgen::quality::gain(context, Way::Untraced)
     }),
-    ("profgen-overhead", profgen::quality::overhead),
+    ("profgen-overhead", profgen::overhead::run),
     ("art-merge", art::commands::merge),
     ("art-many", art::commands::many_inputs),
     ("art-compile", art::commands::compile),

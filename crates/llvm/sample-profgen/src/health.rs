@@ -10,12 +10,18 @@ use pgokit_symbol::guid;
 use sample_profile::Profile;
 
 use crate::error::DEBUG_FLAGS;
-use crate::{Error, ErrorKind};
+use crate::{Error, ErrorKind, Source, Usage};
 
 /// Something that makes a profile less useful than it could be.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Warning {
+    /// The kernel had no room for this many records.
+    Lost(u64),
+    /// The recording has no mapping of the binary, so its addresses were taken as linked.
+    NotMapped,
+    /// There are only this many timer samples.
+    FewSamples(u64),
     /// The debug info gives only the short names of this many sampled C++ or Rust functions.
     NoLinkageNames(usize),
     /// These files of split debug info were not found.
@@ -34,9 +40,39 @@ pub enum Warning {
     },
 }
 
+/// With fewer timer samples than this, most blocks of a real program get none.
+const ENOUGH_TICKS: u64 = 5000;
+
+impl Warning {
+    /// Those about a recording as a whole.
+    pub fn about(usage: &Usage) -> Vec<Self> {
+        let mut warnings = Vec::new();
+        if usage.lost > 0 {
+            warnings.push(Self::Lost(usage.lost));
+        }
+        if !usage.was_mapped {
+            warnings.push(Self::NotMapped);
+        }
+        if usage.source == Source::Timer && usage.used < ENOUGH_TICKS {
+            warnings.push(Self::FewSamples(usage.used));
+        }
+        warnings
+    }
+}
+
 impl fmt::Display for Warning {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
+            Self::Lost(count) => write!(f, "the kernel lost {count} records; sample less often"),
+            Self::NotMapped => f.write_str(
+                "the recording does not say where the binary was loaded; took addresses as linked",
+            ),
+            Self::FewSamples(count) => write!(
+                f,
+                "{count} samples are few; to get {ENOUGH_TICKS}, run the program about {:.1} times \
+                 as long, or sample more often",
+                (10.0 * ENOUGH_TICKS as f64 / *count as f64).ceil() / 10.0
+            ),
             Self::NoLinkageNames(count) => write!(
                 f,
                 "{count} sampled functions have no linkage name in the debug info, so a compiler \

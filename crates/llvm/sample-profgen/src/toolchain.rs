@@ -2,9 +2,12 @@
 
 use std::ffi::OsString;
 use std::path::Path;
+use std::process::Command;
 
 use pgokit_binary::{Compiler, Producer, Version};
 use sample_profile::Profile;
+
+use crate::Generated;
 
 /// What the counts of a profile are attached to.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -41,9 +44,18 @@ pub struct Toolchain {
 }
 
 impl Toolchain {
+    /// GCC, in any version.
+    pub const GCC: Self = Self::new(Producer::new(Compiler::Gcc, None));
+
+    /// The one that built the hottest code of a profile.
+    pub fn of(generated: &Generated) -> Self {
+        let unknown = Producer::new(Compiler::Other, None);
+        Self::new(generated.producer.unwrap_or(unknown)).anchors(Anchors::of(&generated.profile))
+    }
+
     /// For this compiler. An unknown one is taken for clang. Without a version, the flags are those
     /// of clang 22 and rustc 1.95.
-    pub fn new(producer: Producer) -> Self {
+    pub const fn new(producer: Producer) -> Self {
         Self {
             producer,
             anchors: Anchors::Lines,
@@ -55,6 +67,11 @@ impl Toolchain {
     pub fn anchors(mut self, anchors: Anchors) -> Self {
         self.anchors = anchors;
         self
+    }
+
+    /// The compiler.
+    pub fn compiler(&self) -> Compiler {
+        self.producer.compiler
     }
 
     fn is_before(&self, major: u32, minor: u32) -> bool {
@@ -111,6 +128,25 @@ impl Toolchain {
         args.push(use_profile);
         args.extend(self.tuning().into_iter().map(OsString::from));
         args
+    }
+
+    /// The start of a command that builds with `profile`: the compiler without its sources, or cargo.
+    pub fn command(&self, profile: &Path) -> std::io::Result<Command> {
+        let mut command = Command::new(match self.producer.compiler {
+            Compiler::Gcc => "gcc",
+            Compiler::Rustc => "cargo",
+            _ => "clang",
+        });
+        command.envs(self.environment().iter().copied());
+        if self.producer.compiler == Compiler::Rustc {
+            let flags = self.optimizing_args(&std::path::absolute(profile)?);
+            command
+                .env("RUSTFLAGS", flags.join(" ".as_ref()))
+                .args(["build", "--release"]);
+        } else {
+            command.arg("-O2").args(self.optimizing_args(profile));
+        }
+        Ok(command)
     }
 
     /// These have LLVM fill in the counts that a profile lacks, lay out blocks by the result, and

@@ -1,5 +1,7 @@
 //! What became of a recording's samples.
 
+use std::fmt;
+
 /// What the counts of a profile were worked out from.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -66,5 +68,43 @@ impl Usage {
             .impossible_ranges
             .saturating_add(other.impossible_ranges);
         self.was_mapped &= other.was_mapped;
+    }
+}
+
+impl fmt::Display for Usage {
+    /// How many samples were used, and on further lines why the others were not.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let kind = match self.source {
+            Source::Branches => "with branch records",
+            Source::Timer => "from the timer",
+            Source::Counts => return f.write_str("used the counts as they were given"),
+        };
+        write!(f, "used {} of {} samples, {kind}", self.used, self.samples)?;
+        if self.traces > 0 {
+            write!(f, ", and {} traces", self.traces)?;
+        }
+        for (count, cause) in [
+            (self.outside, "outside the binary"),
+            (self.other_process, "of other processes"),
+            (
+                self.in_prologue,
+                "in a prologue or epilogue, where the call stack is incomplete",
+            ),
+            (
+                self.other_kind,
+                "unlike the rest (no branch records or call stack)",
+            ),
+        ] {
+            if count > 0 {
+                write!(f, "\n  dropped {count} {cause}")?;
+            }
+        }
+        if let count @ 1.. = self.impossible_ranges {
+            write!(
+                f,
+                "\n  skipped {count} ranges that cannot have run straight through"
+            )?;
+        }
+        Ok(())
     }
 }

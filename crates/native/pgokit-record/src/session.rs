@@ -1,5 +1,6 @@
 //! One recording, from its start to the program's end.
 
+use std::os::unix::process::ExitStatusExt;
 use std::process::{Command, ExitStatus};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -59,6 +60,17 @@ pub struct Outcome {
     /// Why timer samples have no traces, if some were wanted.
     pub no_traces: Option<NoTraces>,
     _stand_in: Option<StandIn>,
+}
+
+impl Outcome {
+    /// The program's exit code as a shell reports it: 128 plus the signal, if one killed it.
+    pub fn exit_code(&self) -> Option<u8> {
+        let status = self.status?;
+        let code = status
+            .code()
+            .or(status.signal().map(|signal| 128 + signal))?;
+        Some(code as u8)
+    }
 }
 
 impl Session {
@@ -258,6 +270,21 @@ fn why_no_traces(thread: u32, options: &Options) -> Option<NoTraces> {
         Remote { thread }
             .is_forbidden()
             .then_some(NoTraces::Forbidden)
+    }
+}
+
+impl std::fmt::Display for Session {
+    /// How it samples.
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "sampling {} times a second with ", self.frequency())?;
+        match (self.method(), self.no_traces) {
+            (Method::BranchRecords, _) => f.write_str("branch records"),
+            (Method::Timer, Some(why)) => write!(f, "the timer, without traces: {why}"),
+            (Method::Timer, None) if self.options.traces => {
+                f.write_str("the timer and short traces")
+            }
+            (Method::Timer, None) => f.write_str("the timer"),
+        }
     }
 }
 

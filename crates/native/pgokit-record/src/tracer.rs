@@ -69,7 +69,8 @@ pub(crate) struct Tracer {
 }
 
 struct Shared {
-    idle: Vec<Machine<Remote>>,
+    /// Each with room for its branches, since fresh memory is slow to touch.
+    idle: Vec<(Machine<Remote>, Vec<x86_lookahead::Branch>)>,
     code: HashMap<u32, Code>,
     /// Grows whenever code is forgotten.
     generation: u64,
@@ -150,7 +151,7 @@ impl Start {
 
 impl Tracer {
     pub(crate) fn new() -> Self {
-        let idle = std::iter::repeat_with(|| Machine::new(Remote { thread: 0 }));
+        let idle = std::iter::repeat_with(|| (Machine::new(Remote { thread: 0 }), Vec::new()));
         let shared = Shared {
             idle: idle.take(MAX_MACHINES).collect(),
             code: HashMap::default(),
@@ -204,7 +205,7 @@ impl Tracer {
             return None;
         }
         let mut shared = self.lock();
-        let mut machine = shared.idle.pop()?;
+        let (mut machine, mut branches) = shared.idle.pop()?;
         let mut code = shared.code.remove(&start.pid).unwrap_or_default();
         let generation = shared.generation;
         drop(shared);
@@ -212,7 +213,7 @@ impl Tracer {
         machine.memory_mut().thread = start.thread;
         start.registers.fs_base = machine.memory_mut().thread_pointer();
         machine.start(&start.registers);
-        let mut branches = Vec::with_capacity(MAX_BRANCHES + INSTRUCTIONS_PER_CHECK);
+        branches.clear();
         for _ in 0..INSTRUCTIONS / INSTRUCTIONS_PER_CHECK {
             let certain = branches.len();
             let stop = machine.run(&mut code, INSTRUCTIONS_PER_CHECK, &mut branches);
@@ -232,8 +233,13 @@ impl Tracer {
             code = Code::new();
         }
 
+        let newest_first = branches.iter().take(MAX_BRANCHES).rev();
+        let trace: Vec<Branch> = newest_first
+            .map(|branch| Branch::new(branch.from, branch.to))
+            .collect();
+
         let mut shared = self.lock();
-        shared.idle.push(machine);
+        shared.idle.push((machine, branches));
         if shared.code.values().map(Code::size).sum::<usize>() + code.size() > MAX_CODE_SIZE {
             shared.code.clear();
         }
@@ -242,17 +248,10 @@ impl Tracer {
         }
         drop(shared);
 
-        if branches.is_empty() || process::processor(start.pid, start.thread) != Some(cpu) {
+        if trace.is_empty() || process::processor(start.pid, start.thread) != Some(cpu) {
             return None;
         }
         self.taken.fetch_add(1, Relaxed);
-        branches.truncate(MAX_BRANCHES);
-        Some(
-            branches
-                .iter()
-                .rev()
-                .map(|branch| Branch::new(branch.from, branch.to))
-                .collect(),
-        )
+        Some(trace)
     }
 }

@@ -9,19 +9,18 @@ use crate::memory::{Memory, PAGE_SIZE, Pages, mask};
 use crate::op::{Action, FS_BASE, Op, Operand, Place, ZERO};
 use crate::vector_table;
 
-/// Up to `limit` instructions from `address` through the next branch, or up to one that is not
+/// Adds to `ops` up to `limit` instructions from `address` through the next branch, or up to one that is not
 /// understood.
-pub(crate) fn block(pages: &mut Pages<impl Memory>, address: u64, limit: usize) -> Box<[Op]> {
+pub(crate) fn block(pages: &mut Pages<impl Memory>, address: u64, limit: usize, ops: &mut Vec<Op>) {
     let mut bytes = [0; 256];
     let mut length = bytes.len();
     // The page after the last instruction may not exist.
     if pages.read(address, &mut bytes).is_none() {
         length = length.min(PAGE_SIZE - address as usize % PAGE_SIZE);
         if pages.read(address, &mut bytes[..length]).is_none() {
-            return Box::default();
+            return;
         }
     }
-    let mut ops = Vec::new();
     let mut decoder = Decoder::with_ip(64, &bytes[..length], address, DecoderOptions::NONE);
     for instruction in decoder.iter().take(limit) {
         let Some(op) = op(&instruction) else { break };
@@ -30,7 +29,6 @@ pub(crate) fn block(pages: &mut Pages<impl Memory>, address: u64, limit: usize) 
             break;
         }
     }
-    ops.into()
 }
 
 fn op(instruction: &Instruction) -> Option<Op> {

@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 
+mod code;
 mod cpu;
 mod decode;
 mod integer;
@@ -9,5 +10,6 @@ mod op;
 mod vector;
 mod vector_table;
 
-pub use machine::{Branch, Code, Machine, Registers, Stop};
+pub use code::Code;
+pub use machine::{Branch, Machine, Registers, Stop};
 pub use memory::{Memory, PAGE_SIZE};

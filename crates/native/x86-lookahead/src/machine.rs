@@ -1,7 +1,6 @@
 //! Running ahead of a thread.
 
-use foldhash::HashMap;
-
+use crate::code::Code;
 use crate::cpu::{Cpu, Flags, RAX, RCX, RDI, RSI, Value};
 use crate::decode;
 use crate::memory::{Memory, Pages};
@@ -9,7 +8,6 @@ use crate::op::{Action, FS_BASE, Op};
 
 /// Stands for an unknown thread pointer. No page lies near it, so a run stops where it is used.
 const NO_FS_BASE: u64 = 1 << 63;
-const MAX_BLOCK_LENGTH: usize = 64;
 
 /// A branch that was taken.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,25 +54,6 @@ pub enum Stop {
     Limit,
     /// The next instruction is unknown, would fault, or needs an unknown value.
     Stuck,
-}
-
-/// The decoded code of one process. Drop it when the process maps other code.
-#[derive(Default)]
-pub struct Code {
-    blocks: HashMap<u64, Box<[Op]>>,
-    instructions: usize,
-}
-
-impl Code {
-    /// None yet.
-    pub fn new() -> Self {
-        Self::default()
-    }
-
-    /// Roughly how many bytes it takes.
-    pub fn size(&self) -> usize {
-        self.instructions * size_of::<Op>() + self.blocks.capacity() * 48
-    }
 }
 
 /// An x86-64 processor, as far as compiled code needs one to decide its branches.
@@ -136,7 +115,8 @@ impl<M: Memory> Machine<M> {
 
     /// Runs one instruction.
     pub fn step(&mut self) -> Stop {
-        let block = decode::block(&mut self.cpu.memory, self.cpu.next, 1);
+        let mut block = Vec::new();
+        decode::block(&mut self.cpu.memory, self.cpu.next, 1, &mut block);
         match execute_block(&mut self.cpu, &block) {
             Some(_) => Stop::Limit,
             None => Stop::Stuck,
@@ -148,12 +128,9 @@ impl<M: Memory> Machine<M> {
     pub fn run(&mut self, code: &mut Code, limit: usize, branches: &mut Vec<Branch>) -> Stop {
         let cpu = &mut self.cpu;
         let mut done = 0;
+        let mut id = code.find(cpu.next, &mut cpu.memory);
         while done < limit {
-            let block = code.blocks.entry(cpu.next).or_insert_with(|| {
-                let block = decode::block(&mut cpu.memory, cpu.next, MAX_BLOCK_LENGTH);
-                code.instructions += block.len();
-                block
-            });
+            let block = code.ops(id);
             let Some(last) = execute_block(cpu, block) else {
                 return Stop::Stuck;
             };
@@ -164,6 +141,7 @@ impl<M: Memory> Machine<M> {
                 });
             }
             done += block.len();
+            id = code.follow(id, cpu.next, &mut cpu.memory);
         }
         Stop::Limit
     }
@@ -225,14 +203,6 @@ fn repeat(cpu: &mut Cpu<impl Memory>, op: &Op) -> Option<()> {
     }
     cpu.registers[RCX] = 0;
     Some(())
-}
-
-impl std::fmt::Debug for Code {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Code")
-            .field("instructions", &self.instructions)
-            .finish_non_exhaustive()
-    }
 }
 
 impl<M> std::fmt::Debug for Machine<M> {

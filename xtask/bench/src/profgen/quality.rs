@@ -88,7 +88,7 @@ fn builds(
     Ok(vec![path("plain"), path("pgo"), path(name)])
 }
 
-fn median(mut values: Vec<f64>) -> f64 {
+pub(super) fn median(mut values: Vec<f64>) -> f64 {
     values.sort_by(f64::total_cmp);
     values[values.len() / 2]
 }
@@ -190,62 +190,5 @@ pub(crate) fn gain(context: &Context, way: Way) -> Result<()> {
         "| share of the gain (target 75%) | | 100% | {:.0}% |",
         100.0 * (ours - 1.0) / (pgo - 1.0)
     );
-    Ok(())
-}
-
-/// How much slower a program runs while it is recorded. A shell between the two takes the time,
-/// which leaves out making the profile.
-pub(crate) fn overhead(context: &Context) -> Result<()> {
-    let shop = Workshop::new(context)?;
-    print_header(&["slowed by", "`record`", "`record --trace=0`"]);
-    for program in PROGRAMS.iter().filter(|program| program.name == "quickjs") {
-        let binary = shop.folder.join(program.name).with_extension("plain");
-        if !binary.exists() {
-            shop.build(program, Build::Plain, &binary)?;
-        }
-        let time = |flag: Option<&str>| -> Result<f64> {
-            let mut command = Command::new("env");
-            if let Some(flag) = flag {
-                command.arg(context.bin("sampleprof")?).args([
-                    "record",
-                    "--timer",
-                    flag,
-                    "-o",
-                    "overhead.prof",
-                    "--",
-                ]);
-            }
-            command
-                .args([
-                    "bash",
-                    "-c",
-                    "TIMEFORMAT=%3R; exec 2>&1; time \"$@\" >/dev/null",
-                    "bash",
-                ])
-                .arg(&binary);
-            Ok(command
-                .args(shop.arguments(program, "test", 5))
-                .current_dir(&shop.folder)
-                .read()?
-                .trim()
-                .parse()?)
-        };
-        let (mut traced, mut untraced) = (Vec::new(), Vec::new());
-        for turn in 0..TURNS {
-            // The order rotates, since a run is affected by the one before it.
-            let (flags, mut times) = ([None, Some("--trace=1"), Some("--trace=0")], [0.0; 3]);
-            for index in (turn..turn + flags.len()).map(|index| index % flags.len()) {
-                times[index] = time(flags[index])?;
-            }
-            traced.push(100.0 * (times[1] / times[0] - 1.0));
-            untraced.push(100.0 * (times[2] / times[0] - 1.0));
-        }
-        println!(
-            "| {} | {:.1}% | {:.1}% |",
-            program.name,
-            median(traced),
-            median(untraced)
-        );
-    }
     Ok(())
 }

@@ -1,18 +1,15 @@
 //! Writing a new profile, and telling its maker what went into it and what to do next.
 
-use std::path::{Path, absolute};
+use std::path::Path;
 
 use anyhow::Result;
-use pgokit_binary::{Compiler, Producer};
+use pgokit_binary::Compiler;
 use pgokit_cli::{ReportArgs, is_standard_stream, note, shell_word, warn};
-use sample_profgen::{Anchors, FileShare, Generated, Source, Toolchain, Usage};
+use sample_profgen::{FileShare, Generated, Toolchain, Usage, Warning};
 
 use super::flags::{OutputFormat, ProfileFlags};
 use crate::profile_io::write_profile;
 use crate::report::write_profile_reports;
-
-/// With fewer timer samples than this, most blocks of a real program get none.
-const ENOUGH_TICKS: u64 = 5000;
 
 /// Names the files in the profile, and the heaviest of the others with why they are not.
 pub(crate) fn tell_files(files: &[FileShare]) {
@@ -36,50 +33,9 @@ pub(crate) fn tell_files(files: &[FileShare]) {
 
 /// Says how many samples were used, and why the others were not.
 pub(crate) fn tell_usage(usage: &Usage) {
-    let kind = match usage.source {
-        Source::Branches => "with branch records",
-        Source::Timer => "from the timer",
-        _ => return,
-    };
-    let mut text = format!("used {} of {} samples, {kind}", usage.used, usage.samples);
-    if usage.traces > 0 {
-        text += &format!(", and {} traces", usage.traces);
-    }
-    for (count, cause) in [
-        (usage.outside, "outside the binary"),
-        (usage.other_process, "of other processes"),
-        (
-            usage.in_prologue,
-            "in a prologue or epilogue, where the call stack is incomplete",
-        ),
-        (
-            usage.other_kind,
-            "unlike the rest (no branch records or call stack)",
-        ),
-    ] {
-        if count > 0 {
-            text += &format!("\n  dropped {count} {cause}");
-        }
-    }
-    if let count @ 1.. = usage.impossible_ranges {
-        text += &format!("\n  skipped {count} ranges that cannot have run straight through");
-    }
-    note(text);
-    if let count @ 1.. = usage.lost {
-        warn(format!(
-            "the kernel lost {count} records; sample less often"
-        ));
-    }
-    if !usage.was_mapped {
-        warn("the recording does not say where the binary was loaded; took addresses as linked");
-    }
-    if usage.source == Source::Timer && usage.used < ENOUGH_TICKS {
-        let factor = (10.0 * ENOUGH_TICKS as f64 / usage.used as f64).ceil() / 10.0;
-        warn(format!(
-            "{} samples are few; to get {ENOUGH_TICKS}, run the program about {factor:.1} times as long, \
-             or record with a higher --overhead",
-            usage.used
-        ));
+    note(usage);
+    for warning in Warning::about(usage) {
+        warn(warning);
     }
 }
 
@@ -103,48 +59,30 @@ pub(crate) fn deliver(
     sample_profile::report::write_overview(&mut text, profile)?;
     note(String::from_utf8_lossy(text.trim_ascii_end()));
     if !is_standard_stream(output) {
-        note(next_build(generated, flags.format, output)?);
+        let toolchain = Toolchain::of(generated);
+        match (flags.format, toolchain.compiler()) {
+            (OutputFormat::Gcc, _) => note(next_build(Toolchain::GCC, output)?),
+            (_, Compiler::Gcc) => {
+                note("GCC built this binary; for GCC to read the profile, add --format=gcc")
+            }
+            _ => note(next_build(toolchain, output)?),
+        }
     }
     Ok(())
 }
 
-/// The command with which a compiler applies the profile.
-fn next_build(generated: &Generated, format: OutputFormat, output: &Path) -> Result<String> {
-    let mut producer = generated
-        .producer
-        .unwrap_or(Producer::new(Compiler::Other, None));
-    if format == OutputFormat::Gcc {
-        producer.compiler = Compiler::Gcc;
-    } else if producer.compiler == Compiler::Gcc {
-        return Ok("GCC built this binary; for GCC to read the profile, add --format=gcc".into());
-    }
-    let toolchain = Toolchain::new(producer).anchors(Anchors::of(&generated.profile));
+fn next_build(toolchain: Toolchain, profile: &Path) -> Result<String> {
+    let command = toolchain.command(profile)?;
+    let word = |text: &std::ffi::OsStr| shell_word(&text.to_string_lossy());
     let mut words = Vec::new();
-    if producer.compiler == Compiler::Rustc {
-        let flags = toolchain
-            .optimizing_args(&absolute(output)?)
-            .join(" ".as_ref());
-        words.extend(
-            toolchain
-                .environment()
-                .iter()
-                .map(|(name, value)| format!("{name}={value}")),
-        );
+    for (name, value) in command.get_envs() {
         words.push(format!(
-            "RUSTFLAGS={} cargo build --release",
-            shell_word(&flags.to_string_lossy())
+            "{}={}",
+            name.display(),
+            word(value.unwrap_or_default())
         ));
-    } else {
-        words.push(
-            if format == OutputFormat::Gcc {
-                "gcc -O2"
-            } else {
-                "clang -O2"
-            }
-            .to_owned(),
-        );
-        let args = toolchain.optimizing_args(output);
-        words.extend(args.iter().map(|arg| shell_word(&arg.to_string_lossy())));
     }
+    words.push(word(command.get_program()));
+    words.extend(command.get_args().map(word));
     Ok(format!("next, build with:\n  {}", words.join(" ")))
 }

@@ -1,7 +1,6 @@
 //! One recording, from starting the program to writing its profile.
 
-use std::os::unix::process::ExitStatusExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
 
 use address_profile::{Survey, check_symbolizable};
@@ -11,7 +10,7 @@ use pgokit_cli::{
     FileKind, OutputGuard, Stopwatch, check_outputs, is_standard_stream, library_error, note,
     shell_word, usage_error, warn,
 };
-use pgokit_record::{Keeper, Method, Options, Saved, Session};
+use pgokit_record::{Keeper, Options, Saved, Session};
 
 use super::args::Args;
 use crate::generate::flags::OutputFormat;
@@ -25,7 +24,7 @@ pub(crate) fn run(args: &Args, clock: &mut Stopwatch) -> Result<u8> {
     let mut survey = survey(args, &images)?;
     let options = options(args);
     let mut keeper = match &args.keep {
-        Some(path) => Some(Keeper::new(path, &options).with_context(|| cannot_write(path))?),
+        Some(path) => Some(Keeper::new(path, &options).context("cannot write --keep")?),
         None => Keeper::spare_for(&args.output, &options).ok(),
     };
     let outcome = start(args, &options)?.run(|event| {
@@ -61,19 +60,12 @@ pub(crate) fn run(args: &Args, clock: &mut Stopwatch) -> Result<u8> {
         }
         _ => {}
     }
-    // As a shell reports it.
-    let code = outcome
-        .status
-        .and_then(|status| status.code().or(status.signal().map(|signal| 128 + signal)));
-    match (result, code.unwrap_or(0)) {
-        (Err(error), 1..) => warn(format!("no profile was written: {error:#}")),
-        (result, _) => result?,
+    let code = outcome.exit_code().unwrap_or(0);
+    match result {
+        Err(error) if code != 0 => warn(format!("no profile was written: {error:#}")),
+        result => result?,
     }
-    Ok(code.unwrap_or(0) as u8)
-}
-
-fn cannot_write(path: &Path) -> String {
-    format!("cannot write {}", path.display())
+    Ok(code)
 }
 
 /// Refuses what can be refused before the run, which may be long.
@@ -145,18 +137,8 @@ fn start(args: &Args, options: &Options) -> Result<Session> {
         }
         None => Session::attach(args.pid.expect("clap requires a target"), options),
     };
-    // The message has its cause in it already.
     let session = session.map_err(|error| anyhow::anyhow!("{error}"))?;
-    let method = match (session.method(), session.no_traces()) {
-        (Method::BranchRecords, _) => "branch records".to_owned(),
-        (_, Some(why)) => format!("the timer, without traces: {why}"),
-        (_, None) if args.trace => "the timer and short traces".to_owned(),
-        (_, None) => "the timer".to_owned(),
-    };
-    note(format!(
-        "sampling {} times a second with {method}",
-        session.frequency()
-    ));
+    note(&session);
     for pid in session.forbidden_processes() {
         warn(format!(
             "process {pid} is another user's, so it is not recorded"
