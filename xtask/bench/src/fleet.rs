@@ -24,16 +24,16 @@ fn compare(
     let driver = install(context)?.join("pgokit-fleet");
     print_header(&["inputs", "one machine", "its CPU per file", "local cluster"]);
     for (count, list) in lists {
-        let (mut alone, mut together) = (Command::new(context.bin(binary)?), Command::new(&driver));
+        let mut alone = Command::new(context.bin(binary)?);
+        let mut together = Command::new(&driver);
         alone.args(["merge", "-o", "one.prof", "-f"]).arg(list);
         together
             .args([kind, "-o", "many.prof", "--list"])
             .arg(list)
             .arg("--bin-dir")
             .arg(bin_dir(context)?);
-        let [one, many] = [alone, together]
-            .map(|mut command| measure(command.current_dir(work).args(flags.split_whitespace())));
-        let (one, many) = (one?, many?);
+        let one = measure(alone.current_dir(work).args(flags.split_whitespace()))?;
+        let many = measure(together.current_dir(work).args(flags.split_whitespace()))?;
         ensure!(
             fs::read(work.join("one.prof"))? == fs::read(work.join("many.prof"))?,
             "the results differ"
@@ -49,10 +49,8 @@ fn compare(
 }
 
 pub(crate) fn bench_art(context: &Context) -> Result<()> {
-    let (work, devices) = (
-        context.scratch("fleet-art")?,
-        art::fleet(context, "--count 3000 --version 015")?,
-    );
+    let work = context.scratch("fleet-art")?;
+    let devices = art::fleet(context, "--count 3000 --version 015")?;
     let lists = [100, 30_000].map(|count| Ok((count, repeated_list(&devices, &work, count)?)));
     compare(
         context,
@@ -64,10 +62,8 @@ pub(crate) fn bench_art(context: &Context) -> Result<()> {
 }
 
 pub(crate) fn bench_sample(context: &Context) -> Result<()> {
-    let (work, servers) = (
-        context.scratch("fleet-sample")?,
-        context.cache("fleet-servers")?,
-    );
+    let work = context.scratch("fleet-sample")?;
+    let servers = context.cache("fleet-servers")?;
     if !servers.join("all.txt").exists() {
         let shards = servers.join("shards");
         python(&context.kit("sample")?.join("gen_large.py"))?

@@ -80,7 +80,8 @@ fn paths(context: &Context, work: &Path, mb: u32) -> Result<Vec<(PathBuf, PathBu
 
 pub(crate) fn beside_llvm(context: &Context) -> Result<()> {
     let work = context.scratch("sample-merge")?;
-    let (paths, theirs) = (paths(context, &work, 200)?, work.join("theirs"));
+    let paths = paths(context, &work, 200)?;
+    let theirs = work.join("theirs");
     context.bin("sampleprof")?;
     print_comparison_header("llvm-profdata 22");
     for (job, (input, output)) in JOBS.iter().zip(paths) {
@@ -88,7 +89,8 @@ pub(crate) fn beside_llvm(context: &Context) -> Result<()> {
         let cost = time(ours(context, "merge")?, 5, job.flags, &input, &output)?;
         // LLVM writes metadata records in hash order, so there it must read both files back.
         let as_text = |path: &Path| llvm("merge")?.arg("--text").arg(path).read();
-        let (a, b) = (fs::read(&output)?, fs::read(&theirs)?);
+        let a = fs::read(&output)?;
+        let b = fs::read(&theirs)?;
         ensure!(
             a == b || a.len() == b.len() && as_text(&output)? == as_text(&theirs)?,
             "{}: the results differ",
@@ -109,7 +111,8 @@ pub(crate) fn scaling(context: &Context) -> Result<()> {
             })
             .collect()
     };
-    let (small, large) = (costs(20)?, costs(200)?);
+    let small = costs(20)?;
+    let large = costs(200)?;
     print_header(&[
         "job",
         "20 MB",

@@ -50,6 +50,21 @@ impl Capped {
         Ok((cost, fs::read_to_string(printed)?))
     }
 
+    /// The cost of a run as on a machine of many cores, and its messages. The cap would limit the
+    /// threads, so there is none. An output may have gigabytes, so its pipe closes after 50 MB.
+    pub(crate) fn on_many_cores(&self, args: &str) -> Result<(Cost, String)> {
+        let script = r#""$0" -j 16 "$@" 2>messages | head -c 50000000 >/dev/null"#;
+        let mut shell = Command::new("bash");
+        shell
+            .current_dir(&self.folder)
+            .args(["-o", "pipefail", "-c", script])
+            .arg(&self.binary)
+            .args(args.split_whitespace());
+        let cost = measure_with(&shell, &self.folder.join("printed"), |code| code <= 1)?;
+        let messages = fs::read(self.folder.join("messages"))?;
+        Ok((cost, String::from_utf8_lossy(&messages).into_owned()))
+    }
+
     /// Checks that a run fails with `message`, and prints what that took.
     pub(crate) fn refuses(&self, case: &str, args: &str, message: &str) -> Result<()> {
         let (cost, printed) = self.run(args, 1)?;

@@ -9,7 +9,8 @@ use xtask_support::fleet::{bin_dir, install, source};
 use xtask_support::shell::Run;
 
 pub(crate) fn lint(context: &Context) -> Result<()> {
-    let (programs, cache) = (install(context)?, context.cache("fleet-lint")?);
+    let programs = install(context)?;
+    let cache = context.cache("fleet-lint")?;
     for (program, args) in [
         ("ruff", "format --check"),
         ("ruff", "check"),

@@ -29,7 +29,8 @@ fn uleb(value: usize) -> Vec<u8> {
 /// An extbinary file of compressed sections.
 fn compressed(sections: &[(Kind, Vec<u8>)]) -> Result<Vec<u8>> {
     let mut file = [EXTENSIBLE, &(sections.len() as u64).to_le_bytes()].concat();
-    let (start, mut payloads) = (file.len() + 32 * sections.len(), Vec::new());
+    let start = file.len() + 32 * sections.len();
+    let mut payloads = Vec::new();
     for ((kind, flags), bytes) in sections {
         let mut encoder = flate2::write::ZlibEncoder::new(Vec::new(), flate2::Compression::best());
         encoder.write_all(bytes)?;

@@ -1,14 +1,12 @@
 //! Hostile profiles, under a cap on memory.
 
 use std::fs;
-use std::path::Path;
-use std::process::Command;
 
 use anyhow::{Result, ensure};
 
 use super::hostile;
+use crate::capped::Capped;
 use xtask_support::Context;
-use xtask_support::measure::{Cost, measure_with};
 
 const SMALL_INPUT: usize = 1000;
 const MAX_MIB: f64 = 32.0;
@@ -34,97 +32,52 @@ const COMMANDS: &[&str] = &[
     "overlap in in --html -",
 ];
 
-/// Runs `sampleprof` as on a machine of many cores, and gives its cost and its messages. Some outputs have many gigabytes, so the
-/// pipe closes after the first 50 MB.
-fn cost_of(
-    context: &Context,
-    work: &Path,
-    cap_kib: &str,
-    args: &str,
-    accept: fn(i32) -> bool,
-) -> Result<(Cost, String)> {
-    let script = format!(
-        "ulimit -v {cap_kib}; \"$0\" -j 16 {args} 2>messages | head -c 50000000 >/dev/null"
-    );
-    let mut shell = Command::new("bash");
-    shell
-        .current_dir(work)
-        .args(["-o", "pipefail", "-c", &script])
-        .arg(context.bin("sampleprof")?);
-    let cost = measure_with(&shell, &work.join("stdout"), accept)?;
-    Ok((
-        cost,
-        String::from_utf8_lossy(&fs::read(work.join("messages"))?).into_owned(),
-    ))
-}
-
 pub(crate) fn refusals(context: &Context) -> Result<()> {
-    let work = context.scratch("sample-limits")?;
-    let profiles = hostile::past_limits()?
-        .into_iter()
-        .map(|case| (case, "merge in"));
-    let response_file = format!("{}@in", "a ".repeat(490)).into();
-    let others = [
-        (
-            (
-                "a response file that names itself",
-                response_file,
-                "limit of 16384 ",
-            ),
-            "merge @in",
-        ),
-        (
-            ("an endless list", Vec::new(), "no list of files"),
-            "merge -f /dev/zero",
-        ),
-    ];
-    for ((name, bytes, message), args) in profiles.chain(others) {
-        fs::write(work.join("in"), &bytes)?;
-        let (cost, printed) = cost_of(context, &work, "1000000", args, |code| code == 1)?;
-        ensure!(printed.contains(message), "{name}: {printed}");
-        println!(
-            "{name}: refused in {:.2} s of CPU and {:.0} MiB",
-            cost.cpu, cost.peak_mib
-        );
-        ensure!(
-            bytes.len() >= SMALL_INPUT || cost.peak_mib <= MAX_MIB,
-            "{name} took too much memory"
-        );
+    let capped = Capped::new(context, "sampleprof")?;
+    let input = capped.folder.join("in");
+    for (name, bytes, message) in hostile::past_limits()? {
+        fs::write(&input, &bytes)?;
+        capped.refuses(name, "merge in", message)?;
+        if bytes.len() < SMALL_INPUT {
+            capped.stays_small("merge in", 1)?;
+        }
     }
-    Ok(())
+    fs::write(&input, format!("{}@in", "a ".repeat(490)))?;
+    capped.refuses(
+        "a response file that names itself",
+        "merge @in",
+        "limit of 16384 ",
+    )?;
+    capped.stays_small("merge @in", 1)?;
+    capped.refuses("an endless list", "merge -f /dev/zero", "no list of files")?;
+    capped.stays_small("merge -f /dev/zero", 1)
 }
 
 pub(crate) fn small_inputs(context: &Context) -> Result<()> {
-    let work = context.scratch("sample-memory")?;
+    let capped = Capped::new(context, "sampleprof")?;
     let mut failures = Vec::new();
     for (name, bytes) in hostile::expanding()? {
-        ensure!(
-            bytes.len() < SMALL_INPUT,
-            "{name} has {} bytes",
-            bytes.len()
-        );
-        fs::write(work.join("in"), &bytes)?;
-        let mut worst = (0.0, "");
+        let size = bytes.len();
+        ensure!(size < SMALL_INPUT, "{name} has {size} bytes");
+        fs::write(capped.folder.join("in"), &bytes)?;
+        let mut most_mib = 0.0;
+        let mut costliest = "";
         for args in COMMANDS {
-            let (cost, printed) = cost_of(context, &work, "unlimited", args, |code| code <= 1)?;
+            let (cost, printed) = capped.on_many_cores(args)?;
+            let mib = cost.peak_mib;
             let is_refused =
                 printed.contains("error:") && !printed.contains("copied into base profiles");
-            if is_refused || cost.peak_mib > MAX_MIB {
+            if is_refused || mib > MAX_MIB {
                 failures.push(format!(
-                    "{name}: `{args}` took {:.0} MiB: {printed:.200}",
-                    cost.peak_mib
+                    "{name}: `{args}` took {mib:.0} MiB: {printed:.200}"
                 ));
             }
-            if cost.peak_mib > worst.0 {
-                worst = (cost.peak_mib, args);
+            if mib > most_mib {
+                most_mib = mib;
+                costliest = args;
             }
         }
-        println!(
-            "{name}, {} bytes: at most {:.0} MiB, in `{}`",
-            bytes.len(),
-            worst.0,
-            worst.1
-        );
+        println!("{name}, {size} bytes: at most {most_mib:.0} MiB, in `{costliest}`");
     }
     ensure!(failures.is_empty(), "{}", failures.join("\n"));
     Ok(())

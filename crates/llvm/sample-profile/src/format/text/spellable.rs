@@ -10,6 +10,7 @@ use crate::model::name::Name;
 use crate::model::profile::Profile;
 use crate::spelling::excerpt;
 use crate::storage::entry::{Kind, NameId};
+use crate::storage::prefetch::{prefetch, touch_name};
 
 /// Where a name stands in the text.
 #[derive(Clone, Copy)]
@@ -29,9 +30,12 @@ enum Place {
 pub(super) fn check_names(profile: &Profile, first_slot: usize) -> Result<()> {
     let chunks = profile.names.chunks(8192).collect();
     let all_plain = pgokit_parallel::map(chunks, |names| {
-        names
-            .iter()
-            .all(|name| Name(name).as_bytes().is_none_or(is_plain))
+        names.chunks(64).all(|batch| {
+            prefetch(batch.iter().map(|name| touch_name(name)));
+            batch
+                .iter()
+                .all(|name| Name(name).as_bytes().is_none_or(is_plain))
+        })
     });
     if !all_plain.contains(&false) {
         return Ok(());
@@ -74,9 +78,21 @@ pub(super) fn check_names(profile: &Profile, first_slot: usize) -> Result<()> {
 /// Whether `name` fits in every place, as mangled names do.
 #[inline]
 fn is_plain(name: &[u8]) -> bool {
-    // Without an early exit the loop is vectorised.
-    let is_odd = |is_odd: bool, &byte: &u8| is_odd | (byte <= b' ') | (byte == b':');
-    matches!(name, [b'_' | b'a'..=b'z' | b'A'..=b'Z', ..]) && !name.iter().fold(false, is_odd)
+    // Without an early exit, a block of fixed size takes a few vector instructions.
+    let has_odd_byte = |block: &[u8]| {
+        let is_odd = |byte: u8| (byte <= b' ') | (byte == b':');
+        block
+            .iter()
+            .fold(false, |found, &byte| found | is_odd(byte))
+    };
+    if !matches!(name, [b'_' | b'a'..=b'z' | b'A'..=b'Z', ..]) {
+        return false;
+    }
+    let Some(last) = name.last_chunk::<16>() else {
+        return !has_odd_byte(name);
+    };
+    let (blocks, _) = name.as_chunks::<16>();
+    !blocks.iter().chain([last]).any(|block| has_odd_byte(block))
 }
 
 fn fits(name: &[u8], place: Place) -> bool {
