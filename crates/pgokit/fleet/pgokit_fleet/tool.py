@@ -44,7 +44,7 @@ class Tool:
         return [str(Path(program).absolute()), "merge", *flags]
 
     def input_path(self, line: bytes) -> Path:
-        """The file on one line of `--dump-input-file-list`, where sampleprof puts a weight first."""
+        """The file on a line of `--dump-input-file-list`, which may have a weight first."""
         path = line.partition(b",")[2] if self.name == "sampleprof" else line
         return Path(os.fsdecode(path))
 

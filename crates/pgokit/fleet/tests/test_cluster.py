@@ -77,6 +77,7 @@ class FleetTest(unittest.TestCase):
         return f"--scheduler {self.address} --bin-dir {shlex.quote(str(BIN_DIR))}"
 
     def assert_equal_to_one_machine(self, kind: str, flags: str, placement: str) -> str:
+        (self.folder / "one").unlink(missing_ok=True)
         one = self.call(BIN_DIR / BINARIES[kind], f"merge -f {kind}.list -o one {flags}")
         self.assertEqual(one.returncode, 0, one.stderr)
         (self.folder / "many").unlink(missing_ok=True)
