@@ -106,7 +106,7 @@ impl Buffers {
         let stopped = Arc::new(stopped);
         let mut buffers = Self {
             all: Vec::new(),
-            tracer: Arc::new(Tracer::new()),
+            tracer: Arc::new(Tracer::new(options)),
             schedule: Arc::default(),
             readers: Vec::new(),
             stop: Some(stop),

@@ -127,6 +127,14 @@ impl Options {
         TRACES_PART * self.overhead / 100.0
     }
 
+    /// How many instructions a trace follows. The first thousands cost most, since the pages that
+    /// they touch must be fetched. But a reader gets no more than its fair share of a processor, so
+    /// past an overhead of 100% traces can become more frequent only by becoming shorter.
+    pub(crate) fn trace_length(&self) -> usize {
+        const FULL_LENGTH: f64 = 12_000.0;
+        (FULL_LENGTH * (100.0 / self.overhead).min(1.0).powi(2)) as usize
+    }
+
     /// After how many samples a processor's reader wakes, and may start a trace.
     pub(crate) fn samples_per_wakeup(&self) -> u32 {
         let samples = f64::from(self.sampling_rate()) / (TRACE_CHANCES * self.overhead);

@@ -24,8 +24,6 @@ use crate::{Options, process, sys};
 /// `sample_regs_user` for the general registers, `rip` and the flags, from `asm/perf_regs.h`.
 pub(crate) const REGISTERS: u64 = 0xff_03ff;
 
-/// The first thousands cost most, since the pages that they touch must be fetched.
-const INSTRUCTIONS: usize = 12_000;
 /// After this many instructions the reader checks that it still has the processor.
 const INSTRUCTIONS_PER_CHECK: usize = 500;
 /// What fits one record of a `perf.data` file.
@@ -62,6 +60,8 @@ pub enum NoTraces {
 pub(crate) struct Tracer {
     /// False while traces are not wanted.
     pub(crate) is_on: AtomicBool,
+    /// In instructions.
+    length: usize,
     shared: Mutex<Shared>,
     tried: AtomicU64,
     taken: AtomicU64,
@@ -150,7 +150,7 @@ impl Start {
 }
 
 impl Tracer {
-    pub(crate) fn new() -> Self {
+    pub(crate) fn new(options: &Options) -> Self {
         let idle = std::iter::repeat_with(|| (Machine::new(Remote { thread: 0 }), Vec::new()));
         let shared = Shared {
             idle: idle.take(MAX_MACHINES).collect(),
@@ -159,6 +159,7 @@ impl Tracer {
         };
         Self {
             is_on: AtomicBool::new(false),
+            length: options.trace_length(),
             shared: Mutex::new(shared),
             tried: AtomicU64::new(0),
             taken: AtomicU64::new(0),
@@ -214,7 +215,7 @@ impl Tracer {
         start.registers.fs_base = machine.memory_mut().thread_pointer();
         machine.start(&start.registers);
         branches.clear();
-        for _ in 0..INSTRUCTIONS / INSTRUCTIONS_PER_CHECK {
+        for _ in 0..self.length.div_ceil(INSTRUCTIONS_PER_CHECK) {
             let certain = branches.len();
             let stop = machine.run(&mut code, INSTRUCTIONS_PER_CHECK, &mut branches);
             if sys::context_switches() != switches {

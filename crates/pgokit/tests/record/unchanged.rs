@@ -17,7 +17,7 @@ pub(crate) const TESTS: &[Test] = tests! {
 };
 
 /// Hundreds of times as many chances of a trace as by default.
-const HARSH: &str = "record --timer --overhead 600 -o p --";
+const HARSH: &str = "record --timer --overhead 500 -o p --";
 
 fn torture(bench: &Bench, sampleprof: &str, arguments: &str) {
     let seconds = std::env::var("PGOKIT_TORTURE_SECONDS").unwrap_or("2".into());

@@ -121,6 +121,7 @@ impl Model {
             arcs.extend(block.is_case.then(|| free(SWITCH, enter)));
             arcs.extend((block.last().flow == Flow::Jump(None)).then(|| free(leave, SWITCH)));
         }
+        arcs.shrink_to_fit();
         let network = Network::new(top(blocks.len()), &arcs);
         Self {
             blocks,

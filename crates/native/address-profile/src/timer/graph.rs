@@ -113,6 +113,8 @@ pub(super) fn blocks(binary: &mut Binary<'_>, id: FunctionId) -> Vec<Block> {
     }
     // Where no table was found, the blocks that nothing else leads to must be the cases.
     for (block, is_reached) in blocks.iter_mut().zip(is_reached) {
+        block.instructions.shrink_to_fit();
+        block.successors.shrink_to_fit();
         let is_orphan = !is_reached && !block.is_entry && !is_padding(block);
         block.is_case |= has_switch && cases.is_empty() && is_orphan;
         block.is_entry |= function.entries.is_empty()
