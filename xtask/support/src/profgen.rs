@@ -52,10 +52,8 @@ pub fn commands(
 
 /// Compares what the [`commands`] wrote.
 pub fn ensure_equal(folder: &Path, job: &str) -> Result<()> {
-    let (ours, theirs) = (
-        fs::read(folder.join("ours.txt"))?,
-        fs::read(folder.join("llvm.txt"))?,
-    );
+    let ours = fs::read(folder.join("ours.txt"))?;
+    let theirs = fs::read(folder.join("llvm.txt"))?;
     ensure!(
         !ours.is_empty() && ours == theirs,
         "{job}: ours.txt and llvm.txt differ in {}",

@@ -62,7 +62,8 @@ fn listing(binary: &Path) -> Result<Listing> {
         .args(flags)
         .arg(binary)
         .read()?;
-    let (mut steps, mut functions) = (Vec::new(), Vec::new());
+    let mut steps = Vec::new();
+    let mut functions = Vec::new();
     for line in text.lines() {
         if line.ends_with(">:") {
             functions.extend(line.split(' ').next().and_then(hex));
@@ -95,12 +96,11 @@ fn mapping(binary: &Path) -> Result<String> {
         .skip(1)
         .map_while(hex)
         .collect();
-    let (offset, address) = (fields[0] & !0xfff, fields[1] & !0xfff);
+    let offset = fields[0] & !0xfff;
+    let address = fields[1] & !0xfff;
     let size = (fields[1] + fields[3] - address).next_multiple_of(0x1000);
-    let (start, name) = (
-        LOAD_ADDRESS + address,
-        binary.file_name().context("no name")?.display(),
-    );
+    let start = LOAD_ADDRESS + address;
+    let name = binary.file_name().context("no name")?.display();
     Ok(format!(
         "PERF_RECORD_MMAP2 7/7: [{start:#x}({size:#x}) @ {offset:#x} 08:01 1 0]: r-xp /opt/{name}"
     ))
@@ -178,7 +178,8 @@ pub fn write_script(binary: &Path, samples: usize, stacks: bool, script: &Path) 
     for sample in 0..samples {
         // Fresh starts keep the walk from staying in an endless loop.
         if sample % 4 == 0 {
-            (walk.at, walk.returns) = (LIBRARY, Vec::new());
+            walk.at = LIBRARY;
+            walk.returns = Vec::new();
         }
         (0..BRANCHES).for_each(|_| walk.advance());
         if stacks {

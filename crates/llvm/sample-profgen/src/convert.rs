@@ -116,17 +116,20 @@ pub(crate) fn read_contexts<'n>(
         let Some((leaf, callers)) = frames.split_last() else {
             continue;
         };
-        let (source, node) = (function.record(), tree.descend(callers, leaf.name));
+        let source = function.record();
+        let node = tree.descend(callers, leaf.name);
         let record = tree.record(node);
-        (record.total, record.head, record.checksum) =
-            (source.total(), function.head(), source.checksum());
+        record.total = source.total();
+        record.head = function.head();
+        record.checksum = source.checksum();
         record.was_inlined = source.attributes().contains(Attributes::WAS_INLINED);
         record.should_inline = source.attributes().contains(Attributes::SHOULD_BE_INLINED);
         for line in source.lines() {
             let location = inward(line.location());
             record.line(location).count = line.count();
-            line.calls()
-                .for_each(|(name, count)| record.add_target(location, intern(name), count));
+            for (name, count) in line.calls() {
+                record.add_target(location, intern(name), count);
+            }
         }
     }
     tree

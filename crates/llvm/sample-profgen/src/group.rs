@@ -63,7 +63,8 @@ pub(crate) fn by_frames(
         }
         let callers = caller_frames(symbols, &calls);
         for (scope, counts) in by_scope {
-            let (mut frames, mut inlined) = (Vec::new(), false);
+            let mut frames = Vec::new();
+            let mut inlined = false;
             if let Some((scope, callers)) = scope.zip(callers.as_ref()) {
                 let path = symbols.path(scope);
                 inlined = !path.callers.is_empty();

@@ -84,10 +84,10 @@ impl fmt::Display for Warning {
                     "the split debug info of {} sampled units is missing",
                     paths.len()
                 )?;
-                paths
-                    .iter()
-                    .take(1)
-                    .try_for_each(|path| write!(f, ", such as {}", path.display()))
+                match paths.first() {
+                    Some(path) => write!(f, ", such as {}", path.display()),
+                    None => Ok(()),
+                }
             }
             Self::NoProbeDescriptor(name) => {
                 write!(

@@ -22,7 +22,8 @@ pub(crate) fn shorten<T: Copy + Eq>(
 }
 
 fn collapse<T: Copy + Eq>(frames: &mut Vec<T>, cycle: usize) {
-    let (mut kept, mut matches) = (cycle, 0);
+    let mut kept = cycle;
+    let mut matches = 0;
     for next in cycle..frames.len() {
         frames[kept] = frames[next];
         matches = if frames[kept] == frames[kept - cycle] {
@@ -32,7 +33,8 @@ fn collapse<T: Copy + Eq>(frames: &mut Vec<T>, cycle: usize) {
         };
         kept += 1;
         if matches == cycle {
-            (kept, matches) = (kept - cycle, 0);
+            kept = kept - cycle;
+            matches = 0;
         }
     }
     frames.truncate(kept);

@@ -54,7 +54,7 @@ impl Toolchain {
     }
 
     /// For this compiler. An unknown one is taken for clang. Without a version, the flags are those
-    /// of clang 22 and rustc 1.95.
+    /// of clang 22 and rustc 1.95. The spellings for rustc 1.98 and later have not been run.
     pub const fn new(producer: Producer) -> Self {
         Self {
             producer,
@@ -99,7 +99,6 @@ impl Toolchain {
     pub fn recording_args(&self) -> Vec<OsString> {
         let args: &[&str] = match (self.producer.compiler, self.anchors) {
             (Compiler::Gcc, _) => &["-g"],
-            // Renamed in rust-lang/rust#156887.
             (Compiler::Rustc, _) if self.is_since(1, 98) => &["-Zdebuginfo-for-profiling"],
             (Compiler::Rustc, _) => &["-Zdebug-info-for-profiling"],
             (_, Anchors::Lines) => &["-gline-tables-only", "-fdebug-info-for-profiling"],
@@ -118,7 +117,6 @@ impl Toolchain {
     pub fn optimizing_args(&self, profile: &Path) -> Vec<OsString> {
         let mut use_profile = OsString::from(match self.producer.compiler {
             Compiler::Gcc => "-fauto-profile=",
-            // Stabilised in rust-lang/rust#155942.
             Compiler::Rustc if self.is_since(1, 100) => "-Cprofile-sample-use=",
             Compiler::Rustc => "-Zprofile-sample-use=",
             _ => "-fprofile-sample-use=",

@@ -82,9 +82,9 @@ impl Record {
         }
         for (location, line) in other.body {
             self.line(location).count.accumulate(line.count);
-            line.targets
-                .into_iter()
-                .for_each(|(name, n)| self.add_target(location, name, n));
+            for (name, count) in line.targets {
+                self.add_target(location, name, count);
+            }
         }
     }
 }
@@ -162,7 +162,8 @@ impl Tree {
             let name = nodes[id].name;
             let target = *nodes[parent].children.entry((call, name)).or_insert(id);
             if target == id {
-                (nodes[id].parent, nodes[id].call) = (parent, call);
+                nodes[id].parent = parent;
+                nodes[id].call = call;
                 continue;
             }
             match (nodes[id].record.take(), &mut nodes[target].record) {
@@ -181,7 +182,8 @@ impl Tree {
 
     /// The nodes that hang from the root, parents first.
     pub(crate) fn attached(&self) -> Vec<NodeId> {
-        let (mut found, mut next) = (vec![ROOT], 0);
+        let mut found = vec![ROOT];
+        let mut next = 0;
         while let Some(&node) = found.get(next) {
             found.extend(self.nodes[node].children.values());
             next += 1;

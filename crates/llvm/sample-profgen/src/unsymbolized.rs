@@ -126,7 +126,8 @@ fn write_block(
     for (counts, joint) in [(counts.ranges(), "-"), (counts.branches(), "->")] {
         writeln!(out, "{indent}{}", counts.iter().len())?;
         for ((a, b), count) in counts.iter() {
-            let (a, b) = (a.wrapping_sub(base), b.wrapping_sub(base));
+            let a = a.wrapping_sub(base);
+            let b = b.wrapping_sub(base);
             writeln!(out, "{indent}{a:x}{joint}{b:x}:{count}")?;
         }
     }
@@ -173,7 +174,8 @@ fn parts(line: &[u8]) -> Option<impl Iterator<Item = &[u8]>> {
 }
 
 fn parse_frames(line: &[u8], names: &mut Names) -> Option<Vec<Frame>> {
-    let (mut parts, mut frames) = (parts(line)?.peekable(), Vec::new());
+    let mut parts = parts(line)?.peekable();
+    let mut frames = Vec::new();
     while let Some(mut name) = parts.next() {
         let mut location = Location::default();
         if parts.peek().is_some() {
@@ -185,8 +187,11 @@ fn parse_frames(line: &[u8], names: &mut Names) -> Option<Vec<Frame>> {
                 discriminator: number(discriminator)?,
             };
         }
+        if name.is_empty() {
+            return None;
+        }
         frames.push(Frame {
-            name: names.intern(Some(name).filter(|n| !n.is_empty())?),
+            name: names.intern(name),
             location,
         });
     }

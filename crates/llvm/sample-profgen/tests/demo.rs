@@ -95,11 +95,12 @@ fn comparison(image: &Image) -> (u64, u64, Vec<u64>) {
 #[test]
 fn traces_give_the_targets_of_indirect_calls() {
     let image = image();
-    let ((call, _, callee), mut collector) =
-        (comparison(&image), collector(&image, &Options::default()));
+    let (call, _, callee) = comparison(&image);
+    let mut collector = collector(&image, &Options::default());
     let branches = [Branch::new(call, callee[0]), Branch::new(callee[1], call)];
     let mut sample = Sample::default();
-    (sample.address, sample.count) = (Some(call), 100);
+    sample.address = Some(call);
+    sample.count = 100;
     collector.add(Event::Sample(sample));
     sample.branches = &branches;
     collector.add(Event::Trace(sample));
@@ -123,16 +124,17 @@ fn branch_records_unwind_into_contexts() {
         .preinliner(None)
         .nest(false)
         .merge_cold_contexts(Some(false));
-    let ((call, after, callee), mut collector) = (comparison(&image), collector(&image, &options));
-    let (stack, branches) = (
-        [callee[3], after],
-        [
-            Branch::new(callee[2], callee[3]),
-            Branch::new(call, callee[0]),
-        ],
-    );
+    let (call, after, callee) = comparison(&image);
+    let mut collector = collector(&image, &options);
+    let stack = [callee[3], after];
+    let branches = [
+        Branch::new(callee[2], callee[3]),
+        Branch::new(call, callee[0]),
+    ];
     let mut sample = Sample::default();
-    (sample.stack, sample.branches, sample.count) = (&stack, &branches, 5);
+    sample.stack = &stack;
+    sample.branches = &branches;
+    sample.count = 5;
     collector.add(Event::Sample(sample));
     let counts = collector.finish().unwrap();
     let mut text = Vec::new();
@@ -176,7 +178,8 @@ proptest! {
                 let addresses = places.map(|place| *place.get(&code));
                 let branches: Vec<_> = addresses[4..].chunks(2).map(|pair| Branch::new(pair[0], pair[1])).collect();
                 let mut sample = Sample::default();
-                (sample.address, sample.count) = (Some(addresses[0]), *count >> (count % 64));
+                sample.address = Some(addresses[0]);
+                sample.count = *count >> (count % 64);
                 sample.stack = if has_stacks { &addresses[..4] } else { &[] };
                 sample.branches = if has_branches { &branches } else { &[] };
                 collector.add(Event::Sample(sample));

@@ -69,7 +69,8 @@ impl Edges {
 impl Edge {
     #[cold]
     fn new(binary: &Binary<'_>, from: u64, to: u64) -> Option<Self> {
-        let (source, target) = (binary.instruction(from), binary.instruction(to));
+        let source = binary.instruction(from);
+        let target = binary.instruction(to);
         source.or(target)?;
         let call = target.map_or(Some(EXTERNAL), |_| call_before(binary, to));
         let undo = match (source.map(|source| source.flow), call) {
@@ -151,7 +152,8 @@ impl Unwinder {
         mut tables: Tables<'_, '_>,
     ) {
         self.samples.accumulate(count);
-        let (mut last, mut guesses) = (NO_STEP, [NO_STEP; 2]);
+        let mut last = NO_STEP;
+        let mut guesses = [NO_STEP; 2];
         for &branch in path {
             let fits = |&id: &u32| {
                 self.counters
@@ -164,7 +166,8 @@ impl Unwinder {
             };
             let counter = &mut self.counters[id as usize];
             counter.count.accumulate(count);
-            (last, guesses) = (id, counter.guesses);
+            last = id;
+            guesses = counter.guesses;
         }
     }
 
@@ -214,7 +217,8 @@ impl Unwinder {
     /// The counts, and how many ranges were impossible.
     pub(crate) fn finish(self, edges: &Edges) -> (ByStack, u64) {
         drop(self.ids);
-        let (mut all, mut impossible) = (ByStack::new(), 0);
+        let mut all = ByStack::new();
+        let mut impossible = 0;
         for (step, Counter { count, .. }) in self.steps.into_iter().zip(self.counters) {
             let edge = edges.get(step.edge);
             match step.newer.map(|newer| edges.get(newer).from) {

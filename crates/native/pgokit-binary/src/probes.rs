@@ -3,6 +3,7 @@
 //!
 //! `.pseudo_probe_desc` names the functions. `.pseudo_probe` is a series of trees, one for each
 //! piece of an out-of-line function, whose inner nodes are the functions inlined into it.
+//! The encoding is that of LLVM's `MCPseudoProbeDecoder`.
 //! Neither has an index, so both are skimmed once, and a tree is decoded when it is needed.
 
 use std::collections::BTreeMap;
@@ -70,10 +71,13 @@ impl<'a> Probes<'a> {
     ) -> Result<Self, Error> {
         let section = elf.section(TREES)?;
         let mut pending = BTreeMap::new();
-        let (mut rest, mut address) = (Reader::new(section, LittleEndian), 0);
+        let mut rest = Reader::new(section, LittleEndian);
+        let mut address = 0;
         while !rest.is_empty() {
-            let (offset, previous) = (section.len() - rest.len(), address);
-            let (mut anchor, mut settled) = (None, false);
+            let offset = section.len() - rest.len();
+            let previous = address;
+            let mut anchor = None;
+            let mut settled = false;
             let walked = walk(&mut rest, &mut address, symbols, |step| {
                 match step {
                     Step::Anchor(address) if !settled => anchor = Some(address),
@@ -185,8 +189,9 @@ fn descriptors(section: &[u8]) -> Result<HashMap<u64, (&[u8], u64)>, Error> {
     while !rest.is_empty() {
         let offset = section.len() - rest.len();
         let mut read = || -> gimli::Result<_> {
-            let (guid, checksum, length) =
-                (rest.read_u64()?, rest.read_u64()?, rest.read_uleb128()?);
+            let guid = rest.read_u64()?;
+            let checksum = rest.read_u64()?;
+            let length = rest.read_uleb128()?;
             Ok((guid, (rest.split(length as usize)?.slice(), checksum)))
         };
         let (guid, descriptor) = read().map_err(|_| ErrorKind::Probes {
@@ -223,11 +228,9 @@ fn walk(
         } else {
             input.read_uleb128_u32()?
         };
-        let (guid, probes, children) = (
-            input.read_u64()?,
-            input.read_uleb128()?,
-            input.read_uleb128()?,
-        );
+        let guid = input.read_u64()?;
+        let probes = input.read_uleb128()?;
+        let children = input.read_uleb128()?;
         visit(Step::Node { depth, call, guid })?;
         if depth == 0
             && let Some(symbol) = symbols.with_guid(guid)
@@ -236,7 +239,8 @@ fn walk(
             visit(Step::Anchor(*address))?;
         }
         for _ in 0..probes {
-            let (line, flags) = (input.read_uleb128_u32()?, input.read_u8()?);
+            let line = input.read_uleb128_u32()?;
+            let flags = input.read_u8()?;
             if flags & RELATIVE != 0 {
                 *address = address.wrapping_add_signed(input.read_sleb128()?);
             } else {

@@ -22,7 +22,8 @@ fn functions_scopes_and_calls() {
             .instructions(binary.function(id).ranges[0].clone())
             .collect::<Vec<_>>()
     };
-    let (callee, caller) = (code(find_word), code(count_words));
+    let callee = code(find_word);
+    let caller = code(count_words);
     assert!(
         caller
             .iter()

@@ -119,7 +119,9 @@ fn record(kind: u64, misc: u64, body: &[u8]) -> Vec<u8> {
 /// A pipe with cycles (id 1) and page faults (id 2), whose mapping arrives late.
 fn recording(branch_filter: u64) -> Vec<u8> {
     // Identifier, address, process and time; then also call chain and branch stack.
-    let (plain, full, has_trailer) = (0x10007, 0x10827, 1 << 18);
+    let plain = 0x10007;
+    let full = 0x10827;
+    let has_trailer = 1 << 18;
     let event = |kind: u64, config, fields, filter, id| {
         record(
             64,
@@ -161,7 +163,9 @@ fn recording(branch_filter: u64) -> Vec<u8> {
 
 #[test]
 fn branch_stacks_in_order_of_time() {
-    let (any, calls_only, with_index) = (8, 16, 1 << 17);
+    let any = 8;
+    let calls_only = 16;
+    let with_index = 1 << 17;
     let expected = [
         "map 7 5000+1000@1000 /app [ab, 1]",
         "1x Some(7) 5010 [5010, 5104] [(5020, 5010), (5004, 5018)]",

@@ -20,7 +20,9 @@ pub(crate) fn open(mut attributes: perf_event_attr, thread: u32, cpu: u32) -> io
     attributes.set_use_clockid(1);
     attributes.clockid = libc::CLOCK_MONOTONIC;
     attributes.size = size_of::<perf_event_attr>() as u32;
-    let (thread, cpu, flags) = (thread as i32, cpu as i32, PERF_FLAG_FD_CLOEXEC.into());
+    let thread = thread as i32;
+    let cpu = cpu as i32;
+    let flags = PERF_FLAG_FD_CLOEXEC.into();
     // SAFETY: the structure is initialised, writable, and as large as it says.
     match unsafe { perf_event_open_sys::perf_event_open(&mut attributes, thread, cpu, -1, flags) } {
         // SAFETY: the descriptor is new, so nothing else owns it.
@@ -136,12 +138,11 @@ impl Ring {
                 AtomicU64::from_ptr(&raw mut (*control).data_tail),
             )
         };
-        let (end, start) = (head.load(Ordering::Acquire), tail.load(Ordering::Relaxed));
+        let end = head.load(Ordering::Acquire);
+        let start = tail.load(Ordering::Relaxed);
         let size = self.memory.len() - self.page;
-        let (offset, length) = (
-            start as usize % size,
-            (end.wrapping_sub(start) as usize).min(size),
-        );
+        let offset = start as usize % size;
+        let length = (end.wrapping_sub(start) as usize).min(size);
         let until_wrap = length.min(size - offset);
         for (offset, length) in [(offset, until_wrap), (0, length - until_wrap)] {
             // SAFETY: this lies within the data, and the kernel leaves it alone until the tail moves.

@@ -17,7 +17,8 @@ impl<M: Memory> Cpu<M> {
             Movsx | Movsxd => signed(self.get(op, source)?, source.size) as u64,
             Lea => self.address(op),
             Add | Adc | Sub | Sbb | Cmp => {
-                let (a, b) = (self.get(op, target)?, self.get(op, source)?);
+                let a = self.get(op, target)?;
+                let b = self.get(op, source)?;
                 let carry = self.flags.carry && matches!(mnemonic, Adc | Sbb);
                 let result = self.add(a, b, carry, !matches!(mnemonic, Add | Adc), size);
                 if mnemonic == Cmp {
@@ -31,7 +32,8 @@ impl<M: Memory> Cpu<M> {
                 return Some(());
             }
             And | Or | Xor => {
-                let (a, b) = (self.get(op, target)?, self.get(op, source)?);
+                let a = self.get(op, target)?;
+                let b = self.get(op, source)?;
                 let result = match mnemonic {
                     And => a & b,
                     Or => a | b,
@@ -40,7 +42,8 @@ impl<M: Memory> Cpu<M> {
                 self.logic(result, size)
             }
             Inc | Dec => {
-                let (a, carry) = (self.get(op, target)?, self.flags.carry);
+                let a = self.get(op, target)?;
+                let carry = self.flags.carry;
                 let result = self.add(a, 1, false, mnemonic == Dec, size);
                 self.flags.carry = carry;
                 result
@@ -68,12 +71,11 @@ impl<M: Memory> Cpu<M> {
     #[inline(never)]
     fn rarer(&mut self, mnemonic: Mnemonic, op: &Op) -> Option<()> {
         let [target, source, third, _] = op.operands;
-        let (size, rax) = (target.size, self.registers[RAX]);
-        let (a, b, c) = (
-            self.get(op, target)?,
-            self.get(op, source)?,
-            self.get(op, third)?,
-        );
+        let size = target.size;
+        let rax = self.registers[RAX];
+        let a = self.get(op, target)?;
+        let b = self.get(op, source)?;
+        let c = self.get(op, third)?;
         let bits = 8 * u32::from(size);
         let amount = |count: u64| count as u32 & if size == 8 { 63 } else { 31 };
         let result = match mnemonic {
@@ -123,7 +125,8 @@ impl<M: Memory> Cpu<M> {
                 } else {
                     b.leading_zeros() + bits - 64
                 };
-                (self.flags.carry, self.flags.zero) = (b == 0, zeros == 0);
+                self.flags.carry = b == 0;
+                self.flags.zero = zeros == 0;
                 zeros.into()
             }
             Popcnt => {
@@ -214,7 +217,8 @@ impl<M: Memory> Cpu<M> {
     }
 
     fn set_overflow(&mut self, overflow: bool) {
-        (self.flags.carry, self.flags.overflow) = (overflow, overflow);
+        self.flags.carry = overflow;
+        self.flags.overflow = overflow;
     }
 
     /// Subtraction is addition of the complement, with the carry inverted on both sides.
@@ -273,10 +277,8 @@ impl<M: Memory> Cpu<M> {
             return None;
         }
         let bits = 8 * u32::from(size);
-        let (low, high) = (
-            self.registers[RAX] & mask(size),
-            self.registers[RDX] & mask(size),
-        );
+        let low = self.registers[RAX] & mask(size);
+        let high = self.registers[RDX] & mask(size);
         let wide = |value: u64| i128::from(signed(value, size));
         let (low, high) = match mnemonic {
             Mul => {
@@ -290,8 +292,8 @@ impl<M: Memory> Cpu<M> {
                 (product as u64, (product >> bits) as u64)
             }
             Div => {
-                let (dividend, divisor) =
-                    (u128::from(high) << bits | u128::from(low), operand.into());
+                let dividend = u128::from(high) << bits | u128::from(low);
+                let divisor = operand.into();
                 let quotient = dividend.checked_div(divisor)?;
                 if quotient >> bits != 0 {
                     return None;
@@ -299,7 +301,8 @@ impl<M: Memory> Cpu<M> {
                 (quotient as u64, (dividend % divisor) as u64)
             }
             _ => {
-                let (dividend, divisor) = (wide(high) << bits | i128::from(low), wide(operand));
+                let dividend = wide(high) << bits | i128::from(low);
+                let divisor = wide(operand);
                 let quotient = dividend.checked_div(divisor)?;
                 if quotient != wide(quotient as u64) {
                     return None;

@@ -95,7 +95,8 @@ pub(super) fn median(mut values: Vec<f64>) -> f64 {
 
 /// For each binary, the median of the first one's time over its own in the same turn.
 fn speed_ups(binaries: &[PathBuf], arguments: &[OsString]) -> Result<Vec<f64>> {
-    let (mut ratios, mut printed) = (vec![Vec::new(); binaries.len()], None);
+    let mut ratios = vec![Vec::new(); binaries.len()];
+    let mut printed = None;
     for turn in 0..TURNS {
         let mut times = vec![0.0; binaries.len()];
         // The order shifts against the placement, so that each meets every position.
@@ -120,10 +121,8 @@ fn speed_ups(binaries: &[PathBuf], arguments: &[OsString]) -> Result<Vec<f64>> {
 
 fn instructions(shop: &Workshop<'_>, program: &Program, binary: &Path) -> Result<f64> {
     // Older versions of valgrind cannot read clang's DWARF 5.
-    let (stripped, counts) = (
-        shop.folder.join("stripped"),
-        shop.folder.join("cachegrind.out"),
-    );
+    let stripped = shop.folder.join("stripped");
+    let counts = shop.folder.join("cachegrind.out");
     debian("llvm-objcopy-22", "llvm-22")?
         .arg("--strip-debug")
         .arg(binary)

@@ -11,7 +11,8 @@ use xtask_support::{profgen, walk};
 
 /// Removes the functions that hold only zeros; docs/sampleprof-gen.md says why those can differ.
 fn drop_unsampled(profile: &Path) -> Result<()> {
-    let (text, mut keeps) = (std::fs::read_to_string(profile)?, true);
+    let text = std::fs::read_to_string(profile)?;
+    let mut keeps = true;
     let kept = text.split_inclusive('\n').filter(|line| {
         keeps = if line.starts_with(' ') {
             keeps
@@ -26,10 +27,8 @@ fn drop_unsampled(profile: &Path) -> Result<()> {
 fn compare(context: &Context, job: &str, binary: &Path, script: &Path, target: f64) -> Result<()> {
     let folder = context.scratch("profgen-speed")?;
     let [ours, theirs] = profgen::commands(context, binary, script, &folder)?;
-    let (ours, theirs) = (
-        median(5, || measure(&ours))?,
-        median(3, || measure(&theirs))?,
-    );
+    let ours = median(5, || measure(&ours))?;
+    let theirs = median(3, || measure(&theirs))?;
     for name in ["ours.txt", "llvm.txt"] {
         drop_unsampled(&folder.join(name))?;
     }
@@ -40,7 +39,8 @@ fn compare(context: &Context, job: &str, binary: &Path, script: &Path, target: f
 
 /// Long scripts of small binaries.
 pub(crate) fn scripts(context: &Context) -> Result<()> {
-    let (kit, cache) = (context.kit("sample")?, context.cache("profgen")?);
+    let kit = context.kit("sample")?;
+    let cache = context.cache("profgen")?;
     print_comparison_header("llvm-profgen");
     let jobs = [
         ("200 MB, lines", "--mb=200", "app-line", 10.0),

@@ -188,10 +188,8 @@ pub(crate) fn with_gcc(context: &Context) -> Result<()> {
 
 pub(crate) fn with_cargo(context: &Context) -> Result<()> {
     let bench = Bench::new(context, "profgen-cargo")?;
-    let (package, target) = (
-        context.root.join("fixtures/threads"),
-        bench.folder.join("target"),
-    );
+    let package = context.root.join("fixtures/threads");
+    let target = bench.folder.join("target");
     let flags = rustc_flags();
     let mut build = cargo_build(context, &package, &target, &flags);
     build.capture()?;

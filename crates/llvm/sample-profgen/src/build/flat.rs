@@ -69,7 +69,8 @@ pub(super) fn build(
         }
     }
     for id in order.into_iter().rev() {
-        let (parent, total) = (tree.nodes[id].parent, tree.record(id).total);
+        let parent = tree.nodes[id].parent;
+        let total = tree.record(id).total;
         if parent != ROOT {
             tree.record(parent).total.accumulate(total);
         }

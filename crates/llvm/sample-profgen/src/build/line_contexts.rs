@@ -1,4 +1,5 @@
-//! Counts by source context to a tree of contexts.
+//! Counts by source context to a tree of contexts. Agrees with llvm-profgen's
+//! `CSProfileGenerator::generateLineNumBasedProfile`.
 
 use pgokit_binary::Location;
 
@@ -82,7 +83,8 @@ fn infer_unseen_calls(tree: &mut Tree) {
             continue;
         };
         let count = record.entries().max(record.body.is_empty().into());
-        let (call, name) = (node.call, node.name);
+        let call = node.call;
+        let name = node.name;
         let caller = tree.record(node.parent);
         caller.add(call, count);
         caller.add_target(call, name, count);

@@ -72,7 +72,8 @@ mod tests {
 
     #[test]
     fn lineless_inlinees_join_their_function_and_idle_ones_go() {
-        let (mut tree, mut names) = (Tree::new(), Names::default());
+        let mut tree = Tree::new();
+        let mut names = Names::default();
         let at = |line| Location {
             line,
             discriminator: 0,
@@ -82,10 +83,13 @@ mod tests {
             tree.record(id).add(at(2), count);
             id
         };
-        let (main, get) = (add(ROOT, 0, "main", 1), add(ROOT, 0, "get", 5));
-        let (merged, never) = (add(main, 65000, "get", 70), add(main, 65000, "fail", 0));
+        let main = add(ROOT, 0, "main", 1);
+        let get = add(ROOT, 0, "get", 5);
+        let merged = add(main, 65000, "get", 70);
+        let never = add(main, 65000, "fail", 0);
         let check = add(merged, 1, "check", 80);
-        let (wrapper, idle) = (add(main, 3, "wrapper", 0), add(main, 4, "idle", 0));
+        let wrapper = add(main, 3, "wrapper", 0);
+        let idle = add(main, 4, "idle", 0);
         let work = add(wrapper, 1, "work", 9);
         add(idle, 1, "work", 0);
 

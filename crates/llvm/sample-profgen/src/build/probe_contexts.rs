@@ -1,4 +1,5 @@
-//! Counts by stack of calls to a tree of contexts, for a binary with probes.
+//! Counts by stack of calls to a tree of contexts, for a binary with probes. Agrees with
+//! llvm-profgen's `CSProfileGenerator::generateProbeBasedProfile`.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -80,9 +81,11 @@ impl Builder<'_, '_> {
 
     fn add_entry(&mut self, id: NodeId, scope: ScopeId, count: u64) {
         self.tree.record(id).head.accumulate(count);
-        let (binary, node) = (&self.symbols.binary, &self.tree.nodes[id]);
+        let binary = &self.symbols.binary;
+        let node = &self.tree.nodes[id];
         if let Some(site) = binary.scope(scope).caller.filter(|_| node.parent != ROOT) {
-            let (call, name) = (node.call, node.name);
+            let call = node.call;
+            let name = node.name;
             let caller = self.tree.record(node.parent);
             caller.checksum = binary.scope(site.scope).checksum.unwrap_or(0);
             caller.add(call, count);

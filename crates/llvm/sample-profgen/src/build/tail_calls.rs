@@ -1,4 +1,5 @@
-//! Putting back the frames that tail calls took off the stack.
+//! Putting back the frames that tail calls took off the stack, as llvm-profgen's
+//! `MissingFrameInferrer` does.
 
 use std::collections::{BTreeSet, VecDeque};
 

@@ -38,7 +38,8 @@ pub(crate) fn run(
     for id in tree.attached() {
         contexts.entry(tree.nodes[id].name).or_default().push(id);
     }
-    let (names, inlined) = (&symbols.names, vec![false; tree.nodes.len()]);
+    let names = &symbols.names;
+    let inlined = vec![false; tree.nodes.len()];
     let order = order::top_down(tree, names, heat.cold);
     let mut state = State {
         tree,
@@ -111,7 +112,8 @@ impl<'s> State<'s> {
             .children
             .iter()
             .filter_map(|(&(_, name), &node)| {
-                let (calls, size) = (call_count(self.tree, node)?, self.size(node));
+                let calls = call_count(self.tree, node)?;
+                let size = self.size(node);
                 let name = self.names.text(name);
                 Some(Candidate {
                     is_free: size == 0,
@@ -153,7 +155,8 @@ impl<'s> State<'s> {
     }
 
     fn is_worth_it(&self, candidate: &Candidate<'_>) -> bool {
-        let (settings, Heat { cold, hottest }) = (self.settings, self.heat);
+        let settings = self.settings;
+        let Heat { cold, hottest } = self.heat;
         let record = self.tree.nodes[candidate.node].record.as_ref();
         let was_inlined = record.is_some_and(|record| record.was_inlined);
         if settings.replay {

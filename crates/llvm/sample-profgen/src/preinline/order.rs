@@ -1,4 +1,5 @@
-//! The order in which functions decide what to inline: callers first.
+//! The order in which functions decide what to inline: callers first, as in llvm-profgen's
+//! `CSPreInliner::buildTopDownOrder`.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -8,7 +9,8 @@ use crate::tree::{NodeId, ROOT, Tree};
 
 /// Calls of up to `cold` times in all are left out, since they vary from run to run.
 pub(super) fn top_down(tree: &Tree, names: &Names, cold: u64) -> Vec<Name> {
-    let (mut functions, mut calls) = (BTreeSet::new(), BTreeMap::<(Name, Name), u64>::new());
+    let mut functions = BTreeSet::new();
+    let mut calls = BTreeMap::<(Name, Name), u64>::new();
     for id in tree.attached() {
         let node = &tree.nodes[id];
         functions.insert(node.name);
@@ -27,7 +29,9 @@ pub(super) fn top_down(tree: &Tree, names: &Names, cold: u64) -> Vec<Name> {
     for ((caller, callee), _) in calls.into_iter().filter(|call| call.1 > cold) {
         callees[index[&caller]].push(index[&callee]);
     }
-    callees.iter_mut().for_each(|list| list.sort_unstable());
+    for list in &mut callees {
+        list.sort_unstable();
+    }
     bottom_up(&callees)
         .into_iter()
         .rev()
@@ -41,7 +45,8 @@ fn bottom_up(edges: &[Vec<usize>]) -> Vec<usize> {
     const DONE: usize = usize::MAX;
     // For a node on `open`: the lowest height of that stack that it is known to reach.
     let mut low = vec![NEW; edges.len()];
-    let (mut open, mut order) = (Vec::new(), Vec::new());
+    let mut open = Vec::new();
+    let mut order = Vec::new();
     for root in 0..edges.len() {
         let mut path = Vec::new();
         let mut entering = Some(root).filter(|&root| low[root] == NEW);

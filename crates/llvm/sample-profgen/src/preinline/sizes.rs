@@ -1,4 +1,5 @@
-//! How many bytes of code a function takes in a given context.
+//! How many bytes of code a function takes in a given context, as llvm-profgen's
+//! `BinarySizeContextTracker` counts them.
 
 use std::collections::BTreeMap;
 
@@ -79,7 +80,9 @@ impl Sizes {
     /// The size of the copy whose inlined calls match the longest end of the node's context,
     /// or else of some other copy.
     pub(super) fn of(&self, tree: &Tree, mut node: NodeId, names: &Names) -> u64 {
-        let (mut entry, mut location, mut bytes) = (&self.0[0], Location::default(), None);
+        let mut entry = &self.0[0];
+        let mut location = Location::default();
+        let mut bytes = None;
         let name = tree.nodes[node].name;
         if !entry.callers.contains_key(&Frame { name, location }) {
             return 0;
@@ -92,7 +95,9 @@ impl Sizes {
             }) else {
                 break;
             };
-            (entry, location, node) = (&self.0[next], here.call, here.parent);
+            entry = &self.0[next];
+            location = here.call;
+            node = here.parent;
             bytes = entry.bytes.or(bytes);
         }
         while bytes.is_none() {

@@ -58,7 +58,9 @@ pub(super) fn spread(
     for (call, callees) in indirect {
         let calls = callees.into_iter().filter_map(|(id, time)| {
             let per_sample = program.functions[&id].entries() / times.get(&id)?.0.total;
-            Some((*binary.function(id).entries.first()?, time * per_sample)).filter(|t| t.1 > 0.0)
+            let calls = time * per_sample;
+            let entry = *binary.function(id).entries.first()?;
+            (calls > 0.0).then_some((entry, calls))
         });
         let calls = calls.collect();
         program.suggest_targets(call, calls);

@@ -106,7 +106,8 @@ impl Model {
             hidden(SWITCH, CALLER),
         ]);
         for (index, block) in blocks.iter().enumerate() {
-            let (enter, leave) = (top(index), bottom(index));
+            let enter = top(index);
+            let leave = bottom(index);
             arcs.extend(block.successors.iter().map(|&next| free(leave, top(next))));
             arcs.push(if block.is_entry {
                 free(ENTRY, enter)
@@ -155,7 +156,9 @@ impl Model {
     }
 
     pub(super) fn scale(&mut self, factor: f64) {
-        self.flows.iter_mut().for_each(|flow| *flow *= factor);
+        for flow in &mut self.flows {
+            *flow *= factor;
+        }
     }
 
     pub(super) fn add_run(&mut self, (start, branch): Run, seen: Seen) {
@@ -198,7 +201,8 @@ impl Model {
             return;
         }
         let nodes = top(self.blocks.len());
-        let (mut flow_out, mut seen_out) = (vec![0.0; nodes], vec![Seen::default(); nodes]);
+        let mut flow_out = vec![0.0; nodes];
+        let mut seen_out = vec![Seen::default(); nodes];
         let mut traced_edges = self.traced_edges.clone();
         let seen: Vec<Seen> = self
             .arcs
@@ -209,10 +213,12 @@ impl Model {
             flow_out[arc.from] += flow;
             seen_out[arc.from].add(seen);
         }
-        let (prior, mut sums) = (TUNING.fitted_prior, vec![0.0; nodes]);
+        let prior = TUNING.fitted_prior;
+        let mut sums = vec![0.0; nodes];
         let mut chances = Vec::with_capacity(seen.len());
         for ((arc, flow), seen) in self.arcs.iter().zip(&self.flows).zip(&seen) {
-            let (fitted, all) = (flow / flow_out[arc.from], seen_out[arc.from]);
+            let fitted = flow / flow_out[arc.from];
+            let all = seen_out[arc.from];
             let chance = if seen.times > 0.0 {
                 let traced = seen.times / all.times;
                 (seen.weight() + prior)

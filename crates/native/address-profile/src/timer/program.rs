@@ -80,7 +80,9 @@ impl Program {
     /// Gives an indirect call these weighted targets, unless it has some.
     pub(super) fn suggest_targets(&mut self, call: u64, mut targets: Vec<(u64, f64)>) {
         let sum: f64 = targets.iter().map(|target| target.1).sum();
-        targets.iter_mut().for_each(|target| target.1 /= sum);
+        for target in &mut targets {
+            target.1 /= sum;
+        }
         if sum > 0.0 {
             self.targets.entry(call).or_insert(targets);
         }

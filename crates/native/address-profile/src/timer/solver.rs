@@ -27,7 +27,8 @@ pub(super) fn solve(network: &Network, arcs: &[Arc]) -> Vec<f64> {
         let mut steps = Vec::with_capacity(arcs.len());
         for ((arc, &flow), &price) in arcs.iter().zip(&flows).zip(&prices) {
             let weight = arc.trust / (arc.trust + (flow * arc.exposure + arc.seen) / 2.0);
-            let (gain, cost) = (weight * arc.seen + prior, weight * arc.exposure);
+            let gain = weight * arc.seen + prior;
+            let cost = weight * arc.exposure;
             steps.push((
                 flow / price,
                 gain / price + flow - flow / price * cost,

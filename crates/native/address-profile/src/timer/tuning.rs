@@ -3,8 +3,8 @@
 /// The constants of the equations in [the module above](super).
 ///
 /// The costs are round figures for current processors, in units of one register instruction. The
-/// weights and limits are not derived: they were set by trial on the programs of
-/// `cargo xtask bench profgen-quality`, which is also the check for any change to them.
+/// weights and limits are round figures too, chosen for the reasons given and not fitted to data.
+/// `cargo xtask bench profgen-quality` is the check for any change to them.
 pub(super) struct Tuning {
     /// Cost of reaching a block by a branch or a return, which is sometimes mispredicted; also of a call.
     pub(super) arrival_cost: f64,

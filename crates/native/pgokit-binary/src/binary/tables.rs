@@ -63,7 +63,8 @@ impl<'a> Binary<'a> {
     pub fn parse(image: &'a Image) -> Result<Self, Error> {
         let elf = Elf::parse(image.bytes(), image)?;
         let debug = debug_file::open(&elf, image)?;
-        let (segments, sections) = (elf.segments(), elf.code_sections()?);
+        let segments = elf.segments();
+        let sections = elf.code_sections()?;
         if sections.is_empty() || !segments.iter().any(|segment| segment.executable) {
             return Err(ErrorKind::NoCode.into());
         }

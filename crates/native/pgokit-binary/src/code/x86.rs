@@ -13,7 +13,8 @@ pub(super) fn decode(bytes: &[u8], range: Range<u64>) -> Vec<Instruction> {
     let mut decoded = iced_x86::Instruction::default();
     let mut found = Vec::with_capacity((range.end - range.start) as usize / 4);
     while decoder.ip() < range.end && decoder.can_decode() {
-        let (mut address, position) = (decoder.ip(), decoder.position());
+        let mut address = decoder.ip();
+        let position = decoder.position();
         decoder.decode_out(&mut decoded);
         if decoded.is_invalid() {
             if decoder.set_position(position + 1).is_err() {
@@ -31,7 +32,8 @@ pub(super) fn decode(bytes: &[u8], range: Range<u64>) -> Vec<Instruction> {
                 flow: Flow::Next,
                 work: Work::Simple,
             });
-            (address, size) = (address + 1, size - 1);
+            address = address + 1;
+            size = size - 1;
         }
         found.push(Instruction {
             address,

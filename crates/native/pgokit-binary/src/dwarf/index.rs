@@ -58,7 +58,8 @@ impl<'a> Dwarf<'a> {
             split: split::Finder::new(image)?,
             lowest_address: lowest_address.max(1),
         };
-        let (mut units, mut offset) = (dwarf.sections.units(), 0);
+        let mut units = dwarf.sections.units();
+        let mut offset = 0;
         let damaged = |offset, cause: gimli::Error| ErrorKind::Dwarf {
             offset,
             cause: cause.to_string(),
@@ -205,7 +206,8 @@ impl<'a> Dwarf<'a> {
     }
 
     pub(crate) fn ranges(&mut self, of: Subprogram) -> Result<Vec<Range<u64>>, Error> {
-        let (damaged, lowest) = (self.damaged(of.unit), self.lowest_address);
+        let damaged = self.damaged(of.unit);
+        let lowest = self.lowest_address;
         let unit = self.load(of.unit)?.unit.get();
         let mut ranges = Vec::new();
         let entry = unit.entry(of.offset).map_err(&damaged)?;

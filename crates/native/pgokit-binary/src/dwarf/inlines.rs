@@ -55,14 +55,16 @@ impl<'a> Dwarf<'a> {
     ) -> Result<Inlines, Error> {
         let damaged = self.damaged(of.unit);
         let loaded = self.load(of.unit)?;
-        let (unit, compiler) = (loaded.unit.clone(), loaded.producer.compiler);
+        let unit = loaded.unit.clone();
+        let compiler = loaded.producer.compiler;
         let mut entries = unit.inner.entries_raw(Some(of.offset)).map_err(&damaged)?;
         let mut entry = DebuggingInformationEntry::null();
         let mut inlines = Inlines::default();
         // The enclosing scopes, each with its depth. `None` hides all that is inside it.
         let mut open: Vec<(isize, Option<Origin>)> = Vec::new();
         while !entries.is_empty() && (open.is_empty() || entries.next_depth() > 0) {
-            let (depth, mut at_entry) = (entries.next_depth(), entries.clone());
+            let depth = entries.next_depth();
+            let mut at_entry = entries.clone();
             let Some(abbreviation) = entries.read_abbreviation().map_err(&damaged)? else {
                 continue;
             };

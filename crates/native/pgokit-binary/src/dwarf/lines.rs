@@ -23,7 +23,8 @@ impl Lines {
         let Some(program) = unit.inner.line_program.clone() else {
             return Ok(lines);
         };
-        let (mut rows, mut first) = (program.rows(), 0);
+        let mut rows = program.rows();
+        let mut first = 0;
         while let Some((_, row)) = rows.next_row()? {
             let address = row.address();
             if !row.end_sequence() {

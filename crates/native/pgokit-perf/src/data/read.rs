@@ -91,7 +91,9 @@ struct File<'a> {
 
 /// Reads an offset and a size, and gives that part of `bytes`.
 fn section<'a>(bytes: &'a [u8], place: &mut Cursor<'_>) -> Result<Cursor<'a>, Error> {
-    let (at, offset, size) = (place.offset(), place.u64()?, place.u64()?);
+    let at = place.offset();
+    let offset = place.u64()?;
+    let size = place.u64()?;
     let part = bytes
         .get(offset as usize..)
         .and_then(|rest| rest.get(..size as usize));
@@ -154,7 +156,8 @@ impl<'a> File<'a> {
 
     fn add_build_id(&mut self, mut record: Record<'a>) -> Result<(), Error> {
         const HAS_SIZE: u16 = 1 << 15;
-        let (_pid, id) = (record.body.u32()?, record.body.bytes(24)?);
+        let _pid = record.body.u32()?;
+        let id = record.body.bytes(24)?;
         let size = if record.misc & HAS_SIZE != 0 {
             id[20].min(20)
         } else {

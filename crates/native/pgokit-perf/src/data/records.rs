@@ -39,7 +39,9 @@ impl<'a> Record<'a> {
 
     pub(super) fn read(input: &mut Cursor<'a>) -> Result<Self, Error> {
         let offset = input.offset();
-        let (kind, misc, size) = (input.u32()?, input.u16()?, input.u16()?);
+        let kind = input.u32()?;
+        let misc = input.u16()?;
+        let size = input.u16()?;
         let size = size
             .checked_sub(8)
             .ok_or_else(|| Error::damaged(offset, "an empty record"))?;
@@ -170,7 +172,8 @@ impl Decoder {
             }
             COMM if flagged => Some(Event::Exec { pid: body.u32()? }),
             FORK if !flagged => {
-                let (child, parent) = (body.u32()?, body.u32()?);
+                let child = body.u32()?;
+                let parent = body.u32()?;
                 (child != parent).then_some(Event::Fork { parent, child })
             }
             LOST => Some(Event::Lost(body.u64().and_then(|_id| body.u64())?)),
@@ -210,7 +213,9 @@ impl Decoder {
                 body.u64()?;
             }
             for _ in 0..count {
-                let (from, to, _flags) = (body.u64()?, body.u64()?, body.u64()?);
+                let from = body.u64()?;
+                let to = body.u64()?;
+                let _flags = body.u64()?;
                 self.branches.push(Branch { from, to });
             }
         }
@@ -225,8 +230,11 @@ impl Decoder {
 }
 
 fn mapping(kind: u32, misc: u16, mut body: Cursor<'_>) -> Result<Option<Mapping<'_>>, Error> {
-    let (pid, _thread) = (body.u32()?, body.u32()?);
-    let (address, size, offset) = (body.u64()?, body.u64()?, body.u64()?);
+    let pid = body.u32()?;
+    let _thread = body.u32()?;
+    let address = body.u64()?;
+    let size = body.u64()?;
+    let offset = body.u64()?;
     let mut build_id = None;
     if kind == MMAP2 {
         let identity = body.bytes(24)?;
@@ -235,7 +243,8 @@ fn mapping(kind: u32, misc: u16, mut body: Cursor<'_>) -> Result<Option<Mapping<
                 .get(..identity[0].into())
                 .filter(|id| !id.is_empty());
         }
-        let (protection, _flags) = (body.u32()?, body.u32()?);
+        let protection = body.u32()?;
+        let _flags = body.u32()?;
         if protection & PROT_EXEC == 0 {
             return Ok(None);
         }

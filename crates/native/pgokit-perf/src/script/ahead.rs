@@ -114,7 +114,8 @@ pub fn read_ahead(
         return super::parser::read(input, sink);
     }
     std::thread::scope(|scope| {
-        let ((full, waiting), (emptied, spare)) = (mpsc::sync_channel(16), mpsc::channel());
+        let (full, waiting) = mpsc::sync_channel(16);
+        let (emptied, spare) = mpsc::channel();
         // Sending fails only if the sink has panicked, which the scope passes on.
         let parser = scope.spawn(move || {
             let mut batch = Batch::default();

@@ -189,7 +189,8 @@ impl<F: FnMut(Event<'_>)> Parser<F> {
             self.flush();
         }
         self.state.addresses.push(address);
-        (self.state.by_tabs, self.state.after_blank) = (by_tab, false);
+        self.state.by_tabs = by_tab;
+        self.state.after_blank = false;
         Ok(())
     }
 

@@ -55,11 +55,9 @@ fn mapping<'a>(text: &'a [u8], id: &'a mut Vec<u8>) -> Option<Option<Mapping<'a>
     let mut fields = place
         .split(|byte| b"()@ \t".contains(byte))
         .filter(|word| !word.is_empty());
-    let (address, size, offset) = (
-        hex(fields.next()?)?,
-        hex(fields.next()?)?,
-        hex(fields.next()?)?,
-    );
+    let address = hex(fields.next()?)?;
+    let size = hex(fields.next()?)?;
+    let offset = hex(fields.next()?)?;
     let digits = fields
         .next()
         .and_then(|word| word.strip_prefix(b"<")?.strip_suffix(b">"));

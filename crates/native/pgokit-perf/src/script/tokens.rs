@@ -43,7 +43,8 @@ pub(super) fn leading_hex(text: &[u8]) -> Option<(u64, &[u8])> {
         let digits = u32::from_be_bytes([a, b, c, d].map(|byte| HEX[usize::from(byte)]));
         if digits & 0xf0f0_f0f0 == 0 {
             let pairs = (digits | digits >> 4) & 0x00ff_00ff;
-            (value, length) = (value << 16 | u64::from((pairs | pairs >> 8) & 0xffff), 12);
+            value = value << 16 | u64::from((pairs | pairs >> 8) & 0xffff);
+            length = 12;
         }
     }
     while let Some(digit) = text.get(length).map(|&byte| HEX[usize::from(byte)]) {
