@@ -33,7 +33,7 @@ fn collapse<T: Copy + Eq>(frames: &mut Vec<T>, cycle: usize) {
         };
         kept += 1;
         if matches == cycle {
-            kept = kept - cycle;
+            kept -= cycle;
             matches = 0;
         }
     }

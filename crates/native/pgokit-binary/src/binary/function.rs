@@ -5,7 +5,7 @@ use std::ops::Range;
 use crate::ScopeId;
 use crate::dwarf::Subprogram;
 
-/// Names a [`Function`] of one [`Binary`].
+/// Names a [`Function`] of one [`Binary`](crate::Binary).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct FunctionId(pub(super) u32);
 

@@ -32,8 +32,8 @@ pub(super) fn decode(bytes: &[u8], range: Range<u64>) -> Vec<Instruction> {
                 flow: Flow::Next,
                 work: Work::Simple,
             });
-            address = address + 1;
-            size = size - 1;
+            address += 1;
+            size -= 1;
         }
         found.push(Instruction {
             address,

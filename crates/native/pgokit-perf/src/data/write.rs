@@ -1,4 +1,4 @@
-//! Writing events as a `perf.data` file that perf and [`read`](crate::data::read) open.
+//! Writing events as a `perf.data` file that perf and [`read`](crate::data::read()) open.
 //!
 //! ```text
 //! header | 3 ids | 3 attributes | records …
