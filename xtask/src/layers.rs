@@ -63,7 +63,10 @@ fn allowed(name: &str) -> Option<Vec<&'static str>> {
     match name {
         _ if BASE.contains(&name) => Some(BASE.into()),
         _ if SHELL.contains(&name) => Some(BASE.into()),
-        _ if COMMANDS.contains(&name) => Some(libraries().chain(SHELL).collect()),
+        "sample-pages" => Some(vec!["sample-profile", "pgokit-report"]),
+        _ if COMMANDS.contains(&name) => {
+            Some(libraries().chain(SHELL).chain(["sample-pages"]).collect())
+        }
         "pgokit" => Some([&COMMANDS[..], &SHELL].concat()),
         _ => LIBRARIES
             .iter()

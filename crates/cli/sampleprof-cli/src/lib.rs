@@ -57,6 +57,8 @@ enum Command {
 pub fn command() -> clap::Command {
     let own = [
         "record",
+        "bolt",
+        "folded",
         "discriminators",
         "html",
         "json",

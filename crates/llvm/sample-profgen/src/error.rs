@@ -36,6 +36,12 @@ pub enum ErrorKind {
         "no file with debug info has a real share of the samples; {DEBUG_FLAGS}, and do not strip"
     )]
     NoBinary,
+    /// simpleperf's text has counts of several binaries, and none is this one.
+    #[error("the counts are of other binaries: {0}")]
+    OtherBinaries(String),
+    /// Most addresses in simpleperf's text are not those of this binary's instructions.
+    #[error("the counts do not fit its code, so they are of another build")]
+    OtherCode,
     /// A line of an unsymbolized profile is not what it should be.
     #[error("expected {0}")]
     Expected(&'static str),

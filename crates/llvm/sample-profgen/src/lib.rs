@@ -1,10 +1,12 @@
 #![doc = include_str!("../README.md")]
 
 mod accumulate;
+mod autofdo_text;
 mod build;
 mod combine;
 mod contexts;
 mod convert;
+mod count_lines;
 mod counts;
 mod error;
 mod group;
@@ -18,6 +20,7 @@ mod tree;
 mod unsymbolized;
 
 pub use address_profile::{Source, Usage};
+pub use autofdo_text::is_autofdo_text;
 pub use build::{Generated, refine};
 pub use combine::{Combined, FileShare, combine};
 pub use counts::{Collector, Counts};

@@ -10,7 +10,9 @@ use address_profile::AddressCounts;
 use bstr::ByteSlice;
 use pgokit_binary::{Binary, Location};
 
+use crate::autofdo_text::{self, is_autofdo_text};
 use crate::contexts::{Contexts, LineContext};
+use crate::count_lines::{CountLines, address, number};
 use crate::symbolizer::{Frame, Names, Symbolizer};
 use crate::{AddressBase, Counts, Error, ErrorKind, Options, Usage};
 
@@ -52,7 +54,8 @@ impl<'a> Counts<'a> {
         Ok(())
     }
 
-    /// Reads what [`write_unsymbolized`](Self::write_unsymbolized) wrote.
+    /// Reads what [`write_unsymbolized`](Self::write_unsymbolized) wrote or, told by its content,
+    /// the AutoFDO text of `simpleperf inject`.
     pub fn read_unsymbolized(
         mut binary: Binary<'a>,
         text: &[u8],
@@ -66,25 +69,25 @@ impl<'a> Counts<'a> {
             return Err(Error::from(ErrorKind::Expected(expected)).at_line(1));
         }
         options.prepare(&mut binary);
+        if is_autofdo_text(text) {
+            let counts = autofdo_text::read(&binary, text)?;
+            return Ok(Self {
+                symbols: Symbolizer::new(binary, options),
+                contexts: Contexts::Flat(counts),
+                options: options.clone(),
+                usage: Usage::of_counts(),
+            });
+        }
         let base = base(&binary, options.address_base);
         let mut symbols = Symbolizer::new(binary, options);
-        let lines = pgokit_parse::text::lines(text).map(|(n, line)| (n, line.trim_ascii_start()));
-        let lines = lines.filter(|(_, line)| !line.is_empty() && !line.starts_with(b"#"));
-        let mut input = Input {
-            lines: lines.peekable(),
-            number: 1,
-            base,
-        };
-        let has_contexts = input
-            .lines
-            .peek()
-            .is_some_and(|(_, line)| line.starts_with(b"["));
+        let mut input = CountLines::new(text, base);
+        let has_contexts = input.peek().is_some_and(|line| line.starts_with(b"["));
         let mut contexts = match (has_contexts, symbols.binary.uses_probes()) {
             (false, _) => Contexts::Flat(AddressCounts::default()),
             (true, false) => Contexts::Frames(Default::default()),
             (true, true) => Contexts::Calls(BTreeMap::new()),
         };
-        while input.lines.peek().is_some() {
+        while input.peek().is_some() {
             let counts = match &mut contexts {
                 Contexts::Flat(counts) => counts,
                 Contexts::Frames(contexts) => {
@@ -103,7 +106,8 @@ impl<'a> Counts<'a> {
                     contexts.entry(calls).or_default()
                 }
             };
-            input.block(counts)?;
+            input.ranges(counts)?;
+            input.branches(counts)?;
         }
         let usage = Usage::of_counts();
         Ok(Self {
@@ -155,19 +159,6 @@ fn frames_text(frames: &[Frame], names: &Names) -> Vec<u8> {
     text
 }
 
-fn number<T: std::str::FromStr>(text: &[u8]) -> Option<T> {
-    text.trim_ascii().to_str().ok()?.parse().ok()
-}
-
-fn address(text: &[u8], base: u64) -> Option<u64> {
-    let text = text.trim_ascii().to_str().ok()?;
-    let digits = text
-        .strip_prefix("0x")
-        .or(text.strip_prefix("0X"))
-        .unwrap_or(text);
-    Some(u64::from_str_radix(digits, 16).ok()?.wrapping_add(base))
-}
-
 fn parts(line: &[u8]) -> Option<impl Iterator<Item = &[u8]>> {
     let inner = line.strip_prefix(b"[")?.strip_suffix(b"]")?;
     Some(inner.split_str(" @ ").filter(|_| !inner.is_empty()))
@@ -196,43 +187,4 @@ fn parse_frames(line: &[u8], names: &mut Names) -> Option<Vec<Frame>> {
         });
     }
     Some(frames)
-}
-
-struct Input<I: Iterator> {
-    lines: std::iter::Peekable<I>,
-    number: u64,
-    base: u64,
-}
-
-impl<'t, I: Iterator<Item = (u64, &'t [u8])>> Input<I> {
-    fn line<T>(
-        &mut self,
-        expected: &'static str,
-        parse: impl FnOnce(&[u8]) -> Option<T>,
-    ) -> Result<T, Error> {
-        let line = self.lines.next();
-        self.number = line.map_or(self.number + 1, |line| line.0);
-        line.and_then(|line| parse(line.1))
-            .ok_or_else(|| Error::from(ErrorKind::Expected(expected)).at_line(self.number))
-    }
-
-    fn block(&mut self, counts: &mut AddressCounts) -> Result<(), Error> {
-        let base = self.base;
-        let entry = |line: &[u8], joint: &str| {
-            let (pair, count) = line.split_once_str(":")?;
-            let (a, b) = pair.split_once_str(joint)?;
-            Some((address(a, base)?, address(b, base)?, number(count)?))
-        };
-        for _ in 0..self.line("the number of ranges", number::<u64>)? {
-            let range = |line: &[u8]| entry(line, "-").filter(|(a, b, _)| a <= b);
-            let (first, last, count) = self.line("a rising range, FIRST-LAST:COUNT", range)?;
-            counts.add_range(first, last, count);
-        }
-        for _ in 0..self.line("the number of branches", number::<u64>)? {
-            let (from, to, count) =
-                self.line("a branch, FROM->TO:COUNT", |line| entry(line, "->"))?;
-            counts.add_branch(from, to, count);
-        }
-        Ok(())
-    }
 }

@@ -183,7 +183,7 @@ impl<'a> Counter<'a> {
             usage.source = Source::Branches;
             usage.used = unwinder.samples;
             usage.other_kind = hits - usage.used;
-            (by_stack, usage.impossible_ranges) = unwinder.finish(&self.edges);
+            (by_stack, usage.impossible_ranges) = unwinder.finish(&self.edges, &self.binary);
         }
         self.binary.check()?;
         Ok(AddressProfile {

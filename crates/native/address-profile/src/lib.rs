@@ -1,10 +1,12 @@
 #![doc = include_str!("../README.md")]
 
+mod bolt;
 mod code;
 mod collector;
 mod counter;
 mod counts;
 mod error;
+mod folded;
 mod locate;
 mod options;
 mod placement;
@@ -17,9 +19,11 @@ mod timer;
 mod unwind;
 mod usage;
 
+pub use bolt::write_bolt_profile;
 pub use collector::Collector;
 pub use counts::{AddressCounts, EXTERNAL, Pairs, Stretch};
 pub use error::{Error, ErrorKind};
+pub use folded::FoldedStacks;
 pub use options::Options;
 pub use pgokit_parse::Position;
 pub use processes::{FileId, MappedFile, Processes};

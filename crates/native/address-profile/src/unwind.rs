@@ -215,13 +215,26 @@ impl Unwinder {
     }
 
     /// The counts, and how many ranges were impossible.
-    pub(crate) fn finish(self, edges: &Edges) -> (ByStack, u64) {
+    pub(crate) fn finish(self, edges: &Edges, binary: &Binary<'_>) -> (ByStack, u64) {
         drop(self.ids);
+        // Arm's SPE gives one branch a sample, so there is no next one to end a range. What is
+        // certain is that the code ran on from the target to the next instruction that can branch.
+        let has_lone_branches = self.steps.iter().all(|step| step.newer.is_none());
+        let end_of_block = |edge: &Edge| {
+            binary.instruction(edge.to)?;
+            let mut ahead = binary.instructions(edge.to..u64::MAX);
+            Some(ahead.find(|next| next.flow != Flow::Next)?.address)
+        };
         let mut all = ByStack::new();
         let mut impossible = 0;
         for (step, Counter { count, .. }) in self.steps.into_iter().zip(self.counters) {
             let edge = edges.get(step.edge);
-            match step.newer.map(|newer| edges.get(newer).from) {
+            let end = match step.newer {
+                Some(newer) => Some(edges.get(newer).from),
+                None if has_lone_branches => end_of_block(edge),
+                None => None,
+            };
+            match end {
                 Some(end) if edge.runs_to(end) => {
                     all.entry(step.after.unwrap_or_default())
                         .or_default()

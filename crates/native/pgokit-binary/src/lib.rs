@@ -22,3 +22,4 @@ pub use pgokit_parse::Position;
 pub use probes::Probe;
 pub use producer::{Compiler, Producer, Version};
 pub use scope::{Location, Scope, ScopeId, Site};
+pub use symbols::Symbol;

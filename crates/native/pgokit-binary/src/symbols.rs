@@ -8,12 +8,18 @@ use object::{Object, ObjectSection, ObjectSymbol, SymbolKind};
 use crate::elf::Elf;
 use pgokit_symbol::{guid, source_name};
 
-#[derive(Clone, Copy)]
-pub(crate) struct Symbol<'a> {
-    pub(crate) address: u64,
+/// An entry of the symbol table that lies in code.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Symbol<'a> {
+    /// Its link-time address.
+    pub address: u64,
     /// Zero unless it is a function.
-    pub(crate) size: u64,
-    pub(crate) name: &'a [u8],
+    pub size: u64,
+    /// Its name, with any suffix that the compiler added.
+    pub name: &'a [u8],
+    /// Whether its binding is local.
+    pub is_local: bool,
 }
 
 pub(crate) struct Symbols<'a> {
@@ -54,6 +60,7 @@ impl<'a> Symbols<'a> {
                     address: symbol.address(),
                     size,
                     name,
+                    is_local: symbol.is_local(),
                 });
             } else {
                 flow_sensitive |= name == b"__llvm_fs_discriminator__";

@@ -21,13 +21,11 @@ pub enum ErrorKind {
     /// The magic number is missing.
     #[error("not a little-endian perf.data file")]
     NotPerfData,
-    /// The records are compressed.
-    #[error(
-        "the recording is compressed (`perf record -z`); record without -z, or give its `perf script`"
-    )]
-    Compressed,
+    /// The compressed records grow by more than this factor, which no real ones do.
+    #[error("the compressed records grow past the limit of {0} times their size")]
+    InflationLimit(u64),
     /// The samples are in files beside this one.
-    #[error("the recording is spread over a folder (`perf record --threads`); record without it")]
+    #[error("this is one file of a `perf record --threads` recording; give its whole folder")]
     Folder,
     /// `perf record` never wrote the final header.
     #[error("the recording is unfinished: `perf record` was killed or is still running")]

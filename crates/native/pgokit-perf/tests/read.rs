@@ -257,7 +257,7 @@ fn refusals_name_their_cause() {
     let compressed = [recording(8), record(81, 0, &[0; 8])].concat();
     assert!(matches!(
         from_data(&compressed).unwrap_err().kind(),
-        ErrorKind::Compressed
+        ErrorKind::Damaged(_)
     ));
     assert!(matches!(
         from_data(SCRIPT.as_bytes()).unwrap_err().kind(),
@@ -328,4 +328,57 @@ proptest! {
         let line: String = pairs.iter().map(|(from, to)| format!(" {from:#x}/{to:#X}/P/-/-/0 ")).collect();
         prop_assert_eq!(from_script(line.as_bytes()), [format!("1x None 0 [] {pairs:x?}")]);
     }
+}
+
+/// A Zstandard block that is not its frame's last. `kind` is 0 for plain bytes, 1 for a repeated one.
+fn zstd_block(kind: u32, size: usize, content: &[u8]) -> Vec<u8> {
+    [
+        &((size as u32) << 3 | kind << 1).to_le_bytes()[..3],
+        content,
+    ]
+    .concat()
+}
+
+const ZSTD_FRAME_START: [u8; 6] = [0x28, 0xb5, 0x2f, 0xfd, 0, 0x50];
+
+#[test]
+fn compressed_records_may_be_cut_anywhere() {
+    let plain = recording(8);
+    // The pipe's header and the one event stay as they are.
+    let start = 16 + usize::from(u16::from_le_bytes([plain[22], plain[23]]));
+    let (head, records) = plain.split_at(start);
+    let frame = [
+        &ZSTD_FRAME_START[..],
+        &zstd_block(0, records.len(), records),
+    ]
+    .concat();
+    for cut in 0..frame.len() {
+        let (first, second) = frame.split_at(cut);
+        let padded = [&(second.len() as u64).to_le_bytes(), second, &[0; 5]].concat();
+        let file = [
+            head,
+            &record(81, 0, first),
+            &record(68, 0, &[]),
+            &record(83, 0, &padded),
+        ];
+        assert_eq!(
+            from_data(&file.concat()).unwrap(),
+            from_data(&plain).unwrap()
+        );
+    }
+}
+
+#[test]
+fn endless_compressed_records_are_refused() {
+    let frame = [
+        &ZSTD_FRAME_START[..],
+        &zstd_block(1, 128 << 10, &[7]).repeat(1000),
+    ]
+    .concat();
+    let file = [recording(8), record(81, 0, &frame)].concat();
+    let error = from_data(&file).unwrap_err();
+    assert!(
+        matches!(error.kind(), ErrorKind::InflationLimit(_)),
+        "{error}"
+    );
 }

@@ -7,6 +7,8 @@ mod complete;
 #[cfg(target_os = "linux")]
 mod needs;
 #[cfg(target_os = "linux")]
+mod other_tools;
+#[cfg(target_os = "linux")]
 mod unchanged;
 
 use libtest_mimic::{Arguments, Trial};
@@ -14,7 +16,10 @@ use libtest_mimic::{Arguments, Trial};
 #[cfg(target_os = "linux")]
 fn trials() -> Vec<Trial> {
     let machine = needs::Machine::probe();
-    let tests = unchanged::TESTS.iter().chain(complete::TESTS);
+    let tests = unchanged::TESTS
+        .iter()
+        .chain(complete::TESTS)
+        .chain(other_tools::TESTS);
     let trial = |&(name, needs, test): &needs::Test| {
         let trial = Trial::test(name, move || {
             test();

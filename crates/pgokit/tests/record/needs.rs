@@ -25,6 +25,7 @@ pub(crate) enum Need {
     /// To become other users.
     Root,
     Perf,
+    Bolt,
 }
 
 pub(crate) struct Machine {
@@ -58,6 +59,7 @@ impl Machine {
             Need::Root => succeeds(
                 "test $(id -u) = 0 && test $(cat /proc/sys/kernel/perf_event_paranoid) -le 2 && setpriv --reuid 65534 true",
             ),
+            Need::Bolt => succeeds("llvm-bolt-22 --version"),
             Need::Perf => succeeds("perf --version"),
         }
     }

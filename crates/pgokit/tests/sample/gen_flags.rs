@@ -77,6 +77,12 @@ const SHARED: &[Case<'_>] = &[
     ),
     Changes(FILE, "--json report"),
     Changes(FILE, "--html report"),
+    Changes(FILE, "--bolt edges"),
+    Changes(FILE, "--folded stacks"),
+    Refused(
+        "gen --binary walk --unsymbolized-profile ranges",
+        "--bolt edges",
+    ),
 ];
 
 const OWN: &[Case<'_>] = &[

@@ -223,3 +223,84 @@ fn samples_of_other_code_make_no_profile() {
     let said = folder.error("gen --binary walk --perfscript moved.script");
     assert!(said.contains("middle of an instruction"), "{said}");
 }
+
+/// The loop of `spin`, as `simpleperf inject` writes it when addresses count from `base`.
+fn autofdo_block(base: u64, build_id: &str, path: &str) -> String {
+    let (top, end) = (0x20_1680 - base, 0x20_168a - base);
+    format!(
+        "1\n{top:x}-{end:x}:700\n0\n1\n{end:x}->{top:x}:800\n// build_id: 0x{build_id}\n// {path}\n\n"
+    )
+}
+
+#[test]
+fn simpleperfs_text_is_read_from_any_base_and_among_other_binaries() {
+    let folder = Folder::new();
+    let expected = folder.profile("--binary spin --perfdata control-lbr.data");
+    let other = "// Please split this file.\n1\n10-20:5\n1\n10:3\n0\n// /system/lib64/libc.so\n\n";
+    for base in [0, 0x20_0000, 0x20_1000] {
+        let block = autofdo_block(base, "0", "/opt/spin");
+        for text in [
+            block.clone(),
+            format!("{other}{block}"),
+            format!("\u{feff}{}", block.replace('\n', "\r\n")),
+        ] {
+            folder.write("counts", &text);
+            for flag in ["--unsymbolized-profile", "--perfdata", "--perfscript"] {
+                assert_eq!(
+                    folder.profile(&format!("--binary spin {flag} counts")),
+                    expected,
+                    "{text}"
+                );
+            }
+        }
+    }
+    folder.write(
+        "counts",
+        format!("{other}{}", autofdo_block(0, "0", "/opt/another")),
+    );
+    assert!(
+        folder
+            .error("gen --binary spin --up counts")
+            .contains("of other binaries")
+    );
+    folder.write("counts", autofdo_block(1, "0", "/opt/spin"));
+    assert!(
+        folder
+            .error("gen --binary spin --up counts")
+            .contains("another build")
+    );
+}
+
+#[test]
+fn samples_of_one_branch_count_the_block_that_it_leads_to() {
+    let folder = Folder::new();
+    let map = "PERF_RECORD_MMAP2 9/9: [0x201000(0x1000) @ 0 08:01 5 0]: r-xp /opt/spin\n";
+    let sample = " 20168a 0x20168a/0x201680/P/-/-/4/COND/-\n";
+    folder.write("lone", format!("{map}{}", sample.repeat(700)));
+    assert_eq!(
+        folder.profile("--binary spin --perfscript lone"),
+        folder.profile("--binary spin --perfdata control-lbr.data")
+    );
+}
+
+#[test]
+fn branch_records_give_bolt_taken_and_falling_edges_and_flame_graphs_whole_stacks() {
+    let folder = Folder::new();
+    folder.profile("--binary spin --perfdata control-lbr.data --bolt edges");
+    assert_eq!(folder.read("edges"), b"1 spin 1a 1 spin 10 0 800\n");
+
+    folder.profile("--binary walk --perfscript walk.script --bolt edges --folded stacks");
+    let stacks = String::from_utf8(folder.read("stacks")).unwrap();
+    assert!(
+        stacks.lines().any(|line| line.contains("main;")),
+        "{stacks}"
+    );
+    let counts = stacks
+        .lines()
+        .map(|line| line.rsplit(' ').next().unwrap().parse::<usize>().unwrap());
+    let script = String::from_utf8(folder.read("walk.script")).unwrap();
+    assert_eq!(
+        counts.sum::<usize>(),
+        script.lines().filter(|line| line.contains("/0x")).count()
+    );
+}

@@ -1,7 +1,9 @@
 //! `sampleprof gen`: a recording and a binary to a profile, as llvm-profgen does it.
 
+pub(crate) mod exports;
 pub(crate) mod flags;
 pub(crate) mod outcome;
+mod recording;
 pub(crate) mod unsupported;
 
 use std::path::{Path, PathBuf};
@@ -11,14 +13,14 @@ use anyhow::Result;
 use clap::ArgGroup;
 use pgokit_binary::Images;
 use pgokit_cli::{
-    FileKind, OutputGuard, Progress, ReportArgs, Stopwatch, check_outputs, input_error,
-    is_standard_stream, library_error, note, open_input, read_text, usage_error, warn,
-    write_output,
+    FileKind, OutputGuard, ReportArgs, Stopwatch, check_outputs, input_error, is_standard_stream,
+    library_error, note, read_text, usage_error, warn, write_output,
 };
 use sample_profgen::{AddressBase, Counts, Generated, Options, Source};
 use sample_profile::ReadOptions;
 
 use crate::refused::refuse_if;
+use exports::ExportArgs;
 use flags::ProfileFlags;
 use outcome::{deliver, tell_files, tell_usage};
 
@@ -37,13 +39,13 @@ pub(crate) struct Args {
     /// An executable or shared library to profile; several give one profile of them all
     #[arg(long, value_name = "FILE", required = true)]
     binary: Vec<PathBuf>,
-    /// A file that `perf record` wrote, with branch records or without
+    /// A file or folder that `perf record` wrote, with branch records or without
     #[arg(long, visible_alias = "pd", value_name = "FILE", group = "input")]
     perfdata: Option<PathBuf>,
     /// What `perf script --show-mmap-events` printed
     #[arg(long, visible_alias = "ps", value_name = "FILE", group = "input")]
     perfscript: Option<PathBuf>,
-    /// What --skip-symbolization wrote
+    /// What --skip-symbolization wrote, or the AutoFDO text of `simpleperf inject`
     #[arg(long, visible_alias = "up", value_name = "FILE", group = "input")]
     unsymbolized_profile: Option<PathBuf>,
     /// A profile to pre-inline, trim and nest
@@ -55,6 +57,8 @@ pub(crate) struct Args {
     /// Use only this process's samples
     #[arg(long, conflicts_with_all = ["unsymbolized_profile", "llvm_sample_profile"])]
     pid: Option<u32>,
+    #[command(flatten)]
+    exports: ExportArgs,
     #[command(flatten)]
     report: ReportArgs,
     #[command(flatten)]
@@ -92,14 +96,31 @@ impl Args {
         recording.or(profile).expect("clap requires an input")
     }
 
-    fn guard(&self) -> Result<OutputGuard> {
+    /// Whether the input has counts by address. simpleperf calls its text `perf_inject.data`, so
+    /// that is recognised under the flags for recordings too.
+    fn has_counts(&self) -> bool {
+        let is_text = || {
+            pgokit_cli::map_input(self.input()).is_ok_and(|file| {
+                !pgokit_perf::data::is_perf_data(&file) && sample_profgen::is_autofdo_text(&file)
+            })
+        };
+        self.unsymbolized_profile.is_some() || (self.input().is_file() && is_text())
+    }
+
+    fn guard(&self, has_counts: bool) -> Result<OutputGuard> {
         let has_report = self.report.json.is_some() || self.report.html.is_some();
         if self.skip_symbolization && (has_report || self.llvm_sample_profile.is_some()) {
             return Err(usage_error(
                 "--skip-symbolization goes with neither a report nor --llvm-sample-profile",
             ));
         }
-        let has_addresses = self.skip_symbolization || self.unsymbolized_profile.is_some();
+        let has_addresses = self.skip_symbolization || has_counts;
+        let has_samples = !has_counts && self.llvm_sample_profile.is_none();
+        if !has_samples && (self.exports.paths().next().is_some() || self.pid.is_some()) {
+            return Err(usage_error(
+                "--bolt, --folded and --pid need a recording with samples",
+            ));
+        }
         if self.binary.len() > 1 && (has_addresses || self.llvm_sample_profile.is_some()) {
             return Err(usage_error(
                 "only a profile that is made from a recording can have several --binary",
@@ -131,6 +152,8 @@ impl Args {
                 .inputs([self.input()])
                 .output("--output", Some(&self.output), kinds),
         };
+        guard.inputs(pgokit_perf::data::files_of_folder(self.input()).unwrap_or_default());
+        self.exports.add_to(&mut guard);
         self.report.add_to(&mut guard);
         Ok(guard)
     }
@@ -156,7 +179,8 @@ impl Args {
 }
 
 pub(crate) fn run(args: &Args, clock: &mut Stopwatch) -> Result<()> {
-    let _locks = check_outputs(&args.guard()?)?;
+    let has_counts = args.has_counts();
+    let _locks = check_outputs(&args.guard(has_counts)?)?;
     let options = args.options();
     let blame = |error| args.blame(error);
     let images = Images::new();
@@ -170,13 +194,23 @@ pub(crate) fn run(args: &Args, clock: &mut Stopwatch) -> Result<()> {
         let profile = crate::profile_io::read_profile(path, ReadOptions::new())?;
         let refined = sample_profgen::refine(binaries.remove(0).1, profile, &options);
         return finish(args, &refined.map_err(blame)?, clock);
-    } else if let Some(path) = &args.unsymbolized_profile {
-        Counts::read_unsymbolized(binaries.remove(0).1, &read_text(path)?, &options)
+    } else if has_counts {
+        Counts::read_unsymbolized(binaries.remove(0).1, &read_text(args.input())?, &options)
             .map_err(blame)?
     } else {
         let mut survey = Survey::of(binaries, &options.counting());
-        read_recording(args, &mut survey)?;
+        let mut stacks = args.exports.stacks(&options.counting());
+        recording::read(args.input(), args.perfscript.is_some(), |event| {
+            survey.add(event);
+            if let Some(stacks) = &mut stacks {
+                stacks.add(event);
+            }
+        })?;
+        if survey.samples() == 0 {
+            return Err(input_error(args.input(), None, "it holds no samples"));
+        }
         let mut findings = survey.finish();
+        args.exports.write(&findings, stacks, &args.flags)?;
         clock.lap("count samples");
         if !args.skip_symbolization {
             let combined = sample_profgen::combine(findings, &options);
@@ -195,48 +229,6 @@ pub(crate) fn run(args: &Args, clock: &mut Stopwatch) -> Result<()> {
         return write_output(&args.output, |out| Ok(counts.write_unsymbolized(out)?));
     }
     finish(args, &counts.into_profile().map_err(blame)?, clock)
-}
-
-fn read_recording(args: &Args, survey: &mut Survey<'_>) -> Result<()> {
-    let input = args.input();
-    let skipped = if args.perfscript.is_some() {
-        let progress = Progress::bytes(
-            "reading samples",
-            input.metadata().map_or(0, |file| file.len()),
-        );
-        pgokit_perf::script::read_ahead(progress.reader(open_input(input)?), |event| {
-            survey.add(event)
-        })
-    } else if is_standard_stream(input) {
-        let mut bytes = Vec::new();
-        let read = open_input(input)?.read_to_end(&mut bytes);
-        read.map_err(|error| input_error(input, None, error))?;
-        pgokit_perf::data::read(&bytes, |event| survey.add(event))
-    } else {
-        pgokit_perf::data::read(&pgokit_cli::map_input(input)?, |event| survey.add(event))
-    };
-    let skipped = skipped.map_err(|error| match error.kind() {
-        pgokit_perf::ErrorKind::NotScript => {
-            input_error(input, None, format!("{error}; give it as --perfdata"))
-        }
-        _ => library_error(input, &error),
-    })?;
-    if let Some(line) = skipped.first_line {
-        let place = format!("{}:{line}", input.display());
-        warn(format!(
-            "{place}: not a sample, or a broken one ({} such lines in all)",
-            skipped.lines
-        ));
-    }
-    if let count @ 1.. = skipped.other_samples {
-        note(format!(
-            "passed over {count} samples of other events, such as page faults"
-        ));
-    }
-    if survey.samples() == 0 {
-        return Err(input_error(input, None, "it holds no samples"));
-    }
-    Ok(())
 }
 
 fn finish(args: &Args, generated: &Generated, clock: &mut Stopwatch) -> Result<()> {

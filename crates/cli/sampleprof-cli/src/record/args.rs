@@ -7,6 +7,7 @@ use std::time::Duration;
 use clap::ArgGroup;
 use pgokit_cli::ReportArgs;
 
+use crate::generate::exports::ExportArgs;
 use crate::generate::flags::ProfileFlags;
 
 /// Run a program and write its profile; needs neither perf nor branch records
@@ -50,6 +51,8 @@ pub(crate) struct Args {
     /// With the timer, also trace the next branches from some samples; on unless =0
     #[arg(long, default_value = "true")]
     pub(super) trace: bool,
+    #[command(flatten)]
+    pub(super) exports: ExportArgs,
     #[command(flatten)]
     pub(super) report: ReportArgs,
     #[command(flatten)]

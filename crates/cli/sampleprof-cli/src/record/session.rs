@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::process::Command;
 
-use address_profile::{Survey, check_symbolizable};
+use address_profile::{FoldedStacks, Survey, check_symbolizable};
 use anyhow::{Context, Result, bail};
 use pgokit_binary::Images;
 use pgokit_cli::{
@@ -27,8 +27,12 @@ pub(crate) fn run(args: &Args, clock: &mut Stopwatch) -> Result<u8> {
         Some(path) => Some(Keeper::new(path, &options).context("cannot write --keep")?),
         None => Keeper::spare_for(&args.output, &options).ok(),
     };
+    let mut stacks = args.exports.stacks(&address_profile::Options::new());
     let outcome = start(args, &options)?.run(|event| {
         survey.add(event);
+        if let Some(stacks) = &mut stacks {
+            stacks.add(event);
+        }
         if let Some(keeper) = &mut keeper {
             keeper.add(event);
         }
@@ -49,7 +53,7 @@ pub(crate) fn run(args: &Args, clock: &mut Stopwatch) -> Result<u8> {
         .and_then(|_| keeper.take())
         .map(Keeper::save);
     let has_samples = survey.samples() > 0;
-    let mut result = write_profile(args, &guard, survey);
+    let mut result = write_profile(args, &guard, survey, stacks);
     clock.lap("make profile");
     let is_needed = result.is_err() && has_samples;
     match kept.or_else(|| keeper.filter(|_| is_needed).map(Keeper::save)) {
@@ -70,7 +74,10 @@ pub(crate) fn run(args: &Args, clock: &mut Stopwatch) -> Result<u8> {
 
 /// Refuses what can be refused before the run, which may be long.
 fn guard(args: &Args) -> Result<OutputGuard> {
-    if args.pid.is_none() && (is_standard_stream(&args.output) || args.report.takes_stdout()) {
+    let takes_stdout = is_standard_stream(&args.output)
+        || args.exports.paths().any(is_standard_stream)
+        || args.report.takes_stdout();
+    if args.pid.is_none() && takes_stdout {
         return Err(usage_error(
             "standard output belongs to the program; write to a file",
         ));
@@ -93,12 +100,14 @@ fn guard(args: &Args) -> Result<OutputGuard> {
     guard.inputs(pgokit_record::files_of_command(&args.command));
     guard.output("--output", Some(&args.output), &[FileKind::SampleProfile]);
     guard.output("--keep", args.keep.as_ref(), &[FileKind::PerfData]);
+    args.exports.add_to(&mut guard);
     args.report.add_to(&mut guard);
     Ok(guard)
 }
 
 fn survey<'a>(args: &'a Args, images: &'a Images) -> Result<Survey<'a>> {
-    let counting = args.flags.options().counting();
+    // --folded takes call stacks too, which must not make the profile context-sensitive.
+    let counting = args.flags.options().ignore_stacks(!args.stacks).counting();
     if args.binary.is_empty() {
         return Ok(Survey::discover(
             images,
@@ -117,7 +126,8 @@ fn survey<'a>(args: &'a Args, images: &'a Images) -> Result<Survey<'a>> {
 }
 
 fn options(args: &Args) -> Options {
-    let mut options = Options::new().stand_in(true).stacks(args.stacks);
+    let takes_stacks = args.stacks || args.exports.folded.is_some();
+    let mut options = Options::new().stand_in(true).stacks(takes_stacks);
     options = options.branch_records(!args.timer).traces(args.trace);
     if let Some(percent) = args.overhead {
         options = options.overhead(percent);
@@ -147,13 +157,22 @@ fn start(args: &Args, options: &Options) -> Result<Session> {
     Ok(session)
 }
 
-fn write_profile(args: &Args, guard: &OutputGuard, survey: Survey<'_>) -> Result<()> {
+fn write_profile(
+    args: &Args,
+    guard: &OutputGuard,
+    survey: Survey<'_>,
+    stacks: Option<FoldedStacks>,
+) -> Result<()> {
     if survey.samples() == 0 {
         bail!(
             "no samples: only time spent computing is sampled, so give the program some seconds of real work"
         );
     }
-    let combined = sample_profgen::combine(survey.finish(), &args.flags.options());
+    // The program may have put something of its own in an output's place.
+    let _locks = check_outputs(guard)?;
+    let findings = survey.finish();
+    args.exports.write(&findings, stacks, &args.flags)?;
+    let combined = sample_profgen::combine(findings, &args.flags.options());
     tell_files(&combined.files);
     let generated = combined.result?;
     tell_usage(&generated.usage);
@@ -162,8 +181,6 @@ fn write_profile(args: &Args, guard: &OutputGuard, survey: Survey<'_>) -> Result
             "no call stack could be followed, so the profile is flat; build with -fno-omit-frame-pointer",
         );
     }
-    // The program may have put something of its own in an output's place.
-    let _locks = check_outputs(guard)?;
     deliver(&generated, &args.flags, &args.output, &args.report)
 }
 

@@ -178,6 +178,22 @@ impl<'a> Binary<'a> {
         self.dwarf.as_ref().map_or(&[], Dwarf::missing_split_files)
     }
 
+    /// The symbols in code, by address.
+    pub fn symbols(&self) -> &[crate::Symbol<'a>] {
+        &self.symbols.all
+    }
+
+    /// The function symbol whose code holds `address`. This needs no debug info.
+    pub fn symbol_at(&self, address: u64) -> Option<crate::Symbol<'a>> {
+        let before = self
+            .symbols
+            .all
+            .partition_point(|symbol| symbol.address <= address);
+        let mut nearest_first = self.symbols.all[..before].iter().rev();
+        let function = nearest_first.find(|symbol| symbol.size > 0)?;
+        (address - function.address < function.size).then_some(*function)
+    }
+
     /// The names of the source functions that have a symbol.
     pub fn symbol_names(&self) -> impl Iterator<Item = &'a [u8]> {
         self.symbols

@@ -2,11 +2,13 @@
 
 use foldhash::HashMap;
 use pgokit_parse::Cursor;
+use typed_arena::Arena;
 
+use super::compressed::Frame;
 use super::events::{Events, Role};
 use super::format::{MAGIC, kind};
 use super::order::Rounds;
-use super::records::{Decoder, Record};
+use super::records::{Decoder, Layout, Record};
 use crate::event::without_deleted;
 use crate::{Error, ErrorKind, Event, Skipped};
 
@@ -27,51 +29,96 @@ pub fn is_perf_data(bytes: &[u8]) -> bool {
 /// If several events were sampled, it gives those with branch records and one other: the first
 /// that counts time, cycles, instructions or branches or, failing that, the first of a PMU's own, on
 /// every kind of core.
-pub fn read(bytes: &[u8], mut sink: impl FnMut(Event<'_>)) -> Result<Skipped, Error> {
-    let mut file = File::default();
-    let mut input = file.read_header(bytes)?;
-    let mut rounds = Rounds::default();
-    let mut decoder = Decoder::default();
-    let mut skipped = Skipped::default();
-    while !input.is_empty() {
-        let mut record = Record::read(&mut input)?;
-        let ends_round = record.kind == kind::FINISHED_ROUND;
-        match record.kind {
-            kind::HEADER_ATTR => {
-                let size = record.body.clone().u64()? >> 32;
-                file.events
-                    .add(record.body.take(size as usize)?, record.body)?;
-            }
-            kind::HEADER_FEATURE if record.word(0) == Some(FEATURE_EVENT_DESC) => {
-                record.body.u64()?;
-                file.events.add_names(record.body)?;
-            }
-            kind::BUILD_ID => file.add_build_id(record)?,
-            // These two are followed by data that their size does not include.
-            kind::TRACING_DATA => {
-                _ = input.bytes((record.body.u32()? as usize).next_multiple_of(8))?
-            }
-            kind::AUXTRACE => _ = input.bytes(record.body.u64()? as usize)?,
-            kind::COMPRESSED | kind::COMPRESSED2 => return Err(ErrorKind::Compressed.into()),
-            _ if record.is_wanted() => {
-                let (layout, role) = file.events.of(&record)?;
-                if record.kind == kind::SAMPLE && role == Role::PassedOver {
-                    skipped.other_samples += 1;
-                } else {
-                    rounds.push(layout.time(&record), (layout, role, record));
+pub fn read(bytes: &[u8], sink: impl FnMut(Event<'_>)) -> Result<Skipped, Error> {
+    read_folder(bytes, &[], sink)
+}
+
+/// Likewise for the [files of a folder](super::files_of_folder): the first, and the others.
+pub fn read_folder(
+    header: &[u8],
+    parts: &[&[u8]],
+    sink: impl FnMut(Event<'_>),
+) -> Result<Skipped, Error> {
+    let expanded = Arena::new();
+    let mut reader = Reader {
+        file: File::default(),
+        rounds: Rounds::default(),
+        decoder: Decoder::default(),
+        skipped: Skipped::default(),
+        sink,
+    };
+    let records = reader.file.read_header(header)?;
+    if reader.file.has_parts && parts.is_empty() {
+        return Err(ErrorKind::Folder.into());
+    }
+    // The parts cover the same time, so none of their events is safe until all are read.
+    let has_rounds = parts.is_empty();
+    let parts = parts.iter().map(|part| Cursor::new(part));
+    for records in std::iter::once(records).chain(parts) {
+        let frame = reader.take_records(records, has_rounds)?;
+        if !frame.is_empty() {
+            let records: &Vec<u8> = expanded.alloc(frame.expand()?);
+            reader.take_records(Cursor::new(records), false)?;
+        }
+    }
+    reader.rounds.close();
+    reader.end_round()?;
+    Ok(reader.skipped)
+}
+
+struct Reader<'a, Sink> {
+    file: File<'a>,
+    rounds: Rounds<(Layout, Role, Record<'a>)>,
+    decoder: Decoder,
+    skipped: Skipped,
+    sink: Sink,
+}
+
+impl<'a, Sink: FnMut(Event<'_>)> Reader<'a, Sink> {
+    /// Takes the ordinary records, and gives back the compressed ones.
+    fn take_records(&mut self, mut input: Cursor<'a>, has_rounds: bool) -> Result<Frame, Error> {
+        let mut frame = Frame::default();
+        while !input.is_empty() {
+            let mut record = Record::read(&mut input)?;
+            match record.kind {
+                kind::FINISHED_ROUND if has_rounds && frame.is_empty() => self.end_round()?,
+                kind::HEADER_ATTR => {
+                    let size = record.body.clone().u64()? >> 32;
+                    let attributes = record.body.take(size as usize)?;
+                    self.file.events.add(attributes, record.body)?;
                 }
+                kind::HEADER_FEATURE if record.word(0) == Some(FEATURE_EVENT_DESC) => {
+                    record.body.u64()?;
+                    self.file.events.add_names(record.body)?;
+                }
+                kind::BUILD_ID => self.file.add_build_id(record)?,
+                // These two are followed by data that their size does not include.
+                kind::TRACING_DATA => {
+                    _ = input.bytes((record.body.u32()? as usize).next_multiple_of(8))?
+                }
+                kind::AUXTRACE => _ = input.bytes(record.body.u64()? as usize)?,
+                kind::COMPRESSED | kind::COMPRESSED2 => frame.add(record)?,
+                _ if record.is_wanted() => {
+                    let (layout, role) = self.file.events.of(&record)?;
+                    if record.kind == kind::SAMPLE && role == Role::PassedOver {
+                        self.skipped.other_samples += 1;
+                    } else {
+                        self.rounds
+                            .push(layout.time(&record), (layout, role, record));
+                    }
+                }
+                _ => {}
             }
-            _ => {}
         }
-        if input.is_empty() {
-            rounds.close();
-        } else if !ends_round {
-            continue;
-        }
-        for (layout, role, record) in rounds.end_round() {
-            match decoder.decode(&layout, record)? {
+        Ok(frame)
+    }
+
+    fn end_round(&mut self) -> Result<(), Error> {
+        let sink = &mut self.sink;
+        for (layout, role, record) in self.rounds.end_round() {
+            match self.decoder.decode(&layout, record)? {
                 Some(Event::Map(mut map)) => {
-                    map.build_id = map.build_id.or(file.build_ids.get(map.path).copied());
+                    map.build_id = map.build_id.or(self.file.build_ids.get(map.path).copied());
                     sink(Event::Map(map));
                 }
                 Some(Event::Sample(trace)) if role == Role::Traces => sink(Event::Trace(trace)),
@@ -79,14 +126,16 @@ pub fn read(bytes: &[u8], mut sink: impl FnMut(Event<'_>)) -> Result<Skipped, Er
                 None => {}
             }
         }
+        Ok(())
     }
-    Ok(skipped)
 }
 
 #[derive(Default)]
 struct File<'a> {
     events: Events<'a>,
     build_ids: HashMap<&'a [u8], &'a [u8]>,
+    /// Whether the samples are in other files.
+    has_parts: bool,
 }
 
 /// Reads an offset and a size, and gives that part of `bytes`.
@@ -116,9 +165,7 @@ impl<'a> File<'a> {
         let records = section(bytes, &mut header)?;
         let _event_types = header.bytes(16)?;
         let features = header.u64()?;
-        if features >> FEATURE_DIR_FORMAT & 1 != 0 {
-            return Err(ErrorKind::Folder.into());
-        }
+        self.has_parts = features >> FEATURE_DIR_FORMAT & 1 != 0;
         if records.is_empty() {
             return Err(ErrorKind::Unfinished.into());
         }
