@@ -12,7 +12,7 @@ const BASE: [&str; 4] = [
     "pgokit-symbol",
 ];
 /// Each library, and what it may use besides the base.
-const LIBRARIES: [(&str, &[&str]); 12] = [
+const LIBRARIES: [(&str, &[&str]); 13] = [
     ("sample-profile", &[]),
     ("pgokit-perf", &[]),
     ("pgokit-binary", &[]),
@@ -40,6 +40,7 @@ const LIBRARIES: [(&str, &[&str]); 12] = [
     ("dex-index", &[]),
     ("compilation-profile", &["dex-index"]),
     ("profile-saver", &["compilation-profile"]),
+    ("art-profman", &["dex-index", "compilation-profile"]),
     ("code-layout", &[]),
     ("jit-diff", &[]),
 ];

@@ -13,6 +13,8 @@ use xtask_support::measure::{Cost, measure_with};
 /// One of our binaries, in a scratch folder and with 1 GB of address space.
 pub(crate) struct Capped {
     pub(crate) folder: PathBuf,
+    /// The file to give as standard input.
+    pub(crate) stdin: &'static str,
     binary: PathBuf,
 }
 
@@ -20,6 +22,7 @@ impl Capped {
     pub(crate) fn new(context: &Context, binary: &str) -> Result<Self> {
         Ok(Self {
             folder: context.scratch(&format!("{binary}-limits"))?,
+            stdin: "/dev/null",
             binary: context.bin(binary)?,
         })
     }
@@ -43,7 +46,11 @@ impl Capped {
         let (mut shell, printed) = (Command::new("sh"), self.folder.join("printed"));
         shell
             .current_dir(&self.folder)
-            .args(["-c", "ulimit -v 1000000; exec \"$0\" \"$@\" 2>&1"])
+            .args([
+                "-c",
+                "ulimit -v 1000000; exec \"$@\" <\"$0\" 2>&1",
+                self.stdin,
+            ])
             .arg(&self.binary)
             .args(args.split_whitespace());
         let cost = measure_with(&shell, &printed, |found| found == code)?;

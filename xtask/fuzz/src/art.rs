@@ -3,13 +3,15 @@
 use std::io::{Cursor, Read, Write, sink};
 use std::sync::LazyLock;
 
-use compilation_profile::fleet::{Merger, Percent};
-use compilation_profile::profman::Classpath;
-use compilation_profile::rules::{NearestMiss, Rules};
-use compilation_profile::{Metadata, Profile, ProfileFile, Transcoder, Version, canonical, check};
-use dex_index::{App, Archive, Mapping};
+use art_profman::{Classpath, ProfileKind};
+use compilation_profile::fleet::{self, FailureMode, Input, MergeOptions};
+use compilation_profile::rules::{CompileOptions, NearestMiss, Rules};
+use compilation_profile::{
+    Metadata, Percent, Profile, ProfileFile, ReadOptions, Transcoder, Version, canonical, check,
+};
+use dex_index::{App, Archive, Library, Mapping, Usage};
 
-use crate::inputs::{SMALL_INPUT, file_of, fixture, read, read_all};
+use crate::inputs::{SMALL_INPUT, fixture, read, read_all};
 
 static APP: LazyLock<App> =
     LazyLock::new(|| App::read(Cursor::new(read("art/app.apk"))).expect("the fixtures are sound"));
@@ -87,25 +89,18 @@ fn merge_partial(data: &[u8]) {
     let body = &data[..data.len().saturating_sub(4)];
     let mut crc = flate2::Crc::new();
     crc.update(body);
-    let file = file_of(&[body, &crc.sum().to_le_bytes()].concat());
-    let inputs = || {
-        [
-            file.to_path_buf(),
-            file.to_path_buf(),
-            fixture("art/devices/car.prof"),
-        ]
-        .into_iter()
-        .map(Ok)
-    };
-    let merger = Merger::new()
-        .skip_bad(data.len().is_multiple_of(2))
+    let file = [body, &crc.sum().to_le_bytes()].concat();
+    let inputs = vec![
+        Input::bytes("first", &file),
+        Input::bytes("second", &file),
+        Input::file(fixture("art/devices/car.prof")),
+    ];
+    let options = MergeOptions::new()
+        .failure_mode([FailureMode::Any, FailureMode::All][data.len() % 2])
         .min_percent(Percent::new(50.0));
-    let _ = merger
-        .merge(inputs, || {})
-        .map(|merged| merged.profile.to_bytes());
-    let _ = merger
-        .partial(inputs, || {})
-        .map(|partial| partial.to_bytes());
+    let _ = fleet::merge(&inputs, &options)
+        .map(|merged| merged.profile.map(|profile| profile.to_bytes()));
+    let _ = fleet::merge_partial(&inputs, &options).map(|partial| partial.to_bytes());
 }
 
 pub(crate) fn profile(data: &[u8]) {
@@ -128,7 +123,7 @@ pub(crate) fn profile(data: &[u8]) {
         };
         let _ = (
             canonical::write_profile(&profile, sink()),
-            classpath(&APP).write_info(&profile, sink()),
+            classpath(&APP).write_dump(&[], Some(&profile), sink()),
             profile.clone().merge(&profile),
         );
         let version = VERSIONS[data.len() % VERSIONS.len()];
@@ -165,40 +160,41 @@ pub(crate) fn profile_seeds() -> Vec<Vec<u8>> {
         .iter()
         .filter_map(|file| with_plain_body(file).or_else(|| with_plain_sections(file)))
         .collect();
-    let inputs = || {
-        [
-            "art/devices/phone.prof",
-            "art/android11.prof",
-            "art/app.apk",
-            "art/mapping.txt",
-        ]
-        .map(fixture)
-        .into_iter()
-        .map(Ok)
-    };
-    let partial = Merger::new()
-        .skip_bad(true)
-        .partial(inputs, || {})
-        .expect("bad files are skipped");
+    let names = [
+        "art/devices/phone.prof",
+        "art/android11.prof",
+        "art/app.apk",
+        "art/mapping.txt",
+    ];
+    let inputs = Vec::from(names.map(|name| Input::file(fixture(name))));
+    let options = MergeOptions::new().failure_mode(FailureMode::All);
+    let partial = fleet::merge_partial(&inputs, &options).expect("bad files are skipped");
     [files, plain, vec![partial.to_bytes().expect("it is small")]].concat()
 }
 
 pub(crate) fn app(data: &[u8]) {
-    let _ = (
-        check::inspect(Cursor::new(data)),
-        ProfileFile::read(Cursor::new(data)),
-        Rules::new().add_aar(Cursor::new(data)),
-    );
+    let _ = ProfileFile::read(Cursor::new(data));
+    let mut archive = Archive::new(Cursor::new(data));
+    let mut rules = Rules::new();
+    if let Ok(archive) = &mut archive
+        && let Ok(library) = Library::from_archive(archive, &dex_index::ReadOptions::new())
+        && rules.add_aar(Cursor::new(data)).is_ok()
+    {
+        let _ = rules.match_library(&library);
+    }
     let Ok(app) = App::read(Cursor::new(data)) else {
         return;
     };
+    if let Ok(archive) = &mut archive {
+        check::inspect_app(archive, &app, &ReadOptions::new());
+    }
     for method in app
         .dexes()
         .iter()
         .flat_map(|entry| entry.dex().classes())
         .flat_map(|class| class.methods())
     {
-        let _ = (method.name(), method.virtual_calls());
+        let _ = (method.name(), method.calls());
     }
     use_rules(
         &app,
@@ -210,7 +206,12 @@ pub(crate) fn app_seeds() -> Vec<Vec<u8>> {
     let dex = Archive::new(Cursor::new(read("art/app.apk")))
         .and_then(|mut apk| apk.read("classes.dex", usize::MAX >> 1));
     [
-        read_all(&["art/app.apk", "art/shrunk.aab", "art/library.aar"]),
+        read_all(&[
+            "art/app.apk",
+            "art/container.apk",
+            "art/shrunk.aab",
+            "art/library.aar",
+        ]),
         vec![dex.expect("the fixtures are sound")],
     ]
     .concat()
@@ -221,25 +222,32 @@ fn use_rules(app: &App, text: &[u8]) {
     if rules.add_text(text).is_ok() {
         let misses = NearestMiss::new(app);
         rules.all().iter().for_each(|rule| drop(misses.find(rule)));
-        let _ = rules.compile(app, None);
+        let _ = rules.compile(app, &CompileOptions::new());
     }
     let classpath = classpath(app);
     let _ = (
-        classpath.create_profile(text, false),
+        classpath.create_profile(text, ProfileKind::App),
         classpath.create_method_order(text),
     );
 }
 
 pub(crate) fn text(data: &[u8]) {
     use_rules(&APP, data);
+    let _ = Usage::read(data);
     if let Ok(mapping) = Mapping::read(data) {
         let _ = mapping.original_type("[La/a;");
+        let mut app =
+            App::read(Cursor::new(read("art/shrunk.apk"))).expect("the fixtures are sound");
+        if app.set_mapping(mapping).is_ok() {
+            use_rules(&app, &read("art/baseline-prof.txt"));
+        }
     }
-    let (mut parser, mut profile) = (canonical::Parser::new(), Profile::new(Version::V015));
+    let mut parser = canonical::Parser::with_version(Version::V015);
     if data
         .split(|&byte| byte == b'\n')
-        .all(|line| parser.line(line, &mut profile).is_ok())
+        .all(|line| parser.line(line).is_ok())
     {
-        let _ = (parser.finish(), profile.to_bytes());
+        let _ = parser.finish();
+        let _ = parser.take().map(|profile| profile.to_bytes());
     }
 }

@@ -66,7 +66,14 @@ pub const TARGETS: &[Target] = &[
     Target {
         name: "art-text",
         run: art::text,
-        seeds: || read_all(&["art/baseline-prof.txt", "art/mapping.txt"]),
+        seeds: || {
+            read_all(&[
+                "art/baseline-prof.txt",
+                "art/mapping.txt",
+                "art/r8/mapping.txt",
+                "art/r8/usage.txt",
+            ])
+        },
     },
     Target {
         name: "layout",

@@ -34,8 +34,11 @@ fn device(version: Version, seed: u32) -> Profile {
 fn main() {
     let mut criterion = Criterion::default().configure_from_args();
     for version in [Version::V010, Version::V015] {
-        let (one, mut all) = (device(version, 0), Profile::default());
-        (1..20).for_each(|seed| all.merge(&device(version, seed * 1000)).unwrap());
+        let one = device(version, 0);
+        let mut all = Profile::new(version);
+        for seed in 1..20 {
+            all.merge(&device(version, seed * 1000)).unwrap();
+        }
         let bytes = one.to_bytes().unwrap();
         let mut group = criterion.benchmark_group(version.as_str());
         group.bench_function("read", |bencher| {

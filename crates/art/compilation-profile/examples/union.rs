@@ -3,11 +3,13 @@
 use compilation_profile::{ErrorKind, Profile};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let mut paths = std::env::args().skip(1);
-    let output = paths.next().ok_or("usage: union OUT IN...")?;
-    let mut all = Profile::default();
-    for path in paths {
-        match all.merge(&Profile::load(&path)?) {
+    let arguments: Vec<_> = std::env::args().skip(1).collect();
+    let [output, first, others @ ..] = arguments.as_slice() else {
+        return Err("usage: union OUT IN...".into());
+    };
+    let mut all = Profile::load(first)?;
+    for path in others {
+        match all.merge(&Profile::load(path)?) {
             Err(error) if error.kind() == ErrorKind::DexMismatch => eprintln!("{path}: {error}"),
             other => other?,
         }

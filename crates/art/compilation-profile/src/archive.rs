@@ -5,35 +5,53 @@ use std::io::{self, Read, Seek, Write};
 use dex_index::Archive;
 use zip::{CompressionMethod, ZipWriter, write::SimpleFileOptions};
 
-use crate::codec::{Budget, Decoder, Meter};
-use crate::error::Result;
-use crate::{Error, Metadata, Profile, ProfileFile, limits};
+use crate::codec::budget::{Role, encode_readable};
+use crate::codec::decoder::Decoder;
+use crate::codec::{self, profm};
+use crate::error::{Error, Result};
+use crate::metadata::Metadata;
+use crate::model::profile::Profile;
 
-/// Where each kind of zip keeps its profile. The metadata has the same name plus `m`.
-const IN_DM: &str = "primary.prof";
-pub(crate) const IN_APK: &str = "assets/dexopt/baseline.prof";
-pub(crate) const IN_BUNDLE: &str = "BUNDLE-METADATA/com.android.tools.build.profiles/baseline.prof";
-
-impl ProfileFile {
-    pub(crate) fn decode_zip(decoder: &mut Decoder, source: impl Read + Seek) -> Result<Self> {
-        let mut archive = Archive::new(source)?;
-        let Some(name) = [IN_DM, IN_APK, IN_BUNDLE]
-            .into_iter()
-            .find(|name| archive.contains(name))
-        else {
-            return Ok(Self {
-                profile: Some(Profile::default()),
-                ..Self::default()
-            });
-        };
-        let mut file = read_profile(decoder, &mut archive, name)?;
-        file.metadata = read_metadata(decoder, &mut archive, &format!("{name}m"))?;
-        Ok(file)
-    }
+/// Where a kind of zip keeps its profile and metadata.
+#[derive(Clone, Copy)]
+pub(crate) struct EntryNames {
+    pub(crate) profile: &'static str,
+    pub(crate) metadata: &'static str,
 }
 
-fn read_entry(archive: &mut Archive<impl Read + Seek>, name: &str) -> Result<Vec<u8>> {
-    let bytes = archive.read(name, limits::FILE_BYTES)?;
+pub(crate) const IN_DM: EntryNames = EntryNames {
+    profile: "primary.prof",
+    metadata: "primary.profm",
+};
+pub(crate) const IN_APK: EntryNames = EntryNames {
+    profile: "assets/dexopt/baseline.prof",
+    metadata: "assets/dexopt/baseline.profm",
+};
+pub(crate) const IN_BUNDLE: EntryNames = EntryNames {
+    profile: "BUNDLE-METADATA/com.android.tools.build.profiles/baseline.prof",
+    metadata: "BUNDLE-METADATA/com.android.tools.build.profiles/baseline.profm",
+};
+
+/// An uncompressed entry, with a fixed time stamp.
+pub(crate) fn stored_entry() -> SimpleFileOptions {
+    SimpleFileOptions::DEFAULT
+        .compression_method(CompressionMethod::Stored)
+        .system(zip::System::Unix)
+}
+
+/// Where `archive` has a profile, if it has one.
+pub(crate) fn find_profile(archive: &Archive<impl Read + Seek>) -> Option<EntryNames> {
+    [IN_DM, IN_APK, IN_BUNDLE]
+        .into_iter()
+        .find(|names| archive.contains(names.profile))
+}
+
+fn read_entry(
+    decoder: &Decoder,
+    archive: &mut Archive<impl Read + Seek>,
+    name: &str,
+) -> Result<Vec<u8>> {
+    let bytes = archive.read(name, decoder.limits.file_bytes)?;
     if bytes.is_empty() {
         return Err(Error::malformed(format!("{name} is empty")));
     }
@@ -43,57 +61,56 @@ fn read_entry(archive: &mut Archive<impl Read + Seek>, name: &str) -> Result<Vec
 pub(crate) fn read_profile(
     decoder: &mut Decoder,
     archive: &mut Archive<impl Read + Seek>,
-    name: &str,
-) -> Result<ProfileFile> {
-    let bytes = read_entry(archive, name)?;
-    let file_size = usize::try_from(archive.size()).unwrap_or(usize::MAX);
-    decoder.meter = Meter::new(file_size);
-    let profile = decoder
-        .profile(&bytes, Budget::Art { file_size })
-        .map_err(|error| error.within(name))?;
-    Ok(ProfileFile {
-        profile: Some(profile),
-        metadata: None,
-        inflated_size: decoder.last_size,
-    })
+    names: EntryNames,
+) -> Result<Profile> {
+    let bytes = read_entry(decoder, archive, names.profile)?;
+    decoder.start_file(archive.size());
+    codec::profile::decode(decoder, &bytes, archive.size(), Role::Finished)
+        .map_err(|error| error.within(names.profile))
 }
 
+/// Call it after [`read_profile`], with which it shares the limit on memory.
 pub(crate) fn read_metadata(
     decoder: &mut Decoder,
     archive: &mut Archive<impl Read + Seek>,
-    name: &str,
+    names: EntryNames,
 ) -> Result<Option<Metadata>> {
-    if !archive.contains(name) {
+    if !archive.contains(names.metadata) {
         return Ok(None);
     }
-    let bytes = read_entry(archive, name)?;
-    decoder
-        .metadata(&bytes)
-        .map(Some)
-        .map_err(|error| error.within(name))
+    let bytes = read_entry(decoder, archive, names.metadata)?;
+    let metadata = profm::decode(decoder, &bytes, archive.size())
+        .map_err(|error| error.within(names.metadata))?;
+    Ok(Some(metadata))
+}
+
+/// The entries for a profile and its metadata, by name. They can be read back from any zip that
+/// stores them uncompressed.
+pub(crate) fn encode_entries(
+    profile: &Profile,
+    metadata: Option<&Metadata>,
+    names: EntryNames,
+) -> Result<Vec<(&'static str, Vec<u8>)>> {
+    let mut memory = codec::profile::memory_when_read(profile);
+    memory = memory.saturating_add(metadata.map_or(0, profm::memory_when_read));
+    let encoded = encode_readable(memory, |compression| {
+        codec::profile::encode(profile, Role::Finished, compression)
+    })?;
+    let mut entries = vec![(names.profile, encoded)];
+    if let Some(metadata) = metadata {
+        entries.push((names.metadata, metadata.to_bytes()?));
+    }
+    Ok(entries)
 }
 
 impl Profile {
-    /// A `.dm` file: a zip of the profile and its metadata, with fixed time stamps. A profile
-    /// without a version is left out, as an entry of no bytes would be an error.
+    /// A `.dm` file: a zip of the profile and its metadata, with fixed time stamps.
     pub fn to_dm(&self, metadata: Option<&Metadata>) -> Result<Vec<u8>> {
-        let options = SimpleFileOptions::DEFAULT
-            .compression_method(CompressionMethod::Stored)
-            .system(zip::System::Unix);
-        let entries = [
-            (IN_DM, self.to_bytes()?),
-            (
-                "primary.profm",
-                metadata
-                    .map(Metadata::to_bytes)
-                    .transpose()?
-                    .unwrap_or_default(),
-            ),
-        ];
         let mut zip = ZipWriter::new(io::Cursor::new(Vec::new()));
-        for (name, bytes) in entries.iter().take_while(|(_, bytes)| !bytes.is_empty()) {
-            zip.start_file(name, options).map_err(io::Error::from)?;
-            zip.write_all(bytes)?;
+        for (name, bytes) in encode_entries(self, metadata, IN_DM)? {
+            zip.start_file(name, stored_entry())
+                .map_err(io::Error::from)?;
+            zip.write_all(&bytes)?;
         }
         Ok(zip.finish().map_err(io::Error::from)?.into_inner())
     }

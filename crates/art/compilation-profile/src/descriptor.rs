@@ -1,4 +1,4 @@
-//! Type descriptors, by the rules ART applies to those a profile stores.
+//! Type descriptors, by the rules of ART's `IsValidDescriptor`.
 
 use nom::branch::alt;
 use nom::bytes::complete::{tag, take_while_m_n, take_while1};
@@ -6,6 +6,9 @@ use nom::character::complete::one_of;
 use nom::combinator::{all_consuming, recognize, verify};
 use nom::multi::many0_count;
 use nom::{IResult, Parser};
+
+use crate::error::Error;
+use crate::key::Escaped;
 
 /// Whether the bytes past ASCII form the two- and three-byte sequences of modified UTF-8.
 fn well_formed(mut name: &[u8]) -> bool {
@@ -25,7 +28,18 @@ fn simple_name(input: &[u8]) -> IResult<&[u8], &[u8], ()> {
     verify(take_while1(allowed), well_formed).parse(input)
 }
 
-pub(crate) fn is_valid(descriptor: &[u8]) -> bool {
+/// Fails unless `text` is a type descriptor in modified UTF-8 that a profile may store.
+pub fn check_descriptor(text: &[u8]) -> Result<(), Error> {
+    if is_valid(text) {
+        return Ok(());
+    }
+    let shown = Escaped(&text[..text.len().min(200)]);
+    Err(Error::malformed(format!(
+        "`{shown}` is not a type descriptor"
+    )))
+}
+
+fn is_valid(descriptor: &[u8]) -> bool {
     let class = recognize((
         tag("L"),
         simple_name,

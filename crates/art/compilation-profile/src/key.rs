@@ -49,6 +49,14 @@ impl<'a> Key<'a> {
         location.rsplit(|&b| b == b'/').next().unwrap_or(location)
     }
 
+    /// `base` with the annotation of a package, if there is one.
+    pub fn annotated(base: &[u8], annotation: Option<&[u8]>) -> Vec<u8> {
+        match annotation {
+            Some(package) => [base, b":", package].concat(),
+            None => base.to_vec(),
+        }
+    }
+
     /// The key without its annotation.
     pub fn base(&self) -> &'a [u8] {
         self.base
@@ -78,7 +86,7 @@ impl<'a> Key<'a> {
             }
             _ => self.base.to_vec(),
         };
-        annotate(&base, self.annotation)
+        Self::annotated(&base, self.annotation)
     }
 
     /// Orders keys as an APK orders its code, with `classes2.dex` before `classes10.dex`.
@@ -88,10 +96,6 @@ impl<'a> Key<'a> {
     }
 }
 
-pub(crate) fn annotate(base: &[u8], annotation: Option<&[u8]>) -> Vec<u8> {
-    annotation.map_or_else(|| base.to_vec(), |package| [base, b":", package].concat())
-}
-
 /// Shows a key or descriptor as one ASCII word: a backslash, a blank or any other byte outside
 /// the printable range becomes `\xNN`.
 #[derive(Clone, Copy, Debug)]
@@ -99,10 +103,14 @@ pub struct Escaped<'a>(pub &'a [u8]);
 
 impl fmt::Display for Escaped<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.iter().try_for_each(|&byte| match byte {
-            0x21..=0x7e if byte != b'\\' => fmt::Write::write_char(f, char::from(byte)),
-            _ => write!(f, "\\x{byte:02x}"),
-        })
+        for &byte in self.0 {
+            if byte.is_ascii_graphic() && byte != b'\\' {
+                fmt::Write::write_char(f, char::from(byte))?;
+            } else {
+                write!(f, "\\x{byte:02x}")?;
+            }
+        }
+        Ok(())
     }
 }
 

@@ -7,9 +7,10 @@ mod error;
 mod file;
 pub mod fleet;
 mod key;
-pub mod limits;
+mod limits;
 mod metadata;
 mod model;
+mod percent;
 mod transcode;
 mod version;
 
@@ -22,15 +23,25 @@ pub mod diff;
 #[cfg(feature = "apps")]
 pub mod names;
 #[cfg(feature = "apps")]
-pub mod profman;
+pub mod package;
 #[cfg(feature = "apps")]
 pub mod rules;
 
+pub use descriptor::check_descriptor;
+#[cfg(feature = "apps")]
+pub use dex_index;
 pub use error::{Error, ErrorKind};
 pub use file::ProfileFile;
 pub use key::{Escaped, Key};
-pub use metadata::{Metadata, MetadataEntry};
-pub use model::{Dex, DexId, Fingerprint, Flags, InlineCache, Profile, Type};
+pub use limits::{Limits, ReadOptions};
+pub use metadata::{Metadata, MetadataEntry, MetadataVersion};
+pub use model::cache::{InlineCache, Type};
+pub use model::dex::Dex;
+pub use model::flags::Flags;
+pub use model::identity::{DexId, Fingerprint};
+pub use model::profile::Profile;
+pub use percent::Percent;
+pub use pgokit_parallel::Progress;
 pub use pgokit_parse::Position;
 pub use transcode::{Losses, Transcoder};
 pub use version::Version;

@@ -1,16 +1,37 @@
 //! `.profm` files: what a 010 profile lacks to become 001 or 015.
 
+use std::fmt;
+
 use foldhash::HashMap;
 use indexmap::IndexMap;
 
-use crate::error::Result;
+use crate::error::{Error, ErrorKind, Result};
+use crate::key::{Escaped, Key};
 use crate::model::bits::Bits;
-use crate::{Error, ErrorKind, Escaped, Key};
+
+/// A format of metadata. It displays as its three digits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum MetadataVersion {
+    /// Class definitions only, for Android 7.
+    V001,
+    /// Also the number of type ids, for Android 12 and later.
+    V002,
+}
+
+impl fmt::Display for MetadataVersion {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::V001 => "001",
+            Self::V002 => "002",
+        })
+    }
+}
 
 /// The class definitions, and from version 002 the number of type ids, of each dex of a profile.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Metadata {
-    pub(crate) has_type_ids: bool,
+    pub(crate) version: MetadataVersion,
     pub(crate) entries: Vec<MetadataEntry>,
 }
 
@@ -40,9 +61,9 @@ impl MetadataEntry {
 }
 
 impl Metadata {
-    /// `001` or `002`.
-    pub fn version(&self) -> &'static str {
-        if self.has_type_ids { "002" } else { "001" }
+    /// The format.
+    pub fn version(&self) -> MetadataVersion {
+        self.version
     }
 
     /// The entries, in the file's order.
@@ -50,46 +71,62 @@ impl Metadata {
         &self.entries
     }
 
-    /// Returns a search by profile key. Build tools and installers spell keys differently, so
-    /// failing the same APK and dex, the only entry for that dex number is taken.
-    pub(crate) fn finder<'a>(&'a self) -> impl Fn(&[u8]) -> Result<&'a MetadataEntry> {
-        let (mut exact, mut numbered) = (HashMap::default(), HashMap::default());
-        for entry in &self.entries {
+    /// Unites the entries of one key. Fails if they disagree about its type ids.
+    pub(crate) fn unite_repeats(&mut self) -> Result<()> {
+        let mut united: IndexMap<Vec<u8>, MetadataEntry> = IndexMap::new();
+        for entry in self.entries.drain(..) {
+            match united.get_mut(&entry.key) {
+                Some(earlier) if earlier.type_ids != entry.type_ids => {
+                    return Err(Error::malformed(
+                        "one key is listed with two numbers of type ids",
+                    ));
+                }
+                Some(earlier) => earlier.class_defs.unite(&entry.class_defs),
+                None => {
+                    united.insert(entry.key.clone(), entry);
+                }
+            }
+        }
+        self.entries.extend(united.into_values());
+        Ok(())
+    }
+}
+
+/// Finds the metadata for a profile's key. Build tools and installers spell keys differently, so
+/// failing the same APK and dex number, the only entry with that number is taken.
+pub(crate) struct MetadataIndex<'a> {
+    by_apk_and_number: HashMap<(Option<&'a [u8]>, u32), &'a MetadataEntry>,
+    /// `None` where several APKs have a dex of that number.
+    by_number: HashMap<u32, Option<&'a MetadataEntry>>,
+}
+
+impl<'a> MetadataIndex<'a> {
+    pub(crate) fn new(metadata: &'a Metadata) -> Self {
+        let mut by_apk_and_number = HashMap::default();
+        let mut by_number = HashMap::default();
+        for entry in &metadata.entries {
             let key = Key::parse(&entry.key);
-            exact.insert((key.apk().map(<[u8]>::to_vec), key.number()), entry);
-            numbered
+            by_apk_and_number.insert((key.apk(), key.number()), entry);
+            by_number
                 .entry(key.number())
                 .and_modify(|only| *only = None)
                 .or_insert(Some(entry));
         }
-        move |wanted| {
-            let key = Key::parse(wanted);
-            let found = exact
-                .get(&(key.apk().map(<[u8]>::to_vec), key.number()))
-                .copied();
-            found
-                .or_else(|| *numbered.get(&key.number())?)
-                .ok_or_else(|| {
-                    Error::new(
-                        ErrorKind::Metadata,
-                        format!("the metadata has no entry for {}", Escaped(wanted)),
-                    )
-                })
+        Self {
+            by_apk_and_number,
+            by_number,
         }
     }
 
-    /// Unites the entries of one key. Returns `false` if they disagree about its type ids.
-    pub(crate) fn unite_repeats(&mut self) -> bool {
-        let (mut united, mut consistent) = (IndexMap::<_, MetadataEntry>::new(), true);
-        for entry in self.entries.drain(..) {
-            if let Some(earlier) = united.get_mut(&entry.key) {
-                consistent &= earlier.type_ids == entry.type_ids;
-                earlier.class_defs.unite(&entry.class_defs);
-            } else {
-                united.insert(entry.key.clone(), entry);
-            }
+    pub(crate) fn find(&self, wanted: &'a [u8]) -> Result<&'a MetadataEntry> {
+        let key = Key::parse(wanted);
+        if let Some(entry) = self.by_apk_and_number.get(&(key.apk(), key.number())) {
+            return Ok(entry);
         }
-        self.entries.extend(united.into_values());
-        consistent
+        if let Some(Some(only)) = self.by_number.get(&key.number()) {
+            return Ok(only);
+        }
+        let reason = format!("the metadata has no entry for {}", Escaped(wanted));
+        Err(Error::new(ErrorKind::Metadata, reason))
     }
 }

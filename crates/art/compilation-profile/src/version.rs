@@ -3,7 +3,10 @@
 use std::fmt;
 use std::str::FromStr;
 
-use crate::{Error, ErrorKind, limits};
+use crate::error::{Error, ErrorKind};
+
+/// Dex entries in one profile: positions are 16 bits, and ART reserves the highest.
+pub(crate) const MAX_DEX_ENTRIES: usize = 65_534;
 
 /// A profile format. Each ART release reads only its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -37,6 +40,21 @@ impl Version {
         Self::V016,
     ];
 
+    /// The most inflated bytes of an app profile that Android 14 and earlier load or save.
+    pub const SIZE_LIMIT_OF_ANDROID_14: usize = 1_500_000;
+
+    /// The version of app profiles on devices of an API level, from 24 (Android 7) on.
+    pub fn of_api_level(level: u32) -> Option<Self> {
+        match level {
+            ..24 => None,
+            24 | 25 => Some(Self::V001),
+            26 => Some(Self::V005),
+            27 => Some(Self::V009),
+            28..=30 => Some(Self::V010),
+            _ => Some(Self::V015),
+        }
+    }
+
     /// The three digits in the file's header.
     pub fn as_str(self) -> &'static str {
         match self {
@@ -55,12 +73,13 @@ impl Version {
         matches!(self, Self::V012 | Self::V016)
     }
 
-    /// The most inflated bytes that ART loads or saves.
+    /// The most inflated bytes that the newest ART of this version loads or saves: its
+    /// `kSizeErrorThresholdBytes`. For 015 that is Android 16's.
     pub fn size_limit(self) -> usize {
-        if self.is_boot() {
-            limits::BOOT_PROFILE_BYTES
-        } else {
-            limits::APP_PROFILE_BYTES
+        match self {
+            Self::V012 | Self::V016 => 100_000_000,
+            Self::V015 => 15_000_000,
+            _ => Self::SIZE_LIMIT_OF_ANDROID_14,
         }
     }
 
@@ -88,7 +107,7 @@ impl Version {
     pub(crate) fn max_dexes(self) -> usize {
         match self {
             Self::V005 | Self::V009 | Self::V010 => 255,
-            _ => limits::DEX_ENTRIES,
+            _ => MAX_DEX_ENTRIES,
         }
     }
 

@@ -3,7 +3,12 @@
 use std::borrow::Cow;
 use std::io::{Read, Seek};
 
-use crate::{Archive, Dex, Error, Mapping, Method, limits};
+use crate::archive::Archive;
+use crate::dex::Dex;
+use crate::error::{Error, ErrorKind};
+use crate::limits::{Limits, ReadOptions};
+use crate::mapping::model::{Mapping, MethodOrigin};
+use crate::names::Method;
 
 const BUNDLE_MAPPING: &str = "BUNDLE-METADATA/com.android.tools.build.obfuscation/proguard.map";
 
@@ -15,8 +20,42 @@ pub enum AppKind {
     Apk,
     /// An app bundle (`.aab`), with a `dex` folder in each module.
     Bundle,
-    /// One bare DEX file.
+    /// A bare DEX file or container.
     Dex,
+}
+
+impl AppKind {
+    /// Whether a zip is laid out as an app bundle or as an APK.
+    pub fn of_archive(archive: &Archive<impl Read + Seek>) -> Self {
+        let has_bundle_files =
+            archive.contains("BundleConfig.pb") || archive.contains("base/dex/classes.dex");
+        if has_bundle_files && !archive.contains("classes.dex") {
+            Self::Bundle
+        } else {
+            Self::Apk
+        }
+    }
+}
+
+/// The folders that hold DEX files, each with its feature module. The base module comes first.
+fn dex_folders(
+    archive: &Archive<impl Read + Seek>,
+    kind: AppKind,
+) -> Vec<(String, Option<String>)> {
+    if kind != AppKind::Bundle {
+        return vec![(String::new(), None)];
+    }
+    let mut features: Vec<&str> = archive
+        .names()
+        .filter_map(|name| name.strip_suffix("/dex/classes.dex"))
+        .filter(|module| *module != "base" && !module.contains('/'))
+        .collect();
+    features.sort_unstable();
+    let mut folders = vec![("base/dex/".to_owned(), None)];
+    for feature in features {
+        folders.push((format!("{feature}/dex/"), Some(feature.to_owned())));
+    }
+    folders
 }
 
 /// One DEX file of an app.
@@ -29,13 +68,14 @@ pub struct AppDex {
 }
 
 impl AppDex {
-    /// `classes.dex`, `classes2.dex` and so on. In a bundle, the numbers run on from the base module
-    /// through the feature modules.
+    /// `classes.dex`, `classes2.dex` and so on. The numbers run on through the DEX files of a
+    /// container, and from a bundle's base module through its feature modules.
     pub fn name(&self) -> &str {
         &self.name
     }
 
-    /// The CRC-32 of the file.
+    /// The checksum that ART knows it by: the CRC-32 of the file, plus its position if that is a
+    /// container.
     pub fn checksum(&self) -> u32 {
         self.checksum
     }
@@ -57,6 +97,7 @@ pub struct App {
     kind: AppKind,
     dexes: Vec<AppDex>,
     mapping: Option<Mapping>,
+    limits: Limits,
     /// The most bytes that its names may come to.
     name_limit: usize,
 }
@@ -70,97 +111,87 @@ fn dex_name(number: usize) -> String {
 }
 
 impl App {
-    /// Reads an APK, app bundle or DEX file, told apart by content.
-    pub fn read(mut reader: impl Read + Seek) -> Result<Self, Error> {
+    /// Reads an APK, app bundle or DEX file, told apart by content. For one in memory, pass an
+    /// [`io::Cursor`](std::io::Cursor).
+    pub fn read(reader: impl Read + Seek) -> Result<Self, Error> {
+        Self::read_with(reader, &ReadOptions::new())
+    }
+
+    /// Like [`read`](Self::read), with options.
+    pub fn read_with(mut reader: impl Read + Seek, options: &ReadOptions) -> Result<Self, Error> {
         let mut bytes = Vec::new();
         reader.by_ref().take(4).read_to_end(&mut bytes)?;
         if bytes.starts_with(b"PK") {
-            return Self::from_archive(&mut Archive::new(reader)?);
+            return Self::from_archive(&mut Archive::new(reader)?, options);
         }
         if bytes != b"dex\n" {
-            return Err(Error::NotAnApp);
+            return Err(ErrorKind::NotAnApp.into());
         }
         reader
-            .take(limits::DEX_BYTES as u64)
+            .take(options.limits.dex_bytes as u64)
             .read_to_end(&mut bytes)?;
-        let mut app = Self {
-            kind: AppKind::Dex,
-            dexes: Vec::new(),
-            mapping: None,
-            name_limit: bytes.len().saturating_mul(limits::APP_NAME_EXPANSION),
-        };
-        app.push(bytes, None, &mut { app.name_limit })?;
+        let mut app = Self::empty(AppKind::Dex, bytes.len(), options.limits);
+        let mut name_allowance = app.name_limit;
+        app.add_file(bytes, None, &mut name_allowance)?;
         Ok(app)
     }
 
-    /// Reads `classes.dex`, `classes2.dex` and so on up to the first gap. There may be none.
-    pub fn from_archive(archive: &mut Archive<impl Read + Seek>) -> Result<Self, Error> {
-        let is_bundle = !archive.contains("classes.dex")
-            && ["BundleConfig.pb", "base/dex/classes.dex"]
-                .iter()
-                .any(|name| archive.contains(name));
-        let mut modules = vec![None];
-        if is_bundle {
-            let names = archive
-                .names()
-                .filter_map(|name| name.strip_suffix("/dex/classes.dex"));
-            modules.extend(
-                names
-                    .filter(|module| *module != "base" && !module.contains('/'))
-                    .map(|module| Some(module.to_owned())),
-            );
-            modules.sort();
-        }
-        let mut app = Self {
-            kind: if is_bundle {
-                AppKind::Bundle
-            } else {
-                AppKind::Apk
-            },
+    fn empty(kind: AppKind, file_size: usize, limits: Limits) -> Self {
+        Self {
+            kind,
             dexes: Vec::new(),
             mapping: None,
-            name_limit: archive.allowance(limits::APP_NAME_EXPANSION),
-        };
-        let code_limit = archive
-            .allowance(limits::CODE_EXPANSION)
-            .clamp(limits::SMALL_APP_BYTES, limits::APP_BYTES);
-        let (mut total, mut allowance) = (0, app.name_limit);
-        for module in modules {
-            let folder = if is_bundle {
-                format!("{}/dex/", module.as_deref().unwrap_or("base"))
-            } else {
-                String::new()
-            };
-            for path in (1..).map(|number| format!("{folder}{}", dex_name(number))) {
+            limits,
+            name_limit: file_size.saturating_mul(limits.app_name_ratio),
+        }
+    }
+
+    /// Reads `classes.dex`, `classes2.dex` and so on up to the first gap. There may be none.
+    pub fn from_archive(
+        archive: &mut Archive<impl Read + Seek>,
+        options: &ReadOptions,
+    ) -> Result<Self, Error> {
+        let kind = AppKind::of_archive(archive);
+        let limits = options.limits;
+        let mut app = Self::empty(kind, archive.size(), limits);
+        let code_limit = limits.code_bytes(archive.size());
+        let mut code_size = 0;
+        let mut name_allowance = app.name_limit;
+        for (folder, feature) in dex_folders(archive, kind) {
+            for number in 1.. {
+                let path = format!("{folder}{}", dex_name(number));
                 if !archive.contains(&path) {
                     break;
                 }
-                let bytes = archive.read(&path, code_limit.min(limits::DEX_BYTES))?;
-                total += bytes.len();
-                if total > code_limit {
+                let bytes = archive.read(&path, code_limit.min(limits.dex_bytes))?;
+                code_size += bytes.len();
+                if code_size > code_limit {
                     return Err(Error::limit("the app's code", code_limit));
                 }
-                app.push(bytes, module.clone(), &mut allowance)
+                app.add_file(bytes, feature.as_deref(), &mut name_allowance)
                     .map_err(|error| error.in_entry(&path))?;
             }
         }
         Ok(app)
     }
 
-    fn push(
+    fn add_file(
         &mut self,
         bytes: Vec<u8>,
-        feature: Option<String>,
-        allowance: &mut usize,
+        feature: Option<&str>,
+        name_allowance: &mut usize,
     ) -> Result<(), Error> {
         let mut crc = flate2::Crc::new();
         crc.update(&bytes);
-        self.dexes.push(AppDex {
-            name: dex_name(self.dexes.len() + 1),
-            checksum: crc.sum(),
-            feature,
-            dex: Dex::parse_within(bytes, allowance)?,
-        });
+        let dexes = Dex::parse_all(bytes, &self.limits, name_allowance)?;
+        for (position, dex) in (0..).zip(dexes) {
+            self.dexes.push(AppDex {
+                name: dex_name(self.dexes.len() + 1),
+                checksum: crc.sum().wrapping_add(position),
+                feature: feature.map(str::to_owned),
+                dex,
+            });
+        }
         Ok(())
     }
 
@@ -177,39 +208,33 @@ impl App {
     /// Sets the mapping that the `original_` methods use.
     ///
     /// # Errors
-    /// Fails, changing nothing, if the original names are over [`limits::APP_NAME_EXPANSION`].
+    /// Fails, changing nothing, if R8 wrote the mapping for another build, or if the original names
+    /// are over [`Limits::app_name_ratio`].
     pub fn set_mapping(&mut self, mapping: Mapping) -> Result<(), Error> {
-        let mut left = self.name_limit;
-        let mut spend = |length: usize| {
-            left = left.checked_sub(length)?;
-            Some(length)
-        };
-        let fits = |AppDex { dex, .. }: &AppDex| {
-            let types = (0..dex.type_count()).map(|index| {
-                spend(
-                    mapping
-                        .original_type(dex.type_descriptor(index as u16)?)
-                        .len(),
-                )
-            });
-            let types: Vec<_> = types.collect::<Option<_>>()?;
-            let methods = (0..dex.method_count()).map(|index| {
-                let method = mapping.original_method(dex.method(index)?);
-                spend(method.class().len() + method.name().len() + method.signature().len())
-            });
-            let methods: Vec<_> = methods.collect::<Option<_>>()?;
-            // An id may be defined again and again.
-            dex.classes().try_for_each(|class| {
-                spend(types[usize::from(class.type_index())])?;
-                class
-                    .methods()
-                    .try_for_each(|method| spend(methods[method.index() as usize]).map(drop))
-            })
-        };
-        self.dexes
+        let app_ids: Vec<&str> = self
+            .dexes
             .iter()
-            .try_for_each(fits)
-            .ok_or_else(|| Error::limit("the text of the app's original names", self.name_limit))?;
+            .filter_map(|file| file.dex.mapping_id())
+            .collect();
+        if let Some(id) = mapping.id()
+            && !app_ids.is_empty()
+            && !app_ids.contains(&id)
+        {
+            return Err(ErrorKind::OtherBuild {
+                mapping: id.to_owned(),
+                app: app_ids[0].to_owned(),
+            }
+            .into());
+        }
+        let mut allowance = self.name_limit;
+        for file in &self.dexes {
+            if charge_original_names(&file.dex, &mapping, &mut allowance).is_none() {
+                return Err(Error::limit(
+                    "the text of the app's original names",
+                    self.name_limit,
+                ));
+            }
+        }
         self.mapping = Some(mapping);
         Ok(())
     }
@@ -219,14 +244,29 @@ impl App {
         &mut self,
         archive: &mut Archive<impl Read + Seek>,
     ) -> Result<(), Error> {
-        if archive.contains(BUNDLE_MAPPING) {
-            let limit = archive.allowance(limits::MAPPING_EXPANSION);
-            let mapping = Mapping::read(archive.open(BUNDLE_MAPPING, limit)?);
-            mapping
-                .and_then(|mapping| self.set_mapping(mapping))
-                .map_err(|error| error.in_entry(BUNDLE_MAPPING))?;
+        if !archive.contains(BUNDLE_MAPPING) {
+            return Ok(());
         }
-        Ok(())
+        let limit = archive.size().saturating_mul(self.limits.inflation_ratio);
+        let options = ReadOptions::new().limits(self.limits);
+        Mapping::read_with(archive.open(BUNDLE_MAPPING, limit)?, &options)
+            .and_then(|mapping| self.set_mapping(mapping))
+            .map_err(|error| error.in_entry(BUNDLE_MAPPING))
+    }
+
+    /// Whether R8 left its mark in the code, with the id of a mapping.
+    pub fn is_shrunk(&self) -> bool {
+        self.dexes
+            .iter()
+            .any(|file| file.dex.mapping_id().is_some())
+    }
+
+    /// Where a method came from. Without a mapping, that is itself.
+    pub fn origin<'a>(&'a self, method: Method<'a>) -> MethodOrigin<'a> {
+        match &self.mapping {
+            Some(mapping) => mapping.origin(method),
+            None => MethodOrigin::Source(vec![method]),
+        }
     }
 
     /// The mapping, if one was set.
@@ -248,4 +288,33 @@ impl App {
             None => method,
         }
     }
+}
+
+/// Takes the length of each original name in `dex` from `allowance`. Gives `None` if that runs out.
+fn charge_original_names(dex: &Dex, mapping: &Mapping, allowance: &mut usize) -> Option<()> {
+    let mut type_lengths = Vec::new();
+    for index in 0..dex.type_count() {
+        let length = mapping
+            .original_type(dex.type_descriptor(index as u16)?)
+            .len();
+        *allowance = allowance.checked_sub(length)?;
+        type_lengths.push(length);
+    }
+    let mut method_lengths = Vec::new();
+    for index in 0..dex.method_count() {
+        let origin = mapping.origin(dex.method(index)?);
+        let spelled =
+            |name: &Method<'_>| name.class().len() + name.name().len() + name.signature().len();
+        let length = origin.names().iter().map(spelled).sum();
+        *allowance = allowance.checked_sub(length)?;
+        method_lengths.push(length);
+    }
+    // One id may be defined many times, and is spelled out each time.
+    for class in dex.classes() {
+        *allowance = allowance.checked_sub(type_lengths[usize::from(class.type_index())])?;
+        for method in class.methods() {
+            *allowance = allowance.checked_sub(method_lengths[method.index() as usize])?;
+        }
+    }
+    Some(())
 }

@@ -4,35 +4,29 @@ use std::io::{Read, Seek, SeekFrom};
 
 use zip::{CompressionMethod, ZipArchive};
 
-use crate::Error;
+use crate::error::{Error, ErrorKind};
 
 /// An APK, app bundle, AAR or any other zip.
 #[derive(Debug)]
 pub struct Archive<R> {
     zip: ZipArchive<R>,
-    size: u64,
+    size: usize,
 }
 
 impl<R: Read + Seek> Archive<R> {
     /// Reads the list of entries.
     pub fn new(mut reader: R) -> Result<Self, Error> {
         let size = reader.seek(SeekFrom::End(0))?;
+        let zip = ZipArchive::new(reader).map_err(|error| ErrorKind::Zip(error.to_string()))?;
         Ok(Self {
-            zip: ZipArchive::new(reader).map_err(|error| Error::Zip(error.to_string()))?,
-            size,
+            zip,
+            size: usize::try_from(size).unwrap_or(usize::MAX),
         })
     }
 
     /// The size of the whole file.
-    pub fn size(&self) -> u64 {
+    pub fn size(&self) -> usize {
         self.size
-    }
-
-    /// The limit on something that may be `times` as large as the file.
-    pub(crate) fn allowance(&self, times: usize) -> usize {
-        usize::try_from(self.size)
-            .unwrap_or(usize::MAX)
-            .saturating_mul(times)
     }
 
     /// Whether there is an entry called `name`.
@@ -54,7 +48,7 @@ impl<R: Read + Seek> Archive<R> {
         let mut bytes = Vec::new();
         self.open(name, limit)?
             .read_to_end(&mut bytes)
-            .map_err(|error| Error::Zip(format!("{name}: {error}")))?;
+            .map_err(|error| ErrorKind::Zip(format!("{name}: {error}")))?;
         Ok(bytes)
     }
 
@@ -62,7 +56,7 @@ impl<R: Read + Seek> Archive<R> {
         let entry = self
             .zip
             .by_name(name)
-            .map_err(|error| Error::Zip(format!("{name}: {error}")))?;
+            .map_err(|error| ErrorKind::Zip(format!("{name}: {error}")))?;
         let size = entry.size();
         if size > limit as u64 {
             return Err(Error::limit(name, limit));
@@ -70,7 +64,8 @@ impl<R: Read + Seek> Archive<R> {
         Ok(Exact { entry, left: size })
     }
 
-    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
+    /// The names of the entries.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
         self.zip
             .file_names_raw()
             .filter_map(|name| str::from_utf8(name).ok())

@@ -1,21 +1,38 @@
-//! Just enough of the bytecode to find the call sites that inline caches belong to.
+//! Just enough of the bytecode to find a method's calls and its extent.
 
-use crate::tables::cursor_at;
+use std::ops::Range;
 
-/// An `invoke-virtual` or `invoke-interface`, or the range form of either.
+use crate::header::cursor_at;
+
+/// How a call finds its target.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct VirtualCall {
+pub enum CallKind {
+    /// By the receiver's class: `invoke-virtual` or `invoke-interface`. These have inline caches.
+    Virtual,
+    /// By name alone: `invoke-static`, `invoke-direct` or `invoke-super`.
+    Direct,
+}
+
+/// An `invoke-` instruction, or its range form.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Call {
     /// Where it is in its method, in 16-bit units.
     pub pc: u32,
     /// The method id that it names.
     pub method: u16,
+    /// How it finds its target.
+    pub kind: CallKind,
 }
+
+/// The bytes of a `code_item` before its instructions. The last four are their length.
+const CODE_HEADER_SIZE: usize = 16;
 
 /// The instructions of the code item at `offset`.
 fn instructions(file: &[u8], offset: u32) -> Option<&[[u8; 2]]> {
     let mut item = cursor_at(file, offset).ok()?;
-    item.bytes(12).ok()?;
+    item.bytes(CODE_HEADER_SIZE - 4).ok()?;
     let units = item.u32().ok()? as usize;
     item.rest().as_chunks().0.get(..units)
 }
@@ -44,17 +61,33 @@ fn length(code: &[[u8; 2]]) -> Option<u64> {
     })
 }
 
-pub(crate) fn virtual_calls(file: &[u8], offset: u32) -> Vec<VirtualCall> {
+/// Where the header and instructions of the code item at `offset` are in the file.
+pub(crate) fn extent(file: &[u8], offset: u32) -> Option<Range<u32>> {
+    let size = CODE_HEADER_SIZE + 2 * instructions(file, offset)?.len();
+    Some(offset..offset.saturating_add(size as u32))
+}
+
+pub(crate) fn calls(file: &[u8], offset: u32) -> Vec<Call> {
     let code = instructions(file, offset).unwrap_or_default();
-    let (mut calls, mut rest) = (Vec::new(), code);
-    while let Some(next) = length(rest).and_then(|units| rest.get(usize::try_from(units).ok()?..)) {
-        if let [[0x6e | 0x72 | 0x74 | 0x78, _], method, ..] = *rest {
-            calls.push(VirtualCall {
-                pc: (code.len() - rest.len()) as u32,
-                method: u16::from_le_bytes(method),
+    let mut calls = Vec::new();
+    let mut pc = 0;
+    while let Some(units) = length(&code[pc..])
+        && units <= (code.len() - pc) as u64
+    {
+        let [opcode, _] = code[pc];
+        let kind = match opcode {
+            0x6e | 0x72 | 0x74 | 0x78 => Some(CallKind::Virtual),
+            0x6f..=0x71 | 0x75..=0x77 => Some(CallKind::Direct),
+            _ => None,
+        };
+        if let Some(kind) = kind {
+            calls.push(Call {
+                pc: pc as u32,
+                method: u16::from_le_bytes(code[pc + 1]),
+                kind,
             });
         }
-        rest = next;
+        pc += units as usize;
     }
     calls
 }

@@ -1,17 +1,24 @@
 //! One DEX file, and looking things up in it.
 
-use std::sync::OnceLock;
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
 
 use foldhash::HashMap;
 
-use crate::code::{self, VirtualCall};
+use crate::code::{self, Call, CallKind};
+use crate::error::Error;
+use crate::header::{Header, cursor_at};
+use crate::limits::Limits;
+use crate::names::Method;
 use crate::tables::{ClassDef, Definition, Span, Tables};
-use crate::{Error, Method};
+
+const ACC_NATIVE: u32 = 0x100;
 
 /// The tables of a DEX file.
 #[derive(Debug)]
 pub struct Dex {
-    bytes: Vec<u8>,
+    /// The whole file, which the DEX files of a container share.
+    bytes: Arc<Vec<u8>>,
     tables: Tables,
     index: OnceLock<Index>,
 }
@@ -28,20 +35,43 @@ struct Index {
 }
 
 impl Dex {
-    /// Reads and checks the tables.
-    pub fn parse(bytes: Vec<u8>) -> Result<Self, Error> {
-        Self::parse_within(bytes, &mut { usize::MAX })
+    /// Reads and checks each DEX file in `bytes`. The size of their names is taken from
+    /// `name_allowance`, which the DEX files of an app share.
+    pub(crate) fn parse_all(
+        bytes: Vec<u8>,
+        limits: &Limits,
+        name_allowance: &mut usize,
+    ) -> Result<Vec<Self>, Error> {
+        if bytes.len() > limits.dex_bytes {
+            return Err(Error::limit("the DEX file", limits.dex_bytes));
+        }
+        let by_ratio = bytes.len().saturating_mul(limits.name_ratio);
+        let mut own_allowance = by_ratio.min(limits.app_bytes).min(*name_allowance);
+        let bytes = Arc::new(bytes);
+        let mut dexes = Vec::new();
+        let mut next_header = Some(0);
+        while let Some(start) = next_header {
+            let header = Header::read(&bytes, start)?;
+            let tables = Tables::read(&bytes, &header, own_allowance)?;
+            own_allowance -= tables.name_bytes;
+            *name_allowance -= tables.name_bytes;
+            next_header = header.next;
+            dexes.push(Self {
+                bytes: Arc::clone(&bytes),
+                tables,
+                index: OnceLock::new(),
+            });
+        }
+        Ok(dexes)
     }
 
-    /// Takes the size of the names from `allowance`, which the DEX files of an app share.
-    pub(crate) fn parse_within(bytes: Vec<u8>, allowance: &mut usize) -> Result<Self, Error> {
-        let tables = Tables::read(&bytes, *allowance)?;
-        *allowance -= tables.spent;
-        Ok(Self {
-            tables,
-            bytes,
-            index: OnceLock::new(),
-        })
+    pub(crate) fn mapping_id(&self) -> Option<&str> {
+        self.tables.mapping_id.as_deref()
+    }
+
+    /// The size of the file, or of the whole container that it is in.
+    pub fn file_size(&self) -> usize {
+        self.bytes.len()
     }
 
     /// The Adler-32 that the header states.
@@ -150,8 +180,8 @@ impl Dex {
             types.sort_by_key(|&index| self.type_descriptor(index));
             let mut methods: Vec<_> = (0..self.method_count()).collect();
             methods.sort_by_key(|&index| self.method_parts(index));
-            let (classes, definitions) =
-                (self.tables.classes.iter(), self.tables.definitions.iter());
+            let classes = self.tables.classes.iter();
+            let definitions = self.tables.definitions.iter();
             Index {
                 types,
                 methods,
@@ -194,9 +224,32 @@ impl<'a> Class<'a> {
         self.dex.find_class(self.definition.superclass?)
     }
 
+    /// The descriptors of its superclass and its interfaces, wherever they are defined. A damaged
+    /// list ends early.
+    pub fn supertypes(self) -> Vec<&'a str> {
+        /// As in a class file.
+        const MAX_INTERFACES: u32 = u16::MAX as u32;
+        let mut indices = Vec::from_iter(self.definition.superclass);
+        if self.definition.interfaces != 0
+            && let Ok(mut list) = cursor_at(&self.dex.bytes, self.definition.interfaces)
+            && let Ok(count) = list.u32()
+        {
+            indices.extend((0..count.min(MAX_INTERFACES)).map_while(|_| list.u16().ok()));
+        }
+        indices
+            .into_iter()
+            .map_while(|index| self.dex.type_descriptor(index))
+            .collect()
+    }
+
     /// Whether it has a static field that is not final.
     pub fn has_mutable_statics(self) -> bool {
         self.definition.has_mutable_statics
+    }
+
+    /// Where the list of its fields and methods is in the file. It is empty if there are none.
+    pub fn data_extent(self) -> Range<u32> {
+        self.definition.data.clone()
     }
 
     /// The methods that it declares, abstract and native ones too.
@@ -234,15 +287,29 @@ impl<'a> DefinedMethod<'a> {
 
     /// Whether it is declared `native`.
     pub fn is_native(self) -> bool {
-        self.definition.access & 0x100 != 0
+        self.definition.access & ACC_NATIVE != 0
     }
 
-    /// Its virtual and interface calls, in order. Damaged bytecode ends the list.
-    pub fn virtual_calls(self) -> Vec<VirtualCall> {
-        if self.has_code() {
-            code::virtual_calls(&self.dex.bytes, self.definition.code)
-        } else {
-            Vec::new()
+    /// Where its bytecode is in the file, if it has any.
+    pub fn code_extent(self) -> Option<Range<u32>> {
+        if !self.has_code() {
+            return None;
         }
+        code::extent(&self.dex.bytes, self.definition.code)
+    }
+
+    /// Its calls, in order. Damaged bytecode ends the list.
+    pub fn calls(self) -> Vec<Call> {
+        if !self.has_code() {
+            return Vec::new();
+        }
+        code::calls(&self.dex.bytes, self.definition.code)
+    }
+
+    /// Those of its [`calls`](Self::calls) that have inline caches.
+    pub fn virtual_calls(self) -> Vec<Call> {
+        let mut calls = self.calls();
+        calls.retain(|call| call.kind == CallKind::Virtual);
+        calls
     }
 }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::fmt;
 
-pub(crate) const PRIMITIVES: [(&str, &str); 9] = [
+const PRIMITIVES: [(&str, &str); 9] = [
     ("V", "void"),
     ("Z", "boolean"),
     ("B", "byte"),
@@ -23,7 +23,18 @@ pub struct Method<'a> {
     pub(crate) signature: Cow<'a, str>,
 }
 
-impl Method<'_> {
+impl<'a> Method<'a> {
+    /// Splits `La/B;->add(IJ)V`.
+    pub fn parse(text: &'a str) -> Option<Self> {
+        let (class, member) = text.split_once("->")?;
+        let (name, signature) = member.split_at(member.find('(')?);
+        Some(Self {
+            class: class.into(),
+            name,
+            signature: signature.into(),
+        })
+    }
+
     /// The descriptor of its class, such as `La/B;`.
     pub fn class(&self) -> &str {
         &self.class
@@ -63,6 +74,11 @@ impl fmt::Display for Method<'_> {
     }
 }
 
+/// The lines of some text, which end in LF, CRLF or CR.
+pub(crate) fn lines(text: &str) -> impl Iterator<Item = &str> {
+    text.lines().flat_map(|line| line.split('\r'))
+}
+
 /// Cuts a signature into its descriptors and brackets.
 pub(crate) fn descriptors(mut list: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
@@ -90,12 +106,90 @@ pub fn java_type(descriptor: &str) -> String {
     name.replace('/', ".") + &"[]".repeat(descriptor.len() - element.len())
 }
 
+/// Appends the descriptor of a type in Java's spelling: `a.B[]` is `[La/B;`.
+pub(crate) fn push_descriptor(out: &mut String, java: &str) {
+    let java = java.trim();
+    let element = java.trim_end_matches("[]");
+    out.extend(std::iter::repeat_n('[', (java.len() - element.len()) / 2));
+    match PRIMITIVES.iter().find(|(_, name)| *name == element) {
+        Some((letter, _)) => out.push_str(letter),
+        None => {
+            out.push('L');
+            for (position, part) in element.split('.').enumerate() {
+                if position > 0 {
+                    out.push('/');
+                }
+                out.push_str(part);
+            }
+            out.push(';');
+        }
+    }
+}
+
+pub(crate) fn descriptor(java: &str) -> String {
+    let mut descriptor = String::with_capacity(java.len() + 2);
+    push_descriptor(&mut descriptor, java);
+    descriptor
+}
+
+/// A method as mappings declare it: `void [a.B.]add(int,long)`.
+pub(crate) struct JavaMethod<'a> {
+    result: &'a str,
+    holder: Option<&'a str>,
+    name: &'a str,
+    parameters: &'a str,
+}
+
+impl<'a> JavaMethod<'a> {
+    /// Modifiers before the result, and whatever follows the parameters, are passed over.
+    pub(crate) fn parse(text: &'a str) -> Option<Self> {
+        let (head, rest) = text.split_once('(')?;
+        let (parameters, _) = rest.split_once(')')?;
+        let (before, path) = head.trim().rsplit_once(char::is_whitespace)?;
+        let result = before.split_whitespace().next_back()?;
+        let (holder, name) = match path.rsplit_once('.') {
+            Some((holder, name)) => (Some(holder), name),
+            None => (None, path),
+        };
+        Some(Self {
+            result,
+            holder,
+            name,
+            parameters,
+        })
+    }
+
+    pub(crate) fn has_holder(&self) -> bool {
+        self.holder.is_some()
+    }
+
+    /// The method as `La/B;->add(IJ)V`. `class` is the descriptor to use if it names no holder.
+    pub(crate) fn spell(&self, class: &str) -> String {
+        let mut text = match self.holder {
+            Some(holder) => descriptor(holder),
+            None => class.to_owned(),
+        };
+        text.extend(["->", self.name, "("]);
+        for parameter in self
+            .parameters
+            .split(',')
+            .filter(|java| !java.trim().is_empty())
+        {
+            push_descriptor(&mut text, parameter);
+        }
+        text.push(')');
+        push_descriptor(&mut text, self.result);
+        text
+    }
+}
+
 /// Decodes a name in modified UTF-8, which spells UTF-16 units one by one and NUL in two bytes.
 pub fn decode_name(bytes: &[u8]) -> Cow<'_, str> {
     if let Ok(text) = str::from_utf8(bytes) {
         return text.into();
     }
-    let (mut units, mut rest) = (Vec::new(), bytes);
+    let mut units = Vec::new();
+    let mut rest = bytes;
     let low = |byte: u8| u16::from(byte & 0x3f);
     loop {
         let (unit, length) = match *rest {

@@ -4,11 +4,15 @@ use std::ops::Range;
 
 use pgokit_parse::Cursor;
 
+use crate::error::Error;
+use crate::header::{Header, cursor_at};
 use crate::names::decode_name;
-use crate::{Error, limits};
 
-const NO_INDEX: u32 = u32::MAX;
-const FINAL: u32 = 0x10;
+const ACC_FINAL: u32 = 0x10;
+
+/// Text that is stored counts this many times against the limit on names. Real files have little
+/// of it compared with names that are only spelled out on demand.
+pub(crate) const STORED_TEXT_WEIGHT: usize = 4;
 
 /// A range of [`Tables::text`].
 pub(crate) type Span = Range<usize>;
@@ -24,7 +28,11 @@ pub(crate) struct MethodId {
 pub(crate) struct ClassDef {
     pub(crate) type_index: u16,
     pub(crate) superclass: Option<u16>,
+    /// The offset of its list of interfaces, or 0. The list is not checked.
+    pub(crate) interfaces: u32,
     pub(crate) has_mutable_statics: bool,
+    /// Where its `class_data_item` is in the file.
+    pub(crate) data: Range<u32>,
     /// A range of [`Tables::definitions`].
     pub(crate) methods: Range<usize>,
 }
@@ -40,21 +48,17 @@ pub(crate) struct Definition {
 #[derive(Debug, Default)]
 pub(crate) struct Tables {
     pub(crate) header_checksum: u32,
-    /// Names and class data may overlap without end, so their total is counted.
-    pub(crate) spent: usize,
+    /// The size of all names, spelled out. Many ids may share one long string, so the file's size
+    /// does not bound this.
+    pub(crate) name_bytes: usize,
+    /// The id of the mapping that R8 wrote with this file.
+    pub(crate) mapping_id: Option<String>,
     pub(crate) text: String,
     pub(crate) types: Vec<Span>,
     pub(crate) signatures: Vec<Span>,
     pub(crate) methods: Vec<MethodId>,
     pub(crate) classes: Vec<ClassDef>,
     pub(crate) definitions: Vec<Definition>,
-}
-
-pub(crate) fn cursor_at(file: &[u8], offset: u32) -> Result<Cursor<'_>, Error> {
-    let rest = file
-        .get(offset as usize..)
-        .ok_or_else(|| Error::dex(offset.into(), "an offset points past the end of the file"))?;
-    Ok(Cursor::at(rest, offset.into()))
 }
 
 /// The rows of the table whose count and offset come next in `header`.
@@ -64,22 +68,45 @@ fn rows<'a>(
     row_size: usize,
     name: &str,
 ) -> Result<Cursor<'a>, Error> {
-    let (at, count, offset) = (header.offset(), header.u32()?, header.u32()?);
-    let table = cursor_at(file, offset)
-        .ok()
-        .and_then(|mut rest| rest.take((count as usize).checked_mul(row_size)?).ok());
-    table.ok_or_else(|| {
-        Error::dex(
-            at,
-            format!("the table of {name} ends past the end of the file"),
-        )
+    let field_offset = header.offset();
+    let size = (header.u32()? as usize).saturating_mul(row_size);
+    if let Ok(mut rest) = cursor_at(file, header.u32()?)
+        && let Ok(table) = rest.take(size)
+    {
+        return Ok(table);
+    }
+    let problem = format!("the table of {name} ends past the end of the file");
+    Err(Error::malformed(problem).at_offset(field_offset))
+}
+
+/// The item that `row` refers to by `index`.
+fn look_up<'a, T>(
+    table: &'a [T],
+    index: u32,
+    row: &Cursor<'_>,
+    name: &str,
+) -> Result<&'a T, Error> {
+    table.get(index as usize).ok_or_else(|| {
+        Error::malformed(format!("{name} {index} is out of range")).at_offset(row.offset())
     })
 }
 
-fn pick<'a, T>(table: &'a [T], index: u32, row: &Cursor<'_>, name: &str) -> Result<&'a T, Error> {
-    table
-        .get(index as usize)
-        .ok_or_else(|| Error::dex(row.offset(), format!("{name} {index} is out of range")))
+/// The `pg-map-id` in R8's marker, a string that starts with `~~R8{`. Strings are sorted, so it is
+/// among the last.
+fn mapping_id(file: &[u8], string_ids: &[[u8; 4]]) -> Option<String> {
+    for id in string_ids.iter().rev() {
+        let mut data = cursor_at(file, u32::from_le_bytes(*id)).ok()?;
+        data.uleb32().ok()?;
+        if data.rest().starts_with(b"~~R8{") {
+            let marker = str::from_utf8(data.c_str().ok()?).ok()?;
+            let (_, rest) = marker.split_once(r#""pg-map-id":""#)?;
+            return Some(rest.split_once('"')?.0.to_owned());
+        }
+        if data.rest().first() < Some(&b'~') {
+            break;
+        }
+    }
+    None
 }
 
 struct Reader<'a> {
@@ -92,49 +119,26 @@ struct Reader<'a> {
 }
 
 impl Tables {
-    /// `allowance` is the most that they may spend, if that is less than the file's own size allows.
-    pub(crate) fn read(file: &[u8], allowance: usize) -> Result<Self, Error> {
-        if file.len() > limits::DEX_BYTES {
-            return Err(Error::limit("the DEX file", limits::DEX_BYTES));
-        }
-        let mut header = Cursor::new(file);
-        if !matches!(
-            header.array()?,
-            [b'd', b'e', b'x', b'\n', b'0', b'0'..=b'9', b'0'..=b'9', 0]
-        ) {
-            return Err(Error::dex(0, "not a DEX file"));
-        }
-        let tables = Self {
-            header_checksum: header.u32()?,
-            ..Self::default()
-        };
-        header.bytes(20)?;
-        let size = header.u32()?;
-        if size as usize > file.len() {
-            return Err(Error::dex(
-                32,
-                format!(
-                    "the file is cut short: it has {} of {size} bytes",
-                    file.len()
-                ),
-            ));
-        }
-        header.bytes(20)?;
-        let string_ids = rows(file, &mut header, 4, "strings")?.rest().as_chunks().0;
+    /// Reads the tables that `header` lists, whose names may come to `name_limit` bytes.
+    pub(crate) fn read(file: &[u8], header: &Header<'_>, name_limit: usize) -> Result<Self, Error> {
+        let mut fields = header.tables.clone();
+        let string_ids = rows(file, &mut fields, 4, "strings")?.rest().as_chunks().0;
         let mut reader = Reader {
             file,
             string_ids,
             decoded: foldhash::HashMap::default(),
-            limit: allowance
-                .min(file.len().saturating_mul(limits::NAME_EXPANSION))
-                .min(4 * limits::DEX_BYTES),
-            tables,
+            limit: name_limit,
+            tables: Self {
+                header_checksum: header.checksum,
+                mapping_id: mapping_id(file, string_ids),
+                ..Self::default()
+            },
         };
-        reader.types(rows(file, &mut header, 4, "types")?)?;
-        reader.signatures(rows(file, &mut header, 12, "prototypes")?)?;
-        rows(file, &mut header, 8, "fields")?;
-        reader.methods(rows(file, &mut header, 8, "methods")?)?;
-        reader.classes(rows(file, &mut header, 32, "classes")?)?;
+        reader.types(rows(file, &mut fields, 4, "types")?)?;
+        reader.signatures(rows(file, &mut fields, 12, "prototypes")?)?;
+        rows(file, &mut fields, 8, "fields")?;
+        reader.methods(rows(file, &mut fields, 8, "methods")?)?;
+        reader.classes(rows(file, &mut fields, 32, "classes")?)?;
         Ok(reader.tables)
     }
 
@@ -146,18 +150,17 @@ impl Tables {
 }
 
 impl Reader<'_> {
-    fn spend(&mut self, bytes: usize) -> Result<(), Error> {
-        self.tables.spent += bytes;
-        if self.tables.spent > self.limit {
+    /// Counts `bytes` of names against the limit.
+    fn charge(&mut self, bytes: usize) -> Result<(), Error> {
+        self.tables.name_bytes += bytes;
+        if self.tables.name_bytes > self.limit {
             return Err(Error::limit("the text of its names", self.limit));
         }
         Ok(())
     }
 
-    /// Spends on text and rows that are kept. Little of that is honest, so it costs more than names that are
-    /// only spelled out on demand.
-    fn spend_kept(&mut self, bytes: usize) -> Result<(), Error> {
-        self.spend(4 * bytes)
+    fn charge_stored(&mut self, bytes: usize) -> Result<(), Error> {
+        self.charge(STORED_TEXT_WEIGHT * bytes)
     }
 
     fn string(&mut self, index: u32, row: &Cursor<'_>) -> Result<Span, Error> {
@@ -166,11 +169,12 @@ impl Reader<'_> {
         }
         let mut data = cursor_at(
             self.file,
-            u32::from_le_bytes(*pick(self.string_ids, index, row, "string")?),
+            u32::from_le_bytes(*look_up(self.string_ids, index, row, "string")?),
         )?;
         data.uleb32()?;
-        let (text, start) = (decode_name(data.c_str()?), self.tables.text.len());
-        self.spend_kept(text.len())?;
+        let text = decode_name(data.c_str()?);
+        let start = self.tables.text.len();
+        self.charge_stored(text.len())?;
         self.tables.text += &text;
         self.decoded.insert(index, start..self.tables.text.len());
         Ok(start..self.tables.text.len())
@@ -178,14 +182,12 @@ impl Reader<'_> {
 
     fn types(&mut self, mut rows: Cursor<'_>) -> Result<(), Error> {
         if rows.rest().len() / 4 > 1 << 16 {
-            return Err(Error::dex(
-                64,
-                "more than the format's limit of 65536 types",
-            ));
+            let problem = "more than the format's limit of 65536 types";
+            return Err(Error::malformed(problem).at_offset(rows.offset()));
         }
         while !rows.is_empty() {
             let descriptor = self.string(rows.u32()?, &rows)?;
-            self.spend(descriptor.len())?;
+            self.charge(descriptor.len())?;
             self.tables.types.push(descriptor);
         }
         Ok(())
@@ -193,7 +195,9 @@ impl Reader<'_> {
 
     fn signatures(&mut self, mut rows: Cursor<'_>) -> Result<(), Error> {
         while !rows.is_empty() {
-            let (_shorty, result, parameters) = (rows.u32()?, rows.u32()?, rows.u32()?);
+            let _shorty = rows.u32()?;
+            let result = rows.u32()?;
+            let parameters = rows.u32()?;
             let start = self.tables.text.len();
             self.tables.text.push('(');
             if parameters != 0 {
@@ -204,28 +208,29 @@ impl Reader<'_> {
             }
             self.tables.text.push(')');
             self.append_type(result, &rows)?;
-            self.spend_kept(size_of::<Span>())?;
+            self.charge_stored(size_of::<Span>())?;
             self.tables.signatures.push(start..self.tables.text.len());
         }
         Ok(())
     }
 
     fn append_type(&mut self, index: u32, row: &Cursor<'_>) -> Result<(), Error> {
-        let descriptor = pick(&self.tables.types, index, row, "type")?.clone();
-        self.spend_kept(descriptor.len().max(1))?;
+        let descriptor = look_up(&self.tables.types, index, row, "type")?.clone();
+        self.charge_stored(descriptor.len().max(1))?;
         self.tables.text.extend_from_within(descriptor);
         Ok(())
     }
 
     fn methods(&mut self, mut rows: Cursor<'_>) -> Result<(), Error> {
         while !rows.is_empty() {
-            let (class, proto) = (rows.u16()?, rows.u16()?);
+            let class = rows.u16()?;
+            let proto = rows.u16()?;
             let name = self.string(rows.u32()?, &rows)?;
-            pick(&self.tables.types, class.into(), &rows, "type")?;
-            pick(&self.tables.signatures, proto.into(), &rows, "prototype")?;
+            look_up(&self.tables.types, class.into(), &rows, "type")?;
+            look_up(&self.tables.signatures, proto.into(), &rows, "prototype")?;
             let id = MethodId { class, proto, name };
-            self.spend(self.tables.spelled_length(&id))?;
-            self.spend_kept(size_of::<MethodId>())?;
+            self.charge(self.tables.spelled_length(&id))?;
+            self.charge_stored(size_of::<MethodId>())?;
             self.tables.methods.push(id);
         }
         Ok(())
@@ -233,52 +238,57 @@ impl Reader<'_> {
 
     fn classes(&mut self, mut rows: Cursor<'_>) -> Result<(), Error> {
         while !rows.is_empty() {
-            let (type_index, _access, superclass) = (rows.u32()?, rows.u32()?, rows.u32()?);
-            let name = pick(&self.tables.types, type_index, &rows, "type")?;
-            self.spend(name.len())?;
-            self.spend_kept(size_of::<ClassDef>())?;
-            rows.bytes(12)?;
-            let (data, _values) = (rows.u32()?, rows.u32()?);
-            let first = self.tables.definitions.len();
-            let has_mutable_statics = data != 0 && self.class_data(cursor_at(self.file, data)?)?;
+            let type_index = rows.u32()?;
+            let _access = rows.u32()?;
+            let superclass = rows.u32()?;
+            let name = look_up(&self.tables.types, type_index, &rows, "type")?;
+            self.charge(name.len())?;
+            self.charge_stored(size_of::<ClassDef>())?;
+            let interfaces = rows.u32()?;
+            let _source_file_and_annotations = rows.bytes(8)?;
+            let data_offset = rows.u32()?;
+            let _static_values = rows.u32()?;
+
+            let first_method = self.tables.definitions.len();
+            let mut data = cursor_at(self.file, data_offset)?;
+            let has_mutable_statics = data_offset != 0 && self.class_data(&mut data)?;
             self.tables.classes.push(ClassDef {
                 type_index: type_index as u16,
-                superclass: (superclass != NO_INDEX)
-                    .then_some(superclass)
-                    .and_then(|index| index.try_into().ok()),
+                // `NO_INDEX` does not fit, and so gives `None`.
+                superclass: u16::try_from(superclass).ok(),
+                interfaces,
                 has_mutable_statics,
-                methods: first..self.tables.definitions.len(),
+                data: data_offset..data.offset() as u32,
+                methods: first_method..self.tables.definitions.len(),
             });
         }
         Ok(())
     }
 
     /// Reads a class's methods, and returns whether it has a static field that is not final.
-    fn class_data(&mut self, mut data: Cursor<'_>) -> Result<bool, Error> {
-        let (statics, fields, direct, virtuals) = (
-            data.uleb32()?,
-            data.uleb32()?,
-            data.uleb32()?,
-            data.uleb32()?,
-        );
+    fn class_data(&mut self, data: &mut Cursor<'_>) -> Result<bool, Error> {
+        let static_fields = u64::from(data.uleb32()?);
+        let instance_fields = u64::from(data.uleb32()?);
+        let direct_methods = data.uleb32()?;
+        let virtual_methods = data.uleb32()?;
+
         let mut has_mutable_statics = false;
-        for field in 0..u64::from(statics) + u64::from(fields) {
-            let (_index, access) = (data.uleb32()?, data.uleb32()?);
-            has_mutable_statics |= field < statics.into() && access & FINAL == 0;
-            self.spend(8)?;
+        for field in 0..static_fields + instance_fields {
+            let _index_delta = data.uleb32()?;
+            let access = data.uleb32()?;
+            has_mutable_statics |= field < static_fields && access & ACC_FINAL == 0;
+            self.charge(8)?;
         }
-        for count in [direct, virtuals] {
+        for count in [direct_methods, virtual_methods] {
             let mut index = 0_u32;
             for _ in 0..count {
                 index = index.saturating_add(data.uleb32()?);
-                let id = pick(&self.tables.methods, index, &data, "method")?;
-                // One id may be defined again and again, and is spelled out each time.
-                self.spend(self.tables.spelled_length(id))?;
+                let id = look_up(&self.tables.methods, index, data, "method")?;
+                // One id may be defined many times, and is spelled out each time.
+                self.charge(self.tables.spelled_length(id))?;
                 if self.tables.definitions.len() == self.tables.methods.len() {
-                    return Err(Error::dex(
-                        data.offset(),
-                        "more methods are defined than there are method ids",
-                    ));
+                    let problem = "more methods are defined than there are method ids";
+                    return Err(Error::malformed(problem).at_offset(data.offset()));
                 }
                 self.tables.definitions.push(Definition {
                     index,

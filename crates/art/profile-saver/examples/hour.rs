@@ -8,12 +8,14 @@
 
 use std::error::Error;
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use profile_saver::compilation_profile::{DexId, Flags, Profile, Type, Version};
-use profile_saver::{Change, Engine, ManualClock, Policy, Recorder, Runtime, Store, TrackedFile};
+use profile_saver::{
+    Change, Engine, ManualClock, Policy, Recorder, Runtime, Store, TrackedFile, Update,
+};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
@@ -39,10 +41,8 @@ impl Random {
 
 /// What is new in each second of the hour.
 fn play(seed: u64) -> Result<Vec<Profile>> {
-    let (mut random, dex) = (
-        Random(seed),
-        DexId::new("base.apk", 0x1234_5678, TYPE_IDS, METHOD_IDS),
-    );
+    let mut random = Random(seed);
+    let dex = DexId::new("base.apk", 0x1234_5678, TYPE_IDS, METHOD_IDS);
     let mut news = vec![Profile::new(Version::V015); SECONDS];
     for n in 0..3000 {
         news[n % 2].add_method(&dex, random.below(METHOD_IDS), Flags::HOT | Flags::STARTUP)?;
@@ -86,7 +86,7 @@ fn play(seed: u64) -> Result<Vec<Profile>> {
 }
 
 /// The runtime's data, or the one file of a file system.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 struct Shared<T>(Arc<Mutex<T>>);
 
 impl Runtime for Shared<Profile> {
@@ -106,25 +106,33 @@ impl Store for Shared<Vec<u8>> {
         Ok(self.0.lock().unwrap().clone())
     }
 
-    fn update(&mut self, _: &Path, _: Duration, change: Change<'_>) -> io::Result<()> {
+    fn update(
+        &mut self,
+        _: &Path,
+        _: Duration,
+        change: Change<'_>,
+    ) -> std::result::Result<Option<PathBuf>, profile_saver::Error> {
         let mut file = self.0.lock().unwrap();
-        *file = change(&file)?.unwrap_or_else(|| file.clone());
-        Ok(())
+        match change(&file)? {
+            Update::Unchanged => {}
+            Update::Replace(bytes) => *file = bytes,
+            Update::StartAfresh(_) => {
+                unreachable!("there is one build, and nothing damages the file")
+            }
+        }
+        Ok(None)
     }
 }
 
 /// The writes, the bytes written and the final profile.
 type Outcome = (u64, u64, Profile);
 
-fn saver(news: &[Profile], mut policy: Policy) -> Result<Outcome> {
-    policy.saves_on_stop = true;
-    let (clock, runtime, file) = (
-        ManualClock::default(),
-        Shared::<Profile>::default(),
-        Shared::<Vec<u8>>::default(),
-    );
+fn saver(news: &[Profile], policy: Policy) -> Result<Outcome> {
+    let clock = ManualClock::default();
+    let runtime = Shared(Arc::new(Mutex::new(Profile::new(Version::V015))));
+    let file = Shared(Arc::new(Mutex::new(Vec::new())));
     let mut random = Random(7);
-    let mut engine = Engine::new(policy, runtime.clone())
+    let mut engine = Engine::new(policy.saves_on_stop(true), runtime.clone())
         .with_clock(clock.clone())
         .with_store(file.clone())
         .with_random(move || random.unit());
@@ -133,11 +141,13 @@ fn saver(news: &[Profile], mut policy: Policy) -> Result<Outcome> {
         .track(TrackedFile::new("primary.prof", Version::V015));
     for new in news {
         runtime.0.lock().unwrap().merge(new)?;
-        let compiled = new
+        let compiled: usize = new
             .dexes()
             .map(|dex| dex.count_methods(Flags::POST_STARTUP))
             .sum();
-        (0..compiled).for_each(|_: usize| engine.handle().notify_jit_activity());
+        for _ in 0..compiled {
+            engine.handle().notify_jit_activity();
+        }
         clock.advance(Duration::from_secs(1));
         engine.poll();
     }
@@ -148,7 +158,9 @@ fn saver(news: &[Profile], mut policy: Policy) -> Result<Outcome> {
 
 /// Looks every `period` seconds, and writes always or only if something is new.
 fn simple(news: &[Profile], period: usize, always: bool) -> Result<Outcome> {
-    let (mut writes, mut bytes, mut profile) = (0, 0, Profile::default());
+    let mut writes = 0;
+    let mut bytes = 0;
+    let mut profile = Profile::new(Version::V015);
     for stretch in news.chunks(period) {
         let before = profile.clone();
         stretch.iter().try_for_each(|new| profile.merge(new))?;
@@ -162,8 +174,7 @@ fn simple(news: &[Profile], period: usize, always: bool) -> Result<Outcome> {
 
 fn main() -> Result<()> {
     const HOURS: u64 = 5;
-    let mut patient = Policy::current();
-    (patient.min_new_methods, patient.min_new_classes) = (100, 50);
+    let patient = Policy::current().min_new_methods(100).min_new_classes(50);
     let mut totals = [(0, 0); 6];
     for seed in 1..=HOURS {
         let news = play(seed)?;

@@ -1,15 +1,20 @@
-//! The saver's decisions, apart from any thread.
+//! The saver's decisions, apart from any thread: ART's `ProfileSaver::Run`.
 
 use std::hash::{BuildHasher, RandomState};
 use std::time::{Duration, Instant};
 
-use crate::tracked::{Outcome, Tracked};
-use crate::{
-    Clock, Error, FileStore, Handle, Pacing, Policy, Recorder, Runtime, Statistics, Store,
-};
+use crate::clock::Clock;
+use crate::error::Error;
+use crate::handle::Handle;
+use crate::notice::Notice;
+use crate::policy::{Pacing, Policy};
+use crate::recorder::{Recorder, Runtime};
+use crate::statistics::Statistics;
+use crate::store::{FileStore, Store};
+use crate::tracked::Tracked;
 
 /// How long the last save waits for another process's lock. Earlier ones just try again later.
-const LAST_SAVE_PATIENCE: Duration = Duration::from_secs(10);
+const LAST_SAVE_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// A saver that has not been given a thread. [`spawn`](Self::spawn) does that; or call
 /// [`poll`](Self::poll) from a loop of your own.
@@ -35,6 +40,15 @@ impl std::fmt::Debug for Engine {
             .field("policy", &self.policy)
             .finish_non_exhaustive()
     }
+}
+
+/// Why a round is run.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Occasion {
+    /// Its time has come. Only files with enough new data are saved.
+    Scheduled,
+    /// The saver stops. Whatever is new is saved.
+    Stop,
 }
 
 /// What a round did, over all files.
@@ -119,9 +133,12 @@ impl Engine {
             if engine.starting_up {
                 engine.end_startup();
             }
-            engine.round(true).failure
+            engine.round(Occasion::Stop).failure
         });
-        failure.map_or(Ok(self.handle.statistics()), Err)
+        match failure {
+            Some(error) => Err(error),
+            None => Ok(self.handle.statistics()),
+        }
     }
 
     fn time_left(&self) -> Duration {
@@ -168,13 +185,17 @@ impl Engine {
             policy: &self.policy,
         });
         self.note_cache_size();
-        let early = self.policy.first_save_delay.filter(|_| {
-            self.files
+        if let Some(delay) = self.policy.first_save_delay
+            && self
+                .files
                 .iter()
                 .all(|file| file.is_fresh(&mut *self.store))
-        });
-        let startup = self.clock.now().saturating_sub(self.asleep_since);
-        self.wait = early.map_or_else(|| self.next_wait(), |delay| delay.saturating_sub(startup));
+        {
+            let startup_time = self.clock.now().saturating_sub(self.asleep_since);
+            self.wait = delay.saturating_sub(startup_time);
+        } else {
+            self.wait = self.next_wait();
+        }
     }
 
     fn scheduled_round(&mut self) {
@@ -182,17 +203,18 @@ impl Engine {
         let notified = std::mem::take(&mut state.notifications) > 0;
         state.statistics.wake_ups += 1;
         drop(state);
-        let round = self.round(false);
-        let backed_off = match self.policy.pacing {
-            _ if round.failure.is_some() => None,
-            Pacing::Timer { .. } => {
-                (!round.wrote).then(|| self.period.saturating_add(self.period / 2))
+        let round = self.round(Occasion::Scheduled);
+        let max_period = self.policy.max_period;
+        self.period = match self.policy.pacing {
+            _ if round.failure.is_some() => self.policy.period,
+            Pacing::Timer { .. } if !round.wrote => {
+                self.period.saturating_add(self.period / 2).min(max_period)
             }
-            Pacing::Notifications { .. } => (!notified).then(|| self.period.saturating_mul(2)),
+            Pacing::Notifications { .. } if !notified => {
+                self.period.saturating_mul(2).min(max_period)
+            }
+            _ => self.policy.period,
         };
-        self.period = backed_off.map_or(self.policy.period, |period| {
-            period.min(self.policy.max_period)
-        });
         self.wait = self.next_wait();
     }
 
@@ -205,7 +227,7 @@ impl Engine {
             .saturating_add(extra.unwrap_or_default().min(jitter))
     }
 
-    fn round(&mut self, is_last: bool) -> Round {
+    fn round(&mut self, occasion: Occasion) -> Round {
         let mut round = Round::default();
         for at in 0..self.files.len() {
             self.runtime.compiled_methods(&mut Recorder {
@@ -213,34 +235,41 @@ impl Engine {
                 policy: &self.policy,
             });
             self.note_cache_size();
-            let (tracked, store) = (&mut self.files[at], &mut *self.store);
-            let path = tracked.file.path.clone();
-            let outcome = if is_last || tracked.has_enough(&self.policy, store) {
-                let patience = if is_last {
-                    LAST_SAVE_PATIENCE
-                } else {
-                    Duration::ZERO
-                };
-                tracked.save(store, patience, |notice| self.runtime.notice(&path, notice))
-            } else {
-                Outcome::Skipped
-            };
+            let saved = self.save_if_due(at, occasion);
             let statistics = &mut self.handle.state().statistics;
             statistics.code_cache_queries += 1;
-            match outcome {
-                Outcome::Skipped => statistics.skipped_writes += 1,
-                Outcome::Written(bytes) => {
-                    statistics.writes += 1;
-                    statistics.bytes_written += bytes;
+            match saved {
+                Ok(sizes) if sizes.is_empty() => statistics.skipped_writes += 1,
+                Ok(sizes) => {
+                    statistics.writes += sizes.len() as u64;
+                    statistics.bytes_written += sizes.iter().sum::<u64>();
                     round.wrote = true;
                 }
-                Outcome::Failed(cause) => {
+                Err(error) => {
                     statistics.failed_writes += 1;
-                    round.failure.get_or_insert(Error::Write { path, cause });
+                    round.failure.get_or_insert(error);
                 }
             }
         }
         round
+    }
+
+    /// Returns the size of each file that was written for the tracked file at position `at`.
+    fn save_if_due(&mut self, at: usize, occasion: Occasion) -> Result<Vec<u64>, Error> {
+        let tracked = &mut self.files[at];
+        let timeout = match occasion {
+            Occasion::Stop => LAST_SAVE_TIMEOUT,
+            Occasion::Scheduled if tracked.has_enough(&self.policy, &mut *self.store) => {
+                Duration::ZERO
+            }
+            Occasion::Scheduled => return Ok(Vec::new()),
+        };
+        let path = tracked.file.path.clone();
+        let mut notify = |notice: Notice<'_>| self.runtime.notice(&path, notice);
+        tracked
+            .save(&mut *self.store, timeout, &mut notify)
+            .map_err(|error| error.in_file(&path))
+            .inspect_err(|error| notify(Notice::WriteFailed(error)))
     }
 
     fn note_cache_size(&self) {

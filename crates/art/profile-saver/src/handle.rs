@@ -4,7 +4,11 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use crate::{Error, Pacing, Statistics, TrackedFile, marks};
+use crate::error::Error;
+use crate::marks;
+use crate::policy::Pacing;
+use crate::statistics::Statistics;
+use crate::tracked_file::TrackedFile;
 
 #[derive(Debug, Default)]
 pub(crate) struct State {

@@ -4,8 +4,8 @@ use std::fs::File;
 use std::io;
 use std::path::{Component, Path, PathBuf};
 
-use crate::Error;
-use crate::tracked::base_path;
+use crate::error::Error;
+use crate::tracked_file::base_path;
 
 fn real(path: &Path) -> PathBuf {
     path.canonicalize().unwrap_or_else(|_| path.to_owned())
@@ -52,6 +52,6 @@ pub(crate) fn mark_if_foreign(
         {
             Ok(false)
         }
-        Err(cause) => Err(Error::Write { path, cause }),
+        Err(cause) => Err(Error::from(cause).in_file(path)),
     }
 }

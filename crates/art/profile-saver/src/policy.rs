@@ -20,33 +20,28 @@ pub enum Pacing {
     },
 }
 
-/// The saver's schedule and thresholds. Start from a preset and change the fields.
+/// The saver's schedule and thresholds: ART's `ProfileSaverOptions`. Start from a preset.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Policy {
-    /// How long start-up lasts, unless it is declared complete.
-    pub startup_delay: Duration,
-    /// The usual wait between rounds.
-    pub period: Duration,
-    /// The longest that backing off makes it.
-    pub max_period: Duration,
-    /// What shortens and lengthens the wait.
-    pub pacing: Pacing,
-    /// Brings the first round forward to this long after the start, if no tracked file and no
-    /// reference profile has data yet.
-    pub first_save_delay: Option<Duration>,
-    /// This many new hot methods are worth a write.
-    pub min_new_methods: usize,
-    /// So are this many new classes.
-    pub min_new_classes: usize,
+    pub(crate) startup_delay: Duration,
+    pub(crate) period: Duration,
+    pub(crate) max_period: Duration,
+    pub(crate) pacing: Pacing,
+    pub(crate) first_save_delay: Option<Duration>,
+    pub(crate) min_new_methods: usize,
+    pub(crate) min_new_classes: usize,
     /// Whether each round reads the file to see what is new. If not, the last save is the measure.
-    pub reloads_file: bool,
+    pub(crate) reloads_file: bool,
     /// Whether methods are flagged as start-up or post-start-up. If not, only compiled ones count.
-    pub records_phases: bool,
-    /// The samples that make a start-up method hot. Android uses 256 on devices with little memory.
-    pub hot_startup_samples: u32,
-    /// Whether stopping saves whatever is new, however little.
-    pub saves_on_stop: bool,
+    pub(crate) records_phases: bool,
+    pub(crate) hot_startup_samples: u32,
+    pub(crate) saves_on_stop: bool,
+}
+
+impl Default for Policy {
+    fn default() -> Self {
+        Self::current()
+    }
 }
 
 impl Policy {
@@ -86,7 +81,75 @@ impl Policy {
         }
     }
 
-    /// Sets the period, and scales every other delay with it.
+    /// How long start-up lasts, unless it is declared complete.
+    #[must_use]
+    pub fn startup_delay(self, startup_delay: Duration) -> Self {
+        Self {
+            startup_delay,
+            ..self
+        }
+    }
+
+    /// The longest that backing off makes the wait.
+    #[must_use]
+    pub fn max_period(self, max_period: Duration) -> Self {
+        Self { max_period, ..self }
+    }
+
+    /// What shortens and lengthens the wait.
+    #[must_use]
+    pub fn pacing(self, pacing: Pacing) -> Self {
+        Self { pacing, ..self }
+    }
+
+    /// Brings the first round forward to this long after the start, if no tracked file and no
+    /// reference profile has data yet.
+    #[must_use]
+    pub fn first_save_delay(self, first_save_delay: Option<Duration>) -> Self {
+        Self {
+            first_save_delay,
+            ..self
+        }
+    }
+
+    /// How many new hot methods are worth a write.
+    #[must_use]
+    pub fn min_new_methods(self, min_new_methods: usize) -> Self {
+        Self {
+            min_new_methods,
+            ..self
+        }
+    }
+
+    /// How many new classes are worth a write.
+    #[must_use]
+    pub fn min_new_classes(self, min_new_classes: usize) -> Self {
+        Self {
+            min_new_classes,
+            ..self
+        }
+    }
+
+    /// The samples that make a start-up method hot. Android uses 256 on devices with little memory.
+    #[must_use]
+    pub fn hot_startup_samples(self, hot_startup_samples: u32) -> Self {
+        Self {
+            hot_startup_samples,
+            ..self
+        }
+    }
+
+    /// Whether stopping saves whatever is new, however little.
+    #[must_use]
+    pub fn saves_on_stop(self, saves_on_stop: bool) -> Self {
+        Self {
+            saves_on_stop,
+            ..self
+        }
+    }
+
+    /// Sets the usual wait between rounds, and scales every other delay with it.
+    #[must_use]
     pub fn with_period(mut self, period: Duration) -> Self {
         let old = self.period.as_nanos().max(1);
         let scale = |delay: Duration| {

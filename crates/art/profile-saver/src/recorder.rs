@@ -1,11 +1,11 @@
 //! How the saver asks the runtime for data.
 
-use std::io;
 use std::path::Path;
 
 use compilation_profile::{DexId, Error, ErrorKind, Flags, InlineCache, Key, Profile, Type};
 
-use crate::Policy;
+use crate::notice::Notice;
+use crate::policy::Policy;
 use crate::tracked::Tracked;
 
 /// The embedding runtime. It is called on the saver's thread, and may report everything it knows
@@ -23,16 +23,6 @@ pub trait Runtime: Send {
     fn notice(&mut self, path: &Path, notice: Notice<'_>) {
         let _ = (path, notice);
     }
-}
-
-/// Something that happened to a profile file.
-#[derive(Debug)]
-#[non_exhaustive]
-pub enum Notice<'a> {
-    /// It could not be written. Its data is kept, and the next round tries again.
-    WriteFailed(&'a io::Error),
-    /// What it held was corrupt, of another version or for other code, and has been replaced.
-    Replaced(&'a Error),
 }
 
 /// Takes the runtime's data for the files of this call.
@@ -103,14 +93,15 @@ impl Recorder<'_> {
     /// Adds data that has its keys and flags already, whatever the code paths. It must be in the
     /// files' version.
     pub fn profile(&mut self, profile: &Profile) -> Result<(), Error> {
-        self.files.iter_mut().try_for_each(|tracked| {
-            tracked.cache.retain_dexes(|old| {
+        for tracked in self.files.iter_mut() {
+            tracked.supersede(|old| {
                 profile
                     .dex(old.key())
-                    .is_none_or(|new| new.fingerprint() == old.fingerprint())
+                    .is_some_and(|new| new.fingerprint() != old.fingerprint())
             });
-            tracked.cache.merge(profile)
-        })
+            tracked.cache.merge(profile)?;
+        }
+        Ok(())
     }
 
     fn record(
@@ -125,9 +116,9 @@ impl Recorder<'_> {
             .filter(|tracked| tracked.file.covers(dex.key()))
         {
             match add(&mut tracked.cache, &keyed) {
-                // The dex was replaced while the process ran, so its old data means nothing now.
+                // The dex was replaced while the process ran.
                 Err(error) if error.kind() == ErrorKind::DexMismatch => {
-                    tracked.cache.retain_dexes(|old| old.key() != keyed.key());
+                    tracked.supersede(|old| old.key() == keyed.key());
                     add(&mut tracked.cache, &keyed)?;
                 }
                 result => result?,

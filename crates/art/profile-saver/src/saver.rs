@@ -2,7 +2,10 @@
 
 use std::thread::{Builder, JoinHandle};
 
-use crate::{Engine, Error, Handle, Statistics};
+use crate::engine::Engine;
+use crate::error::{Error, ErrorKind};
+use crate::handle::Handle;
+use crate::statistics::Statistics;
 
 /// A saver running on its own thread. Dropping it stops it too, but loses the result.
 #[derive(Debug)]
@@ -26,7 +29,7 @@ impl Engine {
         let thread = Builder::new()
             .name("Profile Saver".to_owned())
             .spawn(run)
-            .map_err(Error::Spawn)?;
+            .map_err(ErrorKind::Spawn)?;
         Ok(Saver {
             handle,
             thread: Some(thread),
@@ -47,10 +50,10 @@ impl Saver {
 
     fn join(&mut self) -> Result<Statistics, Error> {
         self.handle.alert(|state| state.stopping = true);
-        self.thread
-            .take()
-            .and_then(|thread| thread.join().ok())
-            .unwrap_or(Err(Error::Panicked))
+        match self.thread.take().map(JoinHandle::join) {
+            Some(Ok(result)) => result,
+            _ => Err(ErrorKind::Panicked.into()),
+        }
     }
 }
 

@@ -49,8 +49,9 @@ impl fmt::Display for Statistics {
             ("total_number_of_hot_spikes", self.hot_spikes),
             ("total_number_of_wake_ups", self.wake_ups),
         ];
-        lines
-            .iter()
-            .try_for_each(|(name, value)| writeln!(f, "ProfileSaver {name}={value}"))
+        for (name, value) in lines {
+            writeln!(f, "ProfileSaver {name}={value}")?;
+        }
+        Ok(())
     }
 }

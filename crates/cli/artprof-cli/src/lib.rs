@@ -1,13 +1,18 @@
 //! The `artprof` command.
 
+mod carry;
 mod check;
 mod compile;
 mod diff;
+mod dm;
 mod dump;
-mod files;
+mod embed;
+mod input;
 mod merge;
+mod names;
 mod output;
 mod profman;
+mod rule_files;
 mod save;
 mod text;
 mod transcode;
@@ -24,6 +29,7 @@ Examples:
   artprof dump primary.prof --apk app.apk
   artprof merge --skip-bad --min-percent 5 -o fleet.prof devices/
   artprof check app.aab
+  artprof dm app.apk --api 34
   artprof --dump-only --profile-file=primary.prof     (any of profman's flags)";
 
 /// Read, merge, compile and check Android ART profiles
@@ -42,8 +48,11 @@ enum Command {
     Merge(merge::Args),
     Transcode(transcode::Args),
     Compile(compile::Args),
+    Carry(carry::Args),
     Diff(diff::Args),
     Check(check::Args),
+    Dm(dm::Args),
+    Embed(embed::Args),
     Save(save::Args),
     Profman(Box<profman::Args>),
 }
@@ -66,9 +75,12 @@ pub fn run(mut args: Vec<OsString>) -> ExitCode {
         let mut stopwatch = common.apply();
         let code = match command {
             Command::Dump(args) => dump::run(&args),
-            Command::Merge(args) => merge::run(&args, common.threads(), &mut stopwatch),
+            Command::Merge(args) => merge::run(&args, &mut stopwatch),
             Command::Transcode(args) => transcode::run(&args),
             Command::Compile(args) => compile::run(&args, &mut stopwatch),
+            Command::Carry(args) => carry::run(&args, &mut stopwatch),
+            Command::Dm(args) => dm::run(&args),
+            Command::Embed(args) => embed::run(&args),
             Command::Diff(args) => diff::run(&args),
             Command::Check(args) => check::run(&args),
             Command::Save(args) => save::run(&args),

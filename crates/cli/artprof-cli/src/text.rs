@@ -15,13 +15,21 @@ pub(crate) fn count(number: impl TryInto<u64>, noun: &str) -> String {
     }
 }
 
-/// `part` as a percentage of `whole`. Nothing of nothing is all of it.
+/// `part` as a percentage of `whole`, or 0 if that is 0.
 pub(crate) fn percent(part: usize, whole: usize) -> f64 {
     if whole == 0 {
-        100.0
+        0.0
     } else {
         100.0 * part as f64 / whole as f64
     }
+}
+
+/// A percentage to one decimal, rounded down so that 100.0% is never one item short.
+pub(crate) fn percent_down(part: usize, whole: usize) -> String {
+    let tenths = (part as u128 * 1000)
+        .checked_div(whole as u128)
+        .unwrap_or(0);
+    format!("{}.{}%", tenths / 10, tenths % 10)
 }
 
 /// A name from an input, made safe for one line of a terminal.
@@ -29,15 +37,15 @@ pub(crate) fn printable(name: &str) -> Cow<'_, str> {
     if !name.contains(char::is_control) {
         return name.into();
     }
-    name.chars()
-        .map(|c| {
-            if c.is_control() {
-                c.escape_default().to_string()
-            } else {
-                c.to_string()
-            }
-        })
-        .collect()
+    let mut escaped = String::new();
+    for c in name.chars() {
+        if c.is_control() {
+            escaped.extend(c.escape_default());
+        } else {
+            escaped.push(c);
+        }
+    }
+    escaped.into()
 }
 
 pub(crate) const NO_PACKAGE: &str = "(no package)";

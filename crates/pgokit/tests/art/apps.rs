@@ -6,11 +6,11 @@ use zip::{CompressionMethod, ZipArchive, ZipWriter, write::SimpleFileOptions};
 
 use super::Folder;
 
-const PROFILE: &str = "assets/dexopt/baseline.prof";
-const METADATA: &str = "assets/dexopt/baseline.profm";
+pub(crate) const PROFILE: &str = "assets/dexopt/baseline.prof";
+pub(crate) const METADATA: &str = "assets/dexopt/baseline.profm";
 
 impl Folder {
-    fn entry(&self, archive: &str, name: &str) -> Vec<u8> {
+    pub(crate) fn entry(&self, archive: &str, name: &str) -> Vec<u8> {
         let mut bytes = Vec::new();
         ZipArchive::new(Cursor::new(self.read(archive)))
             .unwrap()
@@ -22,7 +22,12 @@ impl Folder {
     }
 
     /// Writes `app.apk` again as `name` with some entries replaced. An empty one is left out.
-    fn repack(&self, name: &str, method: CompressionMethod, replaced: &[(&str, Vec<u8>)]) {
+    pub(crate) fn repack(
+        &self,
+        name: &str,
+        method: CompressionMethod,
+        replaced: &[(&str, Vec<u8>)],
+    ) {
         let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
         for entry in ["classes.dex", "classes2.dex", PROFILE, METADATA] {
             let new = replaced
@@ -63,12 +68,13 @@ fn compile_reports_rates_counts_and_nearest_misses() {
         "Lnet/else/Where;",
     ];
     folder.write("stale.txt", stale.join("\n"));
-    folder.write("recorded.txt", "La/a;\nHSLa/a;->a(La/b;I)I\n");
+    folder.write("recorded.txt", "La/c;\nHSLa/a;->c(La/d;)I\n");
     insta::assert_snapshot!(folder.transcript(&[
         "compile --apk app.apk -o out.prof --counts library.aar",
         "compile --apk app.apk -o strict.prof --strict baseline-prof.txt stale.txt",
         "compile --apk shrunk.apk -o out.prof --min-match 50 baseline-prof.txt",
-        "compile --apk shrunk.apk --map mapping.txt -o out.prof recorded.txt --json -",
+        "compile --apk shrunk.apk --map mapping.txt -o out.prof recorded.txt",
+        "compile --apk app.apk -o out.prof stale.txt baseline-prof.txt --json -",
     ]));
     assert!(!folder.path("strict.prof").exists());
 }
@@ -160,7 +166,7 @@ fn check_finds_each_reason_why_a_profile_goes_unused() {
     folder.repack(
         "huge.apk",
         stored,
-        &[(PROFILE, b"pro\x00010\x00\x01\0\0\x20\0\0\0\0\0".to_vec())],
+        &[(PROFILE, b"pro\x00010\x00\x01\0\0\0\x20\0\0\0\0".to_vec())],
     );
     folder.repack("bare.apk", stored, &[(METADATA, Vec::new())]);
     folder.swap_dex_files("swapped.apk");
@@ -219,13 +225,7 @@ fn indices_past_the_dex_are_compared_by_index() {
         .nth(1)
         .unwrap()
         .to_owned();
-    folder.write("events", format!("{dex}\nclass 60000\n"));
-    let events = std::fs::File::open(folder.path("events")).unwrap();
-    folder
-        .command("save -o odd.prof")
-        .stdin(events)
-        .output()
-        .unwrap();
+    folder.profile("odd.prof", &format!("{dex}\nclass 60000\n"));
     assert_eq!(folder.json("diff app.apk odd.prof")["compared_by"], "index");
 }
 
@@ -234,8 +234,11 @@ fn a_report_on_standard_output_displaces_nothing_silently() {
     let folder = Folder::new();
     let compile = "compile --apk app.apk -o out.prof --metadata-out - --json - baseline-prof.txt";
     assert_eq!(folder.run(compile).code, 2);
-    let dump = folder.run("dump app.apk --format rules --json -");
-    assert!(dump.stderr.contains("--format has no effect"), "{dump}");
+    assert!(
+        folder
+            .fails("dump app.apk --format rules --json -")
+            .contains("-o and --json")
+    );
 }
 
 #[test]
@@ -256,4 +259,14 @@ fn pages_hold_the_names_as_text() {
             "{command}"
         );
     }
+}
+
+#[test]
+fn a_dex_container_is_read_like_separate_files() {
+    let folder = Folder::new();
+    folder.ok("compile --strict --apk container.apk -o out.prof baseline-prof.txt");
+    assert_eq!(
+        folder.ok("dump out.prof --apk container.apk --format rules"),
+        folder.ok("dump app.apk --format rules")
+    );
 }

@@ -1,8 +1,17 @@
 //! `artprof`, run as its users run it.
 
 mod apps;
+#[path = "../common/flags.rs"]
+mod flags;
+mod flags_have_effects;
+mod gates;
 mod merging;
+mod no_loss;
+mod packaging;
 mod profman;
+mod r8;
+mod released;
+mod rule_files;
 #[cfg(unix)]
 mod saving;
 
@@ -86,6 +95,29 @@ impl Folder {
         outcome.stdout
     }
 
+    /// The standard error of a command that must fail.
+    fn fails(&self, args: &str) -> String {
+        let outcome = self.run(args);
+        assert_ne!(outcome.code, 0, "{args}: {outcome}");
+        outcome.stderr
+    }
+
+    /// Runs `save` on `events`.
+    fn save(&self, args: &str, events: &str) -> std::process::Output {
+        self.write("events", events);
+        let events = fs::File::open(self.path("events")).unwrap();
+        self.command(&format!("save {args}"))
+            .stdin(events)
+            .output()
+            .unwrap()
+    }
+
+    /// Makes the profile `name` from a canonical dump.
+    fn profile(&self, name: &str, dump: &str) {
+        let output = self.save(&format!("-o {name}"), dump);
+        assert!(output.status.success(), "{output:?}");
+    }
+
     fn json(&self, args: &str) -> serde_json::Value {
         serde_json::from_str(&self.run(&format!("{args} --json -")).stdout).unwrap()
     }
@@ -123,7 +155,7 @@ fn bad_input_is_named_with_its_place_and_changes_nothing() {
     folder.write("out.prof", "old");
     insta::assert_snapshot!(folder.transcript(&[
         "dump cut.prof",
-        "dump baseline-prof.txt",
+        "dump mapping.txt",
         "dump devices/car.prof --format rules",
         "merge -o out.prof app.apk app-next.apk",
         "merge -o out.prof android11.prof devices/car.prof",

@@ -59,3 +59,36 @@ fn an_apk_becomes_a_dm_for_every_release() {
         assert_eq!(rules("base.dm"), rules("app.apk"));
     }
 }
+
+#[test]
+fn with_the_apk_versions_and_key_styles_mix() {
+    let folder = Folder::new();
+    folder.ok("merge --apk app.apk -o out.prof android11.prof devices/car.prof app.apk");
+    let rules = |file: &str| folder.ok(&format!("dump {file} --apk app.apk --format rules"));
+    for (number, file) in ["android11.prof", "devices/car.prof", "app.apk"]
+        .iter()
+        .enumerate()
+    {
+        folder.write(&format!("{number}.txt"), rules(file));
+    }
+    assert_eq!(rules("out.prof"), folder.ok("merge -o - 0.txt 1.txt 2.txt"));
+    assert!(
+        folder
+            .canonical("out.prof")
+            .starts_with("profile 015\ndex base.apk ")
+    );
+}
+
+#[test]
+fn two_builds_are_both_named_and_so_is_the_way_to_choose() {
+    let folder = Folder::new();
+    folder.ok("transcode --to 015 --apk-name base.apk -o old.prof app-next.apk");
+    let message = folder.fails("merge -o out.prof old.prof devices/car.prof devices/phone.prof");
+    for part in [
+        "8d17e5c1: 2 of them (first: devices/car.prof)",
+        "6b05afec: 1 of them (first: old.prof)",
+        "--apk",
+    ] {
+        assert!(message.contains(part), "{message}");
+    }
+}

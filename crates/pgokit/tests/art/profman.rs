@@ -144,3 +144,33 @@ fn a_boot_image_keeps_what_enough_packages_use() {
         (expected, &b"org.tunes.Player@car,mail,maps\n"[..])
     );
 }
+
+#[test]
+fn updating_keys_answers_21_when_nothing_is_hot() {
+    let folder = Folder::new();
+    let dex = "dex other.apk checksum=8d17e5c1 types=10 methods=9";
+    for (letters, code) in [("S", 21), ("H", 0)] {
+        folder.profile(letters, &format!("{dex}\nmethod 1 {letters}\n"));
+        let flags = format!(
+            "--copy-and-update-profile-key --profile-file={letters} --reference-profile-file=out.prof {APP}"
+        );
+        assert_eq!(folder.run(&flags).code, code);
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn an_apk_may_be_a_descriptor_and_a_dump_may_go_to_one() {
+    let folder = Folder::new();
+    let dump = "--dump-classes-and-methods --profile-file=devices/car.prof --dex-location=base.apk";
+    let mut command = folder.command(&format!("{dump} --apk-fd=0 --dump-output-to-fd=2"));
+    let output = command
+        .stdin(std::fs::File::open(folder.path("app.apk")).unwrap())
+        .output()
+        .unwrap();
+    assert!(output.stdout.is_empty() && !output.stderr.is_empty());
+    assert_eq!(
+        output.stderr,
+        folder.ok(&format!("{dump} --apk=app.apk")).as_bytes()
+    );
+}

@@ -177,3 +177,27 @@ fn a_disk_that_stays_full_is_an_error_and_a_bad_line_loses_nothing_else() {
     saver.send_methods(0..20);
     assert_eq!((saver.finish(), methods(&folder)), (Some(1), 2));
 }
+
+#[test]
+fn a_new_file_has_the_version_that_was_asked_for() {
+    let folder = Folder::new();
+    let events = "dex a checksum=1 types=9 methods=9\nmethod 1 H\n";
+    assert!(folder.save("--to 009 -o out.prof", events).status.success());
+    assert!(folder.canonical("out.prof").starts_with("profile 009\n"));
+}
+
+#[test]
+fn only_the_current_policy_notices_hot_spikes() {
+    let folder = Folder::new();
+    let mut current = Saver::start(folder.command("save -o current.prof --period-ms 1"));
+    current.send_methods(0..500);
+    current.wait_until_counted("total_number_of_hot_spikes");
+    assert_eq!(current.finish(), Some(0));
+
+    let mut old = Saver::start(folder.command("save -o old.prof --period-ms 1 --policy 2016"));
+    old.send_methods(0..500);
+    old.wait_until_counted("total_number_of_writes");
+    old.signal("TERM");
+    old.wait_for("total_number_of_hot_spikes=0");
+    assert_eq!(old.finish(), Some(0));
+}

@@ -8,9 +8,8 @@ use anyhow::{Result, ensure};
 use zip::{ZipWriter, write::SimpleFileOptions};
 
 use super::bombs;
+use crate::capped::Capped;
 use xtask_support::Context;
-use xtask_support::measure::measure_with;
-use xtask_support::shell::debian;
 
 /// A zip whose one entry is `head` and then `megabytes` of zeros.
 fn zip_bomb(path: &Path, name: &str, head: &[u8], megabytes: usize) -> Result<()> {
@@ -24,23 +23,10 @@ fn zip_bomb(path: &Path, name: &str, head: &[u8], megabytes: usize) -> Result<()
     Ok(zip.finish().map(drop)?)
 }
 
-/// Runs `artprof` in `work` with 1 GB of address space and the file `events` as its standard input.
-/// It must exit with `code` and stay under 32 MiB. Returns its messages.
-fn capped(context: &Context, work: &Path, args: &str, code: i32) -> Result<String> {
-    let mut command = debian("sh", "dash")?;
-    command.current_dir(work).args([
-        "-c",
-        r#"ulimit -v 1000000; exec "$@" -j2 <events 2>stderr"#,
-        "sh",
-    ]);
-    command.arg(context.bin("artprof")?).args(args.split(' '));
-    let cost = measure_with(&command, &work.join("stdout"), |found| found == code)?;
-    ensure!(cost.peak_mib < 32.0, "{args} took {:.0} MiB", cost.peak_mib);
-    Ok(fs::read_to_string(work.join("stderr"))?)
-}
-
 pub(crate) fn check(context: &Context) -> Result<()> {
-    let work = context.scratch("art-limits")?;
+    let mut artprof = Capped::new(context, "artprof")?;
+    artprof.stdin = "events";
+    let work = &artprof.folder;
     fs::copy(
         context.root.join("fixtures/art/app.apk"),
         work.join("app.apk"),
@@ -49,18 +35,19 @@ pub(crate) fn check(context: &Context) -> Result<()> {
         work.join("events"),
         "profile 016\ndex a checksum=1 types=1 methods=790000000\nmethod 789999999 S\n",
     )?;
-    refusals(context, &work)?;
-    small_inputs(context, &work)
+    refusals(&artprof)?;
+    small_inputs(&artprof)
 }
 
-fn refusals(context: &Context, work: &Path) -> Result<()> {
+fn refusals(artprof: &Capped) -> Result<()> {
+    let work = &artprof.folder;
     fs::write(
         work.join("forged.prof"),
         b"pro\x00010\x00\x01\xff\xff\xff\xff\x00\x00\x00\x00",
     )?;
     fs::write(work.join("long.txt"), "L".repeat(8 << 20))?;
     fs::write(work.join("stars.txt"), "*a".repeat(400))?;
-    fs::write(work.join("none.txt"), "")?;
+    fs::write(work.join("one.txt"), "La;")?;
     fs::write(work.join("caches.dm"), bombs::caches(0, 40_000, 2)?)?;
     fs::write(work.join("names.apk"), bombs::names()?)?;
     zip_bomb(
@@ -77,19 +64,17 @@ fn refusals(context: &Context, work: &Path) -> Result<()> {
         "diff caches.dm caches.dm",
         "merge -o out.prof bomb.dm",
         "check bomb.apk",
-        "compile --apk bomb.apk -o out.prof none.txt",
-        "compile --apk names.apk -o out.prof none.txt",
+        "compile --apk bomb.apk -o out.prof one.txt",
+        "compile --apk names.apk -o out.prof one.txt",
         "compile --apk app.apk -o out.prof bomb.aar",
         "compile --apk app.apk -o out.prof long.txt",
         "compile --apk app.apk -o out.prof stars.txt",
-        "compile --apk app.apk --map long.txt -o out.prof none.txt",
+        "compile --apk app.apk --map long.txt -o out.prof one.txt",
         "merge -o out.prof -f long.txt",
     ] {
-        let message = capped(context, work, args, 1)?;
-        ensure!(
-            message.contains("limit of"),
-            "{args}: the message names no limit: {message}"
-        );
+        let args = format!("{args} -j2");
+        artprof.refuses(&args, &args, "limit of")?;
+        artprof.stays_small(&args, 1)?;
     }
     ensure!(
         !work.join("out.prof").exists(),
@@ -99,7 +84,8 @@ fn refusals(context: &Context, work: &Path) -> Result<()> {
 }
 
 /// Inputs that are just within the limits must be taken.
-fn small_inputs(context: &Context, work: &Path) -> Result<()> {
+fn small_inputs(artprof: &Capped) -> Result<()> {
+    let work = &artprof.folder;
     let write = |name: &str, bytes: Vec<u8>| {
         ensure!(bytes.len() < 1024, "{name} has {} bytes", bytes.len());
         Ok(fs::write(work.join(name), bytes)?)
@@ -113,7 +99,8 @@ fn small_inputs(context: &Context, work: &Path) -> Result<()> {
         ("annotations", bombs::annotations),
     ];
     for (name, make) in pairs {
-        let (a, b) = (format!("{name}-a.dm"), format!("{name}-b.dm"));
+        let a = format!("{name}-a.dm");
+        let b = format!("{name}-b.dm");
         write(&a, make(0)?)?;
         write(&b, make(1)?)?;
         for args in [
@@ -122,7 +109,7 @@ fn small_inputs(context: &Context, work: &Path) -> Result<()> {
             format!("merge --skip-bad --write-partial -o out.part {a} {b}"),
             format!("transcode --to 012 -o out.prof {a}"),
         ] {
-            capped(context, work, &args, 0)?;
+            artprof.stays_small(&format!("{args} -j2"), 0)?;
         }
     }
     write("mapping.aab", bombs::mapping()?)?;
@@ -131,7 +118,7 @@ fn small_inputs(context: &Context, work: &Path) -> Result<()> {
         "compile --apk mapping.aab -o out.prof --counts --html out.html rules.aar",
         "save -o saved.prof",
     ] {
-        capped(context, work, args, 0)?;
+        artprof.stays_small(&format!("{args} -j2"), 0)?;
     }
     Ok(())
 }

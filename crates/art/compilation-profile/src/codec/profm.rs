@@ -1,156 +1,190 @@
-//! Metadata versions 001 and 002: the number of entries, then compressed class-definition lists.
+//! Metadata versions 001 and 002, as androidx's `ProfileTranscoder` reads them.
 //!
-//! In 001 the keys and list lengths come first. In 002 each entry is in one piece and also holds
-//! its position and number of type ids.
+//! ```text
+//! 001   "prm\0" "001\0"   u8 n    z{ n times: u16 key length   u16 classes   key
+//!                                    n times: list }
+//! 002   "prm\0" "002\0"   u16 n   z{ n times: u16 position   u16 key length   key
+//!                                             u32 type ids   u16 classes   list }
+//!
+//! z{ }  u32 inflated size   u32 stored size   one zlib stream
+//! list  u16 positions among the dex's class definitions, as differences
+//! ```
 
 use std::io::Write;
 
+use flate2::Compression;
 use pgokit_parse::Cursor;
 
-use super::{
-    Budget, Coding, Decoder, METADATA_MAGIC, Meter, Put, deflate, expect_end, header, read_indices,
-};
-use crate::error::Result;
+use super::budget::{Role, SizeLimit, dex_cost, encode_readable};
+use super::decoder::{Bounds, Decoder, Scratch, expect_end};
+use super::header::{self, METADATA_MAGIC};
+use super::indices::{self, Coding};
+use super::put::{Put, deflate};
+use crate::error::{Error, ErrorKind, Result};
+use crate::limits::Limits;
+use crate::metadata::{Metadata, MetadataEntry, MetadataVersion};
 use crate::model::bits::Bits;
-use crate::{Error, ErrorKind, Metadata, MetadataEntry, Version};
+use crate::version::Version;
 
-/// Metadata goes with app profiles, and shares their limits.
-const LIMITS_OF: Version = Version::V010;
-
-impl Decoder {
-    /// Reads metadata that is a file of its own.
-    pub(crate) fn bare_metadata(&mut self, bytes: &[u8]) -> Result<Metadata> {
-        self.meter = Meter::new(bytes.len());
-        self.metadata(bytes)
-    }
-
-    pub(crate) fn metadata(&mut self, bytes: &[u8]) -> Result<Metadata> {
-        let (digits, mut input) = header(bytes, METADATA_MAGIC)?;
-        let (has_type_ids, count) = match &*digits {
-            "001" => (false, input.u8()?.into()),
-            "002" => (true, input.u16()?),
-            other => {
-                let message = format!(
-                    "unknown metadata version `{}`: there are 001 and 002",
-                    other.escape_debug()
-                );
-                return Err(Error::new(ErrorKind::UnknownVersion, message).at(4));
-            }
-        };
-        self.inflate_body(
-            input,
-            LIMITS_OF,
-            Budget::Art {
-                file_size: bytes.len(),
-            },
-        )?;
-        let entries = read_entries(
-            Cursor::new(&self.inflated),
-            has_type_ids,
-            count,
-            &mut self.indices,
-            &mut self.meter,
-        );
-        let mut metadata = Metadata {
-            has_type_ids,
-            entries: entries.map_err(|error| error.within("the inflated data"))?,
-        };
-        if !metadata.unite_repeats() {
-            return Err(Error::malformed(
-                "one key is listed with two numbers of type ids",
-            ));
-        }
-        Ok(metadata)
-    }
-}
-
-fn read_entries(
-    mut input: Cursor<'_>,
-    has_type_ids: bool,
-    count: u16,
-    indices: &mut Vec<u16>,
-    meter: &mut Meter,
-) -> Result<Vec<MetadataEntry>> {
-    let mut list = |input: &mut Cursor<'_>, length, entry: &mut MetadataEntry| {
-        meter.dex(&entry.key)?;
-        read_indices(input, length, Coding::Delta, indices)?;
-        meter.unite(&mut entry.class_defs, Bits::from_list(indices))
-    };
-    let key = |input: &mut Cursor<'_>, length: u16| match usize::from(length) {
-        length if (1..=LIMITS_OF.max_key_length()).contains(&length) => {
-            Ok(input.bytes(length)?.to_vec())
-        }
-        length => Err(
-            Error::malformed(format!("a key of {length} bytes: the limit is 1 to 4096"))
-                .at(input.offset()),
-        ),
-    };
-    let (mut entries, mut lengths) = (Vec::new(), Vec::new());
-    for _ in 0..count {
-        if has_type_ids {
-            let (_position, key_length) = (input.u16()?, input.u16()?);
-            let (key, type_ids, length) =
-                (key(&mut input, key_length)?, input.u32()?, input.u16()?);
-            let mut entry = MetadataEntry {
-                key,
-                type_ids: Some(type_ids),
-                class_defs: Bits::default(),
-            };
-            list(&mut input, length, &mut entry)?;
-            entries.push(entry);
-        } else {
-            let key_length = input.u16()?;
-            lengths.push(input.u16()?);
-            entries.push(MetadataEntry {
-                key: key(&mut input, key_length)?,
-                type_ids: None,
-                class_defs: Bits::default(),
-            });
-        }
-    }
-    for (entry, length) in entries.iter_mut().zip(lengths) {
-        list(&mut input, length, entry)?;
-    }
-    expect_end(&input).map(|()| entries)
+/// Metadata goes with app profiles, and shares their limit.
+fn size_limit() -> SizeLimit {
+    Role::Finished.write_limit(Version::V015)
 }
 
 impl Metadata {
     /// Reads a `.profm` file.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        Decoder::new().bare_metadata(bytes)
+        let mut decoder = Decoder::new(Limits::default());
+        decoder.start_file(bytes.len());
+        decode(&mut decoder, bytes, bytes.len())
     }
 
     /// The `.profm` file.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
-        let mut out = [METADATA_MAGIC, self.version().as_bytes(), b"\0"].concat();
-        let (mut body, mut lists) = (Vec::new(), Vec::new());
-        if self.has_type_ids {
-            out.count(self.entries.len(), "dex entries")?;
-        } else {
-            let too_many = |_| Error::limit("metadata 001 has a limit of 255 dex entries");
-            out.push(u8::try_from(self.entries.len()).map_err(too_many)?);
+        encode_readable(memory_when_read(self), |compression| {
+            encode(self, compression)
+        })
+    }
+}
+
+/// Reads metadata that takes `stored_size` bytes on the disk, after [`Decoder::start_file`].
+pub(crate) fn decode(decoder: &mut Decoder, bytes: &[u8], stored_size: usize) -> Result<Metadata> {
+    let (digits, mut input) = header::read(bytes, METADATA_MAGIC)?;
+    let version = match &*digits {
+        "001" => MetadataVersion::V001,
+        "002" => MetadataVersion::V002,
+        other => {
+            let reason = format!(
+                "unknown metadata version `{}`: there are 001 and 002",
+                other.escape_debug()
+            );
+            return Err(Error::new(ErrorKind::UnknownVersion, reason).at_offset(4));
         }
-        for (position, entry) in self.entries.iter().enumerate() {
-            if let Some(type_ids) = entry.type_ids {
+    };
+    let count = match version {
+        MetadataVersion::V001 => input.u8()?.into(),
+        MetadataVersion::V002 => input.u16()?,
+    };
+    decoder.inflate_body(
+        input,
+        Bounds {
+            size_limit: size_limit(),
+            stored_size,
+        },
+    )?;
+    let body = Cursor::new(&decoder.inflated);
+    let entries = match version {
+        MetadataVersion::V001 => read_001(body, count, &mut decoder.scratch),
+        MetadataVersion::V002 => read_002(body, count, &mut decoder.scratch),
+    };
+    let entries = entries.map_err(|error| error.within("the inflated data"))?;
+    let mut metadata = Metadata { version, entries };
+    metadata.unite_repeats()?;
+    Ok(metadata)
+}
+
+fn read_001(
+    mut input: Cursor<'_>,
+    count: u16,
+    scratch: &mut Scratch,
+) -> Result<Vec<MetadataEntry>> {
+    let mut heads = Vec::new();
+    for _ in 0..count {
+        let key_length = input.u16()?;
+        let class_count = input.u16()?;
+        heads.push((read_key(&mut input, key_length, scratch)?, class_count));
+    }
+    let mut entries = Vec::new();
+    for (key, class_count) in heads {
+        let class_defs = read_class_defs(&mut input, class_count, scratch)?;
+        entries.push(MetadataEntry {
+            key,
+            type_ids: None,
+            class_defs,
+        });
+    }
+    expect_end(&input)?;
+    Ok(entries)
+}
+
+fn read_002(
+    mut input: Cursor<'_>,
+    count: u16,
+    scratch: &mut Scratch,
+) -> Result<Vec<MetadataEntry>> {
+    let mut entries = Vec::new();
+    for _ in 0..count {
+        let _position = input.u16()?;
+        let key_length = input.u16()?;
+        let key = read_key(&mut input, key_length, scratch)?;
+        let type_ids = Some(input.u32()?);
+        let class_count = input.u16()?;
+        let class_defs = read_class_defs(&mut input, class_count, scratch)?;
+        entries.push(MetadataEntry {
+            key,
+            type_ids,
+            class_defs,
+        });
+    }
+    expect_end(&input)?;
+    Ok(entries)
+}
+
+fn read_key(input: &mut Cursor<'_>, length: u16, scratch: &mut Scratch) -> Result<Vec<u8>> {
+    let limit = Version::V010.max_key_length();
+    if !(1..=limit).contains(&length.into()) {
+        let reason = format!("a key of {length} bytes: the limit is 1 to {limit}");
+        return Err(Error::malformed(reason).at_offset(input.offset()));
+    }
+    let key = input.bytes(length.into())?;
+    scratch.meter.charge(dex_cost(key))?;
+    Ok(key.to_vec())
+}
+
+fn read_class_defs(input: &mut Cursor<'_>, count: u16, scratch: &mut Scratch) -> Result<Bits> {
+    indices::read(input, count, Coding::Delta, &mut scratch.indices)?;
+    let class_defs = Bits::from_list(&scratch.indices);
+    scratch.meter.charge(class_defs.bytes())?;
+    Ok(class_defs)
+}
+
+pub(crate) fn encode(metadata: &Metadata, compression: Compression) -> Result<Vec<u8>> {
+    let entries = &metadata.entries;
+    let mut out = header::write(METADATA_MAGIC, &metadata.version.to_string());
+    let mut body = Vec::new();
+    match metadata.version {
+        MetadataVersion::V001 => {
+            let too_many = |_| Error::limit("metadata 001 has a limit of 255 dex entries");
+            out.push(u8::try_from(entries.len()).map_err(too_many)?);
+            for entry in entries {
+                body.count(entry.key.len(), "bytes of key")?;
+                body.count(entry.class_defs.len(), "classes in one dex")?;
+                body.extend(&entry.key);
+            }
+            for entry in entries {
+                indices::write(&mut body, entry.class_defs.iter(), Coding::Delta);
+            }
+        }
+        MetadataVersion::V002 => {
+            out.count(entries.len(), "dex entries")?;
+            for (position, entry) in entries.iter().enumerate() {
                 body.u16(position as u16);
                 body.count(entry.key.len(), "bytes of key")?;
                 body.extend(&entry.key);
-                body.u32(type_ids);
+                body.u32(entry.type_ids.unwrap_or(0));
                 body.count(entry.class_defs.len(), "classes in one dex")?;
-                body.indices(entry.class_defs.iter(), Coding::Delta);
-            } else {
-                body.count(entry.key.len(), "bytes of key")?;
-                body.count(entry.class_defs.len(), "classes in one dex")?;
-                body.extend(&entry.key);
-                lists.indices(entry.class_defs.iter(), Coding::Delta);
+                indices::write(&mut body, entry.class_defs.iter(), Coding::Delta);
             }
         }
-        body.extend(lists);
-        Budget::WRITING.check(LIMITS_OF, body.len() as u64)?;
-        out.body(
-            body.len(),
-            &deflate(body.len(), |out| out.write_all(&body))?,
-        );
-        Ok(out)
     }
+    size_limit().check(body.len() as u64)?;
+    let stream = deflate(body.len(), compression, |out| out.write_all(&body))?;
+    out.body(body.len(), &stream);
+    Ok(out)
+}
+
+/// The most memory that reading `metadata` back is charged.
+pub(crate) fn memory_when_read(metadata: &Metadata) -> usize {
+    let cost = |entry: &MetadataEntry| dex_cost(&entry.key) + entry.class_defs.bytes_when_read();
+    metadata.entries.iter().map(cost).sum()
 }

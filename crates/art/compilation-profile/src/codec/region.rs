@@ -1,16 +1,27 @@
 //! The hot methods of one dex with their inline caches, as every version from 005 stores them.
 //!
-//! Each method is a u16 index and a u16 number of caches. Each cache is a u16 dex pc and a byte:
-//! 6 for missing types, 7 for megamorphic, or else the length of a list whose form varies.
+//! ```text
+//! method   u16 index (from 009 a difference)   u16 number of caches   caches
+//! cache    u16 dex pc   u8 6: types are missing
+//!                          7: megamorphic
+//!                          otherwise the length of a list, whose form depends on the version
+//! ```
 
 use pgokit_parse::Cursor;
 
-use super::{Coding, Meter, Put, Steps, mark_hot};
+use super::decoder::Scratch;
+use super::indices::{Coding, IndexDecoder};
+use super::put::Put;
 use crate::error::Result;
-use crate::model::Entry;
-use crate::model::cache::{Cache, Site};
+use crate::model::bits::Bits;
+use crate::model::build::check_method_index;
+use crate::model::cache::Cache;
+use crate::model::entry::{Entry, HOT_BIT};
+use crate::model::sites::Site;
 
+/// ART's `kIsMissingTypesEncoding`.
 const MISSING: u8 = 6;
+/// ART's `kIsMegamorphicEncoding`.
 const MEGAMORPHIC: u8 = 7;
 
 /// Reads all of `region`. `read_list` gets a list's length and reads its types.
@@ -18,34 +29,45 @@ pub(super) fn read(
     mut region: Cursor<'_>,
     coding: Coding,
     entry: &mut Entry,
-    methods: &mut Vec<u16>,
-    meter: &mut Meter,
+    scratch: &mut Scratch,
     mut read_list: impl FnMut(&mut Cursor<'_>, u8) -> Result<Cache>,
 ) -> Result<()> {
-    let (start, mut steps) = (region.offset(), Steps::new(coding));
-    methods.clear();
+    let start = region.offset();
+    let mut methods = IndexDecoder::new(coding);
+    scratch.indices.clear();
     while !region.is_empty() {
-        let head = region.u32()?;
-        let method = steps
-            .next(head as u16)
-            .map_err(|error| error.at(region.offset() - 4))?;
-        methods.push(method);
-        for _ in 0..head >> 16 {
-            meter.charge(size_of::<Site>())?;
-            let [low, high, kind] = region.array()?;
+        // One read for both fields, since this loop is the hottest of a merge.
+        let index_and_count = region.u32()?;
+        let method = methods
+            .next(index_and_count as u16)
+            .map_err(|error| error.near(region.offset() - 4))?;
+        scratch.indices.push(method);
+        for _ in 0..index_and_count >> 16 {
+            scratch.meter.charge(size_of::<Site>())?;
+            let [pc @ .., kind] = region.array::<3>()?;
             let cache = match kind {
                 MISSING => Cache::MISSING,
                 MEGAMORPHIC => Cache::MEGAMORPHIC,
                 length => {
-                    read_list(&mut region, length).map_err(|error| error.at(region.offset()))?
+                    read_list(&mut region, length).map_err(|error| error.near(region.offset()))?
                 }
             };
             entry
                 .sites
-                .push(Site::new(method, u16::from_le_bytes([low, high]), cache));
+                .push(Site::new(method, u16::from_le_bytes(pc), cache));
         }
     }
-    mark_hot(entry, methods, meter).map_err(|error| error.at(start))
+    mark_hot(entry, scratch).map_err(|error| error.near(start))
+}
+
+/// Makes the methods in `scratch.indices` hot.
+pub(super) fn mark_hot(entry: &mut Entry, scratch: &mut Scratch) -> Result<()> {
+    let hot = Bits::from_list(&scratch.indices);
+    if let Some(highest) = hot.last() {
+        check_method_index(&entry.fingerprint, highest)?;
+        scratch.meter.unite(entry.plane_mut(HOT_BIT), hot)?;
+    }
+    Ok(())
 }
 
 /// `write_list` writes a list's length and its types.
@@ -54,13 +76,18 @@ pub(super) fn write(
     coding: Coding,
     mut write_list: impl FnMut(&mut Vec<u8>, Cache) -> Result<()>,
 ) -> Result<Vec<u8>> {
-    let (mut out, mut last) = (Vec::new(), 0);
+    let mut out = Vec::new();
+    let mut base = 0;
     for method in entry.hot().map(|method| method as u16) {
-        out.u16(method - last);
-        last = if coding == Coding::Plain { 0 } else { method };
-        let sites = entry.sites.of(method);
-        out.count(sites.len(), "inline caches in one method")?;
-        for site in sites {
+        out.u16(method - base);
+        if coding != Coding::Plain {
+            base = method;
+        }
+        out.count(
+            entry.sites.of(method).count(),
+            "inline caches in one method",
+        )?;
+        for site in entry.sites.of(method) {
             out.u16(site.pc());
             match site.cache {
                 Cache::MISSING => out.push(MISSING),

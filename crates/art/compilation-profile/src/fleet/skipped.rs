@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::path::Path;
 
-use super::pass::Origin;
-use crate::ErrorKind;
+use super::input::{InputGroup, Origin};
+use crate::error::ErrorKind;
 
 /// Why an input was passed over.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -38,13 +39,15 @@ impl Cause {
         Self::OtherBuild,
     ];
 
-    pub(super) fn of(kind: ErrorKind) -> Self {
+    pub(super) fn of(kind: &ErrorKind) -> Self {
         match kind {
-            ErrorKind::Io => Self::Unreadable,
+            ErrorKind::Io(_) => Self::Unreadable,
             ErrorKind::NotAProfile => Self::NotAProfile,
             ErrorKind::Truncated => Self::Truncated,
             ErrorKind::Limit => Self::TooLarge,
-            ErrorKind::UnknownVersion | ErrorKind::VersionMismatch => Self::OtherVersion,
+            ErrorKind::UnknownVersion | ErrorKind::VersionMismatch | ErrorKind::Metadata => {
+                Self::OtherVersion
+            }
             _ => Self::Damaged,
         }
     }
@@ -63,36 +66,63 @@ impl Cause {
     }
 }
 
-/// How many inputs were passed over for each cause, and the first of each.
+/// The inputs that were passed over for one cause. It displays as `2 truncated (first: cut.prof)`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct SkippedInputs<'a> {
+    /// Why.
+    pub cause: Cause,
+    /// How many.
+    pub count: u64,
+    /// The first of them in the list.
+    pub first: &'a Path,
+}
+
+/// The inputs that were passed over, by cause.
 #[derive(Clone, Debug, Default)]
-pub struct Skipped(pub(super) BTreeMap<Cause, (u64, Origin)>);
+pub struct Skipped(pub(super) BTreeMap<Cause, InputGroup>);
 
 impl Skipped {
     pub(super) fn add(&mut self, cause: Cause, count: u64, origin: &Origin) {
-        let (total, first) = self.0.entry(cause).or_insert_with(|| (0, origin.clone()));
-        *total = total.saturating_add(count);
-        first.keep_earlier(origin);
+        self.0
+            .entry(cause)
+            .or_insert_with(|| InputGroup::starting_at(origin))
+            .add(count, origin);
     }
 
-    /// The causes that occurred, each with its count and its first file.
-    pub fn causes(&self) -> impl Iterator<Item = (Cause, u64, &std::path::Path)> {
-        self.0
-            .iter()
-            .map(|(&cause, (count, first))| (cause, *count, first.path.as_path()))
+    /// The causes that occurred.
+    pub fn causes(&self) -> impl Iterator<Item = SkippedInputs<'_>> {
+        self.0.iter().map(|(&cause, group)| SkippedInputs {
+            cause,
+            count: group.count,
+            first: &group.first.path,
+        })
     }
 
     /// How many inputs were passed over.
     pub fn total(&self) -> u64 {
-        self.causes()
-            .fold(0, |total, (_, count, _)| total.saturating_add(count))
+        self.0
+            .values()
+            .map(|group| group.count)
+            .fold(0, u64::saturating_add)
+    }
+}
+
+impl fmt::Display for SkippedInputs<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "{} {} (first: {})",
+            self.count,
+            self.cause.as_str(),
+            self.first.display()
+        )
     }
 }
 
 impl fmt::Display for Skipped {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let describe = |(cause, count, first): (Cause, u64, &std::path::Path)| {
-            format!("{count} {} (first: {})", cause.as_str(), first.display())
-        };
-        f.write_str(&self.causes().map(describe).collect::<Vec<_>>().join(", "))
+        let causes: Vec<_> = self.causes().map(|inputs| inputs.to_string()).collect();
+        f.write_str(&causes.join(", "))
     }
 }

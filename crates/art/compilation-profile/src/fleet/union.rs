@@ -1,115 +1,31 @@
-//! A union of profiles that also counts how many devices used each method and class.
+//! A union of profiles, with its metadata and its counts of uses.
 
 use foldhash::HashMap;
 
+use super::counts::Uses;
 use crate::error::Result;
-use crate::model::bits::Bits;
-use crate::{Dex, Key, Metadata, Profile};
-
-/// A count for each index, stored as binary digits: set `k` holds the indices whose count has bit
-/// `k`. Adding a device is then a few word operations per 64 indices.
-#[derive(Debug, Default)]
-pub(super) struct Counts(Vec<Bits>);
-
-impl Counts {
-    /// Adds `2^digit` to each of `indices`.
-    fn add(&mut self, mut indices: Bits, mut digit: usize) {
-        while !indices.is_empty() {
-            self.digit(digit).half_add(&mut indices);
-            digit += 1;
-        }
-    }
-
-    fn digit(&mut self, digit: usize) -> &mut Bits {
-        if self.0.len() <= digit {
-            self.0.resize_with(digit + 1, Bits::default);
-        }
-        &mut self.0[digit]
-    }
-
-    fn absorb(&mut self, other: Self) {
-        other
-            .0
-            .into_iter()
-            .enumerate()
-            .for_each(|(digit, indices)| self.add(indices, digit));
-    }
-
-    pub(super) fn get(&self, index: u32) -> u64 {
-        let digits = self.0.iter().take(64).enumerate();
-        digits
-            .map(|(digit, indices)| u64::from(indices.contains(index)) << digit)
-            .sum()
-    }
-
-    /// Sets the count of an index that has none yet.
-    pub(super) fn set(&mut self, index: u32, count: u64) {
-        (0..64)
-            .filter(|digit| count >> digit & 1 == 1)
-            .for_each(|digit| self.digit(digit).insert(index));
-    }
-}
-
-/// How many devices used each thing in one dex.
-#[derive(Debug, Default)]
-pub(super) struct Uses {
-    pub(super) devices: u64,
-    pub(super) methods: Counts,
-    /// By type id, or in 001 by class definition.
-    pub(super) classes: Counts,
-    /// By their numbers in the union's profile.
-    pub(super) descriptors: Counts,
-}
-
-/// Brings a set of descriptors into the union's numbering. `numbers` has the new number of each.
-fn renumber(descriptors: &Bits, numbers: &[u16]) -> Bits {
-    descriptors
-        .iter()
-        .map(|number| numbers[number as usize].into())
-        .collect()
-}
-
-impl Uses {
-    fn add_device(&mut self, dex: Dex<'_>, numbers: &[u16]) {
-        self.devices = self.devices.saturating_add(1);
-        self.methods.add(dex.entry.used(), 0);
-        self.classes.add(dex.entry.classes.clone(), 0);
-        self.classes.add(dex.entry.class_defs.clone(), 0);
-        self.descriptors
-            .add(renumber(&dex.entry.extra_classes, numbers), 0);
-    }
-
-    fn absorb(&mut self, other: Self, numbers: &[u16]) {
-        self.devices = self.devices.saturating_add(other.devices);
-        self.methods.absorb(other.methods);
-        self.classes.absorb(other.classes);
-        for (digit, descriptors) in other.descriptors.0.iter().enumerate() {
-            self.descriptors.add(renumber(descriptors, numbers), digit);
-        }
-    }
-}
+use crate::key::Key;
+use crate::metadata::Metadata;
+use crate::model::profile::Profile;
 
 /// The metadata of some profiles.
 #[derive(Debug, Default)]
-pub(super) enum Companion {
+pub(super) enum UnitedMetadata {
     #[default]
     None,
     Agreed(Metadata),
     Contradictory,
 }
 
-impl Companion {
+impl UnitedMetadata {
     fn absorb(&mut self, other: Self) {
         *self = match (std::mem::take(self), other) {
             (Self::None, only) | (only, Self::None) => only,
-            (Self::Agreed(mut ours), Self::Agreed(theirs))
-                if ours.has_type_ids == theirs.has_type_ids =>
-            {
+            (Self::Agreed(mut ours), Self::Agreed(theirs)) if ours.version == theirs.version => {
                 ours.entries.extend(theirs.entries);
-                if ours.unite_repeats() {
-                    Self::Agreed(ours)
-                } else {
-                    Self::Contradictory
+                match ours.unite_repeats() {
+                    Ok(()) => Self::Agreed(ours),
+                    Err(_) => Self::Contradictory,
                 }
             }
             _ => Self::Contradictory,
@@ -117,108 +33,125 @@ impl Companion {
     }
 }
 
-#[derive(Debug, Default)]
+/// Whether a union counts the devices that used each method and class.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Counting {
+    On,
+    Off,
+}
+
+/// How much a threshold dropped.
+#[derive(Default)]
+pub(super) struct Dropped {
+    pub(super) methods: u64,
+    pub(super) classes: u64,
+}
+
+#[derive(Debug)]
 pub(super) struct Union {
     pub(super) profile: Profile,
-    pub(super) metadata: Companion,
+    pub(super) metadata: UnitedMetadata,
     pub(super) devices: u64,
     /// By key. Absent for a single device, and when nobody asked for counts.
     pub(super) uses: Option<HashMap<Box<[u8]>, Uses>>,
 }
 
 impl Union {
+    /// One device, or none if the profile lists no dex.
     pub(super) fn of_device(profile: Profile, metadata: Option<Metadata>) -> Self {
         Self {
+            devices: u64::from(!profile.entries.is_empty()),
             profile,
-            metadata: metadata.map_or(Companion::None, Companion::Agreed),
-            devices: 1,
+            metadata: metadata.map_or(UnitedMetadata::None, UnitedMetadata::Agreed),
             uses: None,
         }
     }
 
-    /// Adds `other`, or fails and changes nothing.
-    pub(super) fn absorb(&mut self, other: Self, counting: bool) -> Result<()> {
-        if counting {
-            self.profile.check_merge(&other.profile)?;
+    /// Adds `other` to the union in `slot`, or fails and changes nothing.
+    pub(super) fn absorb_into(
+        slot: &mut Option<Self>,
+        other: Self,
+        counting: Counting,
+    ) -> Result<()> {
+        if slot.is_none() && counting == Counting::Off {
+            // This spares a copy, which for one large profile is most of the work.
+            *slot = Some(other);
+            return Ok(());
+        }
+        let union =
+            slot.get_or_insert_with(|| Self::of_device(Profile::new(other.profile.version), None));
+        union.absorb(other, counting)
+    }
+
+    fn absorb(&mut self, other: Self, counting: Counting) -> Result<()> {
+        self.profile.check_same_version(&other.profile)?;
+        self.profile.merge(&other.profile)?;
+        if counting == Counting::On {
             let numbers = self.profile.intern_all(&other.profile)?;
             let all = self.uses.get_or_insert_default();
-            match other.uses {
-                Some(uses) => uses
-                    .into_iter()
-                    .for_each(|(key, uses)| all.entry(key).or_default().absorb(uses, &numbers)),
-                None => other.profile.dexes().for_each(|dex| {
-                    all.entry(dex.key().into())
-                        .or_default()
-                        .add_device(dex, &numbers)
-                }),
+            if let Some(counted) = other.uses {
+                for (key, uses) in counted {
+                    all.entry(key).or_default().absorb(uses, &numbers);
+                }
+            } else {
+                for (key, entry) in other.profile.entries {
+                    all.entry(key).or_default().add_device(&entry, &numbers);
+                }
             }
         }
-        self.profile.absorb(other.profile)?;
         self.metadata.absorb(other.metadata);
         self.devices = self.devices.saturating_add(other.devices);
         Ok(())
     }
 
-    /// Drops what fewer than `threshold` devices used, and returns how many methods and classes.
-    pub(super) fn drop_rare(&mut self, threshold: u64) -> (u64, u64) {
+    /// Makes this a 015 profile with the keys of a device, taking what that needs from `names`.
+    #[cfg(feature = "apps")]
+    pub(super) fn convert_for_device(mut self, names: &crate::names::Names<'_>) -> Result<Self> {
+        let old_keys: Vec<_> = self.profile.entries.keys().cloned().collect();
+        (self.profile, _) = names.transcode(
+            self.profile,
+            crate::version::Version::V015,
+            Some(b"base.apk"),
+        )?;
+        if let Some(uses) = &mut self.uses {
+            let renamed = old_keys.iter().zip(self.profile.entries.keys());
+            *uses = renamed
+                .filter_map(|(old, new)| Some((new.clone(), uses.remove(old)?)))
+                .collect();
+        }
+        Ok(self)
+    }
+
+    /// Drops what fewer than `threshold` devices used.
+    pub(super) fn drop_rare(&mut self, threshold: u64) -> Dropped {
+        let mut dropped = Dropped::default();
         let Some(all) = self.uses.take() else {
-            return (0, 0);
+            return dropped;
         };
-        let (mut methods, mut classes) = (0, 0);
-        for (entry, uses) in self
-            .profile
-            .entries
-            .iter_mut()
-            .filter_map(|(key, entry)| Some((entry, all.get(key)?)))
-        {
-            let (mut kept, classes_before) = (entry.used(), entry.class_count());
-            methods += kept.len();
-            kept.retain(|method| uses.methods.get(method) >= threshold);
-            methods -= kept.len();
-            entry
-                .planes
-                .iter_mut()
-                .for_each(|plane| plane.retain(|method| kept.contains(method)));
-            entry
-                .sites
-                .retain(|site| kept.contains(site.method().into()));
-            entry
-                .classes
-                .retain(|class| uses.classes.get(class) >= threshold);
-            entry
-                .class_defs
-                .retain(|class| uses.classes.get(class) >= threshold);
-            entry
-                .extra_classes
-                .retain(|number| uses.descriptors.get(number) >= threshold);
-            classes += classes_before - entry.class_count();
+        for (key, entry) in &mut self.profile.entries {
+            let Some(uses) = all.get(key) else { continue };
+            let methods_before = entry.used().len();
+            let classes_before = entry.class_count();
+            uses.drop_rare(entry, threshold);
+            dropped.methods += (methods_before - entry.used().len()) as u64;
+            dropped.classes += (classes_before - entry.class_count()) as u64;
         }
         self.profile.retain_dexes(|dex| {
-            all.get(dex.key())
-                .is_some_and(|uses| uses.devices >= threshold)
+            !dex.is_empty()
+                || all
+                    .get(dex.key())
+                    .is_some_and(|uses| uses.devices >= threshold)
         });
-        (methods as u64, classes as u64)
+        dropped
     }
 
     /// Orders everything by key, so that the order of merging leaves no trace.
     pub(super) fn sort(&mut self) {
         self.profile.sort_dexes();
-        if let Companion::Agreed(metadata) = &mut self.metadata {
+        if let UnitedMetadata::Agreed(metadata) = &mut self.metadata {
             metadata
                 .entries
                 .sort_by(|a, b| Key::rank(&a.key).cmp(&Key::rank(&b.key)));
         }
-    }
-
-    pub(super) fn finish(mut self) -> (Profile, Option<Metadata>) {
-        self.sort();
-        (
-            self.profile,
-            if let Companion::Agreed(metadata) = self.metadata {
-                Some(metadata)
-            } else {
-                None
-            },
-        )
     }
 }

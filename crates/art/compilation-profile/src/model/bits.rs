@@ -50,10 +50,7 @@ impl Bits {
         if indices.len() <= LISTED {
             return indices.iter().map(|&index| u32::from(index)).collect();
         }
-        let highest = indices.iter().fold(
-            0,
-            |highest, &index| if index > highest { index } else { highest },
-        );
+        let highest = indices.iter().copied().fold(0, u16::max);
         let mut words = vec![0; usize::from(highest) / 64 + 1];
         for &index in indices {
             let (word, bit) = locate(index.into());
@@ -108,13 +105,13 @@ impl Bits {
     }
 
     pub(crate) fn unite(&mut self, other: &Self) {
-        other.listed.iter().for_each(|&index| self.insert(index));
+        for &index in &other.listed {
+            self.insert(index);
+        }
         if !other.words.is_empty() {
-            let words = self.bitmap(other.words.len());
-            words
-                .iter_mut()
-                .zip(&other.words)
-                .for_each(|(word, other)| *word |= other);
+            for (word, other) in self.bitmap(other.words.len()).iter_mut().zip(&other.words) {
+                *word |= other;
+            }
         }
     }
 
@@ -136,7 +133,9 @@ impl Bits {
                 .iter_mut()
                 .zip(&mut carry.words)
             {
-                (*digit, *carry) = (*digit ^ *carry, *digit & *carry);
+                let sum = *digit ^ *carry;
+                *carry &= *digit;
+                *digit = sum;
             }
         }
     }
@@ -157,6 +156,14 @@ impl Bits {
     /// The memory that it holds.
     pub(crate) fn bytes(&self) -> usize {
         size_of_val(self.listed.as_slice()) + size_of_val(self.words.as_slice())
+    }
+
+    /// The most memory that it can hold once read back from a list of 16-bit indices.
+    pub(crate) fn bytes_when_read(&self) -> usize {
+        match self.len() {
+            count @ ..=LISTED => count * size_of::<u32>(),
+            _ => (1 << 16) / 8,
+        }
     }
 
     pub(crate) fn is_empty(&self) -> bool {
@@ -199,7 +206,9 @@ fn ones(at: usize, mut word: u64) -> impl Iterator<Item = u32> {
 impl FromIterator<u32> for Bits {
     fn from_iter<I: IntoIterator<Item = u32>>(indices: I) -> Self {
         let mut set = Self::default();
-        indices.into_iter().for_each(|index| set.insert(index));
+        for index in indices {
+            set.insert(index);
+        }
         set
     }
 }

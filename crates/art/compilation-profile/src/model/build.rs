@@ -1,9 +1,18 @@
 //! Adding to a profile. A call that fails changes nothing.
 
-use super::cache::{self, Cache, Site};
-use super::{DexId, Entry, Fingerprint, Flags, InlineCache, Profile, Type};
-use crate::error::Result;
-use crate::{Error, Escaped, Version, descriptor, limits};
+use super::cache::{self, Cache, InlineCache, Type};
+use super::entry::{ClassSet, Entry, HOT_BIT};
+use super::flags::Flags;
+use super::identity::{DexId, Fingerprint};
+use super::profile::Profile;
+use super::sites::Site;
+use crate::descriptor::check_descriptor;
+use crate::error::{Error, Result};
+use crate::key::Escaped;
+use crate::version::{MAX_DEX_ENTRIES, Version};
+
+/// Classes named by descriptor in one profile, whose count is stored in 16 bits.
+const MAX_EXTRA_DESCRIPTORS: usize = 65_535;
 
 impl Profile {
     /// Lists a dex, so that it is written even if it gets no data. The other `add_` methods do this
@@ -13,19 +22,20 @@ impl Profile {
     /// Like every `add_` method, this fails with [`DexMismatch`](crate::ErrorKind::DexMismatch) if the
     /// key already stands for another dex, and if the profile's version cannot hold the addition.
     pub fn add_dex(&mut self, dex: &DexId) -> Result<()> {
-        let (_, fingerprint) = self.admit(dex)?;
-        self.position(&dex.key, fingerprint).map(drop)
+        self.position(&dex.key, self.fingerprint_of(dex)?)?;
+        Ok(())
     }
 
     /// Gives a method more flags. In 001 and 005 any flag makes it hot, and app profiles leave out
     /// the boot flags.
     pub fn add_method(&mut self, dex: &DexId, method: u32, flags: Flags) -> Result<()> {
-        let (version, fingerprint) = self.admit(dex)?;
-        let bits = match version.has_method_ids() {
-            true => flags.bits() & version.flag_mask(),
-            false => u16::from(!flags.is_empty()),
+        let fingerprint = self.fingerprint_of(dex)?;
+        let bits = if self.version.has_method_ids() {
+            flags.bits() & self.version.flag_mask()
+        } else {
+            u16::from(!flags.is_empty())
         };
-        check_method(version, &fingerprint, method, bits & 1 == 1)?;
+        check_method(self.version, &fingerprint, method, Flags::from_bits(bits))?;
         let position = self.position(&dex.key, fingerprint)?;
         for bit in (0..16).filter(|bit| bits >> bit & 1 == 1) {
             self.entries[position].plane_mut(bit).insert(method);
@@ -35,24 +45,48 @@ impl Profile {
 
     /// Adds a class, by type id or (015 and 016) by descriptor.
     pub fn add_class(&mut self, dex: &DexId, class: Type<'_>) -> Result<()> {
-        let (version, fingerprint) = self.admit(dex)?;
+        self.add_to_set(dex, class, |entry| &mut entry.classes)
+    }
+
+    /// Adds a class that must not be preloaded. Only 015 and 016 can hold those.
+    pub fn add_no_preload_class(&mut self, dex: &DexId, class: Type<'_>) -> Result<()> {
+        if !self.version.has_type_ids() {
+            return Err(Error::unsupported(format!(
+                "version {} cannot list classes not to preload",
+                self.version
+            )));
+        }
+        self.add_to_set(dex, class, |entry| &mut entry.no_preload)
+    }
+
+    fn add_to_set(
+        &mut self,
+        dex: &DexId,
+        class: Type<'_>,
+        set_of: fn(&mut Entry) -> &mut ClassSet,
+    ) -> Result<()> {
+        let version = self.version;
+        let fingerprint = self.fingerprint_of(dex)?;
         if version == Version::V001 || matches!(class, Type::Foreign(..)) {
             return Err(Error::unsupported(format!(
                 "version {version} cannot list a class that way"
             )));
         }
-        self.check_type(version, &fingerprint, class)?;
+        self.check_type(&fingerprint, class)?;
         let position = self.position(&dex.key, fingerprint)?;
-        match cache::unpack(self.pack_type(position, class)?) {
-            (cache::EXTRA, number) => self.entries[position].extra_classes.insert(number.into()),
-            (_, index) => self.entries[position].classes.insert(index.into()),
+        let packed = self.pack_type(position, class)?;
+        let set = set_of(&mut self.entries[position]);
+        match cache::unpack(packed) {
+            (cache::EXTRA, number) => set.extra.insert(number.into()),
+            (_, index) => set.indices.insert(index.into()),
         }
         Ok(())
     }
 
     /// Adds a class to a 001 profile, by its position among the dex's class definitions.
     pub fn add_class_def(&mut self, dex: &DexId, index: u16) -> Result<()> {
-        let (version, fingerprint) = self.admit(dex)?;
+        let version = self.version;
+        let fingerprint = self.fingerprint_of(dex)?;
         if version != Version::V001 {
             return Err(Error::unsupported(format!(
                 "version {version} lists classes by type id, not by definition"
@@ -72,72 +106,68 @@ impl Profile {
         pc: u16,
         seen: &InlineCache<'_>,
     ) -> Result<()> {
-        let (version, fingerprint) = self.admit(dex)?;
+        let version = self.version;
+        let fingerprint = self.fingerprint_of(dex)?;
         if version == Version::V001 {
             return Err(Error::unsupported("version 001 has no inline caches"));
         }
-        check_method(version, &fingerprint, method.into(), true)?;
-        let nameable = |kind: &Type<'_>| match kind {
+        check_method(version, &fingerprint, method.into(), Flags::HOT)?;
+        let has_name = |kind: &Type<'_>| match kind {
             Type::Index(_) => true,
             Type::Foreign(..) => !version.has_type_ids(),
             Type::Descriptor(_) => version.has_type_ids(),
         };
-        let (mut cache, types) = match seen {
-            InlineCache::Types(types) if types.iter().all(nameable) => {
-                (Cache::EMPTY, types.as_slice())
-            }
-            InlineCache::Megamorphic => (Cache::MEGAMORPHIC, &[][..]),
-            _ => (Cache::MISSING, &[][..]),
-        };
-        types
-            .iter()
-            .try_for_each(|&kind| self.check_type(version, &fingerprint, kind))?;
+        let mut cache = Cache::EMPTY;
+        let mut types: &[Type<'_>] = &[];
+        match seen {
+            InlineCache::Types(listed) if listed.iter().all(has_name) => types = listed,
+            InlineCache::Megamorphic => cache = Cache::MEGAMORPHIC,
+            _ => cache = Cache::MISSING,
+        }
+        for &kind in types {
+            self.check_type(&fingerprint, kind)?;
+        }
         let position = self.position(&dex.key, fingerprint)?;
         for &kind in types {
             cache.add(self.pack_type(position, kind)?);
         }
         let entry = &mut self.entries[position];
-        entry.plane_mut(0).insert(method.into());
+        entry.plane_mut(HOT_BIT).insert(method.into());
         entry.sites.add(Site::new(method, pc, cache));
         Ok(())
     }
 
-    /// The version, and the fingerprint of `dex` as that version records it.
-    fn admit(&self, dex: &DexId) -> Result<(Version, Fingerprint)> {
-        let version = self
-            .version
-            .ok_or_else(|| Error::unsupported("the profile has no version yet"))?;
+    /// The fingerprint of `dex` as this profile's version records it.
+    fn fingerprint_of(&self, dex: &DexId) -> Result<Fingerprint> {
+        let version = self.version;
         let fingerprint = dex.fingerprint.for_version(version);
-        let lacks = |what| {
-            Error::unsupported(format!(
-                "version {version} needs the number of {what} ids of {}",
-                Escaped(&dex.key)
-            ))
-        };
-        if version.has_type_ids() && fingerprint.type_ids.is_none() {
-            Err(lacks("type"))
+        let lacking = if version.has_type_ids() && fingerprint.type_ids.is_none() {
+            "type"
         } else if version.has_method_ids() && fingerprint.method_ids.is_none() {
-            Err(lacks("method"))
+            "method"
         } else {
-            Ok((version, fingerprint))
-        }
+            return Ok(fingerprint);
+        };
+        let key = Escaped(&dex.key);
+        Err(Error::unsupported(format!(
+            "version {version} needs the number of {lacking} ids of {key}"
+        )))
     }
 
     /// Finds or adds the entry for `key`.
     pub(crate) fn position(&mut self, key: &[u8], fingerprint: Fingerprint) -> Result<usize> {
         if let Some((position, _, entry)) = self.entries.get_full(key) {
-            let same = entry.fingerprint == fingerprint;
-            return if same {
-                Ok(position)
-            } else {
-                Err(fingerprint.mismatch(&entry.fingerprint, key))
-            };
+            if entry.fingerprint != fingerprint {
+                return Err(fingerprint.mismatch(&entry.fingerprint, key));
+            }
+            return Ok(position);
         }
-        let version = self.version.unwrap_or(Version::V015);
-        if !(1..=version.max_key_length()).contains(&key.len()) {
-            let (length, limit) = (key.len(), version.max_key_length());
+        let version = self.version;
+        let limit = version.max_key_length();
+        if !(1..=limit).contains(&key.len()) {
             return Err(Error::malformed(format!(
-                "a key of {length} bytes: version {version} has a limit of 1 to {limit}"
+                "a key of {} bytes: version {version} has a limit of 1 to {limit}",
+                key.len()
             )));
         }
         if version.has_type_ids() && key.contains(&0) {
@@ -147,16 +177,11 @@ impl Profile {
             )));
         }
         check_dex_count(self.entries.len() + 1)?;
-        Ok(self
-            .entries
-            .insert_full(
-                key.into(),
-                Entry {
-                    fingerprint,
-                    ..Entry::default()
-                },
-            )
-            .0)
+        let entry = Entry {
+            fingerprint,
+            ..Entry::default()
+        };
+        Ok(self.entries.insert_full(key.into(), entry).0)
     }
 
     /// The number of an extra descriptor, which is added if new.
@@ -168,12 +193,8 @@ impl Profile {
         Ok(self.extra.insert_full(descriptor.into()).0 as u16)
     }
 
-    fn check_type(
-        &self,
-        version: Version,
-        fingerprint: &Fingerprint,
-        kind: Type<'_>,
-    ) -> Result<()> {
+    fn check_type(&self, fingerprint: &Fingerprint, kind: Type<'_>) -> Result<()> {
+        let version = self.version;
         match kind {
             Type::Index(index) => check_type_index(fingerprint, index.into()),
             Type::Foreign(key, _) if self.entries.contains_key(key) => Ok(()),
@@ -196,20 +217,22 @@ impl Profile {
         Ok(match kind {
             Type::Index(index) => cache::pack(cache::OWN, index),
             Type::Descriptor(text) => cache::pack(cache::EXTRA, self.intern(text)?),
-            Type::Foreign(key, index) => {
-                let owner = self
-                    .entries
-                    .get_index_of(key)
-                    .filter(|&owner| owner != position);
-                cache::pack(owner.map_or(cache::OWN, |owner| owner as u16), index)
-            }
+            Type::Foreign(key, index) => match self.entries.get_index_of(key) {
+                Some(owner) if owner != position => cache::pack(owner as u16, index),
+                _ => cache::pack(cache::OWN, index),
+            },
         })
     }
 }
 
-fn check_method(version: Version, fingerprint: &Fingerprint, method: u32, hot: bool) -> Result<()> {
+fn check_method(
+    version: Version,
+    fingerprint: &Fingerprint,
+    method: u32,
+    flags: Flags,
+) -> Result<()> {
     check_method_index(fingerprint, method)?;
-    if hot && method > u32::from(u16::MAX) {
+    if flags.contains(Flags::HOT) && method > u32::from(u16::MAX) {
         return Err(Error::limit(format!(
             "method {method} cannot be hot: the limit is index 65535"
         )));
@@ -241,31 +264,19 @@ pub(crate) fn check_type_index(fingerprint: &Fingerprint, index: u32) -> Result<
     }
 }
 
-pub(crate) fn check_descriptor(text: &[u8]) -> Result<()> {
-    if descriptor::is_valid(text) {
-        return Ok(());
-    }
-    Err(Error::malformed(format!(
-        "`{}` is not a type descriptor",
-        Escaped(&text[..text.len().min(200)])
-    )))
-}
-
 pub(super) fn check_dex_count(count: usize) -> Result<()> {
-    if count > limits::DEX_ENTRIES {
+    if count > MAX_DEX_ENTRIES {
         return Err(Error::limit(format!(
-            "more than the limit of {} dex entries",
-            limits::DEX_ENTRIES
+            "more than the limit of {MAX_DEX_ENTRIES} dex entries"
         )));
     }
     Ok(())
 }
 
 pub(crate) fn check_descriptor_count(count: usize) -> Result<()> {
-    if count > limits::EXTRA_DESCRIPTORS {
+    if count > MAX_EXTRA_DESCRIPTORS {
         return Err(Error::limit(format!(
-            "more than the limit of {} extra descriptors",
-            limits::EXTRA_DESCRIPTORS
+            "more than the limit of {MAX_EXTRA_DESCRIPTORS} extra descriptors"
         )));
     }
     Ok(())

@@ -12,7 +12,8 @@ pub enum Type<'a> {
     Descriptor(&'a [u8]),
 }
 
-/// What one call site has seen. When two meet, the later variant wins.
+/// What one call site has seen. When two are merged, the variant that is listed later wins, as in
+/// ART's `DexPcData`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum InlineCache<'a> {
     /// Up to four types. Adding a fifth makes the site megamorphic.
@@ -76,10 +77,14 @@ impl Cache {
     #[inline]
     pub(crate) fn unite(&mut self, other: Self) {
         if *self == other || *self == Self::MISSING {
-        } else if other.is_list() {
-            other.types().for_each(|packed| self.add(packed));
-        } else {
+            return;
+        }
+        if !other.is_list() {
             *self = other;
+            return;
+        }
+        for packed in other.types() {
+            self.add(packed);
         }
     }
 
@@ -97,101 +102,5 @@ impl Cache {
             translated.add(packed);
         }
         translated
-    }
-}
-
-/// A call site and its cache.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Site {
-    place: u32,
-    pub(crate) cache: Cache,
-}
-
-impl Site {
-    pub(crate) fn new(method: u16, pc: u16, cache: Cache) -> Self {
-        Self {
-            place: pack(method, pc),
-            cache,
-        }
-    }
-
-    pub(crate) fn method(&self) -> u16 {
-        unpack(self.place).0
-    }
-
-    pub(crate) fn pc(&self) -> u16 {
-        unpack(self.place).1
-    }
-}
-
-/// The call sites of one dex, ascending by method and pc.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Sites(Vec<Site>);
-
-impl Sites {
-    pub(crate) fn all(&self) -> &[Site] {
-        &self.0
-    }
-
-    pub(crate) fn of(&self, method: u16) -> &[Site] {
-        let rest = &self.0[self.0.partition_point(|site| site.method() < method)..];
-        &rest[..rest.partition_point(|site| site.method() == method)]
-    }
-
-    pub(crate) fn add(&mut self, site: Site) {
-        match self.0.binary_search_by_key(&site.place, |site| site.place) {
-            Ok(at) => self.0[at].cache.unite(site.cache),
-            Err(at) => self.0.insert(at, site),
-        }
-    }
-
-    /// Appends in any order. Call [`settle`](Self::settle) afterwards.
-    #[inline]
-    pub(crate) fn push(&mut self, site: Site) {
-        self.0.push(site);
-    }
-
-    /// Restores the order, uniting the caches of a site that was pushed twice.
-    pub(crate) fn settle(&mut self) {
-        if self.0.is_sorted_by(|a, b| a.place < b.place) {
-            return;
-        }
-        self.0.sort_unstable_by_key(|site| site.place);
-        self.0.dedup_by(|later, earlier| {
-            let same = later.place == earlier.place;
-            if same {
-                earlier.cache.unite(later.cache);
-            }
-            same
-        });
-    }
-
-    /// Adds the sites of `other`, whose caches `translate` brings into this profile's numbering.
-    pub(crate) fn unite(&mut self, other: &Self, mut translate: impl FnMut(Cache) -> Cache) {
-        let (known, mut at) = (self.0.len(), 0);
-        for site in &other.0 {
-            // Both lists ascend, and the next match is usually a few entries on.
-            while at + 16 < known && self.0[at + 16].place <= site.place {
-                at += 16;
-            }
-            at += self.0[at..known.min(at + 16)]
-                .iter()
-                .filter(|own| own.place < site.place)
-                .count();
-            let cache = translate(site.cache);
-            if at < known && self.0[at].place == site.place {
-                self.0[at].cache.unite(cache);
-            } else {
-                self.0.push(Site { cache, ..*site });
-            }
-        }
-        if self.0.len() > known {
-            // The stable sort sees two ascending runs, and merges them in one pass.
-            self.0.sort_by_key(|site| site.place);
-        }
-    }
-
-    pub(crate) fn retain(&mut self, keep: impl FnMut(&mut Site) -> bool) {
-        self.0.retain_mut(keep);
     }
 }

@@ -1,195 +1,11 @@
-//! One dex entry of a profile.
-
-use std::fmt;
+//! Reading a profile, one dex entry at a time.
 
 use super::bits::Bits;
-use super::cache::{self, Cache, InlineCache, Packed, Sites, Type};
-use super::{Flags, Profile};
-use crate::{Error, ErrorKind, Escaped, Version};
-
-/// Tells one dex file from another under the same key. The counts are absent where the format
-/// does not record them.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[non_exhaustive]
-pub struct Fingerprint {
-    /// The CRC-32 of the dex's entry in its APK.
-    pub checksum: u32,
-    /// How many type ids the dex has.
-    pub type_ids: Option<u32>,
-    /// How many method ids the dex has.
-    pub method_ids: Option<u32>,
-}
-
-impl Fingerprint {
-    /// Whether the two can be the same dex: they agree on all that both record.
-    pub fn agrees_with(&self, other: &Self) -> bool {
-        let agree = |a: Option<u32>, b: Option<u32>| a.zip(b).is_none_or(|(a, b)| a == b);
-        self.checksum == other.checksum
-            && agree(self.type_ids, other.type_ids)
-            && agree(self.method_ids, other.method_ids)
-    }
-
-    /// Keeps the fields that `version` records.
-    pub(crate) fn for_version(self, version: Version) -> Self {
-        Self {
-            checksum: self.checksum,
-            type_ids: self.type_ids.filter(|_| version.has_type_ids()),
-            method_ids: self.method_ids.filter(|_| version.has_method_ids()),
-        }
-    }
-
-    /// The error for `key` arriving with this fingerprint when it has `expected` already.
-    pub(crate) fn mismatch(&self, expected: &Self, key: &[u8]) -> Error {
-        let count = |count: Option<u32>| count.unwrap_or(0);
-        let difference = if self.checksum != expected.checksum {
-            format!(
-                "checksum {:08x}, not {:08x}",
-                self.checksum, expected.checksum
-            )
-        } else if self.method_ids != expected.method_ids {
-            format!(
-                "{} method ids, not {}",
-                count(self.method_ids),
-                count(expected.method_ids)
-            )
-        } else {
-            format!(
-                "{} type ids, not {}",
-                count(self.type_ids),
-                count(expected.type_ids)
-            )
-        };
-        Error::new(
-            ErrorKind::DexMismatch,
-            format!(
-                "{} has {difference}: it is from another build",
-                Escaped(key)
-            ),
-        )
-    }
-}
-
-impl fmt::Display for Fingerprint {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let count = |count: Option<u32>| count.map_or("-".to_owned(), |count| count.to_string());
-        write!(
-            f,
-            "checksum={:08x} types={} methods={}",
-            self.checksum,
-            count(self.type_ids),
-            count(self.method_ids)
-        )
-    }
-}
-
-/// Names a dex file to a profile.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct DexId {
-    pub(crate) key: Vec<u8>,
-    pub(crate) fingerprint: Fingerprint,
-}
-
-impl DexId {
-    /// A dex with this key and checksum, and these numbers of type ids and method ids.
-    pub fn new(key: impl Into<Vec<u8>>, checksum: u32, type_ids: u32, method_ids: u32) -> Self {
-        let fingerprint = Fingerprint {
-            checksum,
-            type_ids: Some(type_ids),
-            method_ids: Some(method_ids),
-        };
-        Self {
-            key: key.into(),
-            fingerprint,
-        }
-    }
-
-    /// The same dex under another key.
-    pub fn with_key(&self, key: impl Into<Vec<u8>>) -> Self {
-        Self {
-            key: key.into(),
-            fingerprint: self.fingerprint,
-        }
-    }
-
-    /// The key, such as `base.apk!classes2.dex`.
-    pub fn key(&self) -> &[u8] {
-        &self.key
-    }
-
-    /// The checksum and counts.
-    pub fn fingerprint(&self) -> Fingerprint {
-        self.fingerprint
-    }
-}
-
-/// The data of one dex. Positions and descriptor numbers in it belong to its profile.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Entry {
-    pub(crate) fingerprint: Fingerprint,
-    /// The methods with each flag, by its bit. Missing planes are empty.
-    pub(crate) planes: Vec<Bits>,
-    pub(crate) sites: Sites,
-    pub(crate) classes: Bits,
-    /// Numbers of extra descriptors.
-    pub(crate) extra_classes: Bits,
-    pub(crate) class_defs: Bits,
-}
-
-impl Entry {
-    pub(crate) fn plane_mut(&mut self, bit: usize) -> &mut Bits {
-        if self.planes.len() <= bit {
-            self.planes.resize_with(bit + 1, Bits::default);
-        }
-        &mut self.planes[bit]
-    }
-
-    /// Adds `methods` to the plane of `bit`, without copying if that is still empty.
-    pub(crate) fn mark(&mut self, bit: usize, methods: Bits) {
-        if !methods.is_empty() {
-            match self.plane_mut(bit) {
-                plane if plane.is_empty() => *plane = methods,
-                plane => plane.unite(&methods),
-            }
-        }
-    }
-
-    pub(crate) fn hot(&self) -> impl Iterator<Item = u32> + '_ {
-        self.planes.first().into_iter().flat_map(Bits::iter)
-    }
-
-    /// The methods that have any flag.
-    pub(crate) fn used(&self) -> Bits {
-        let mut used = Bits::default();
-        self.planes.iter().for_each(|plane| used.unite(plane));
-        used
-    }
-
-    pub(crate) fn flags(&self, method: u32) -> Flags {
-        let planes = self.planes.iter().enumerate();
-        Flags::from_bits(
-            planes
-                .map(|(bit, plane)| u16::from(plane.contains(method)) << bit)
-                .sum(),
-        )
-    }
-
-    /// The flags that at least one method has.
-    pub(crate) fn flags_in_use(&self) -> u16 {
-        self.planes
-            .iter()
-            .enumerate()
-            .map(|(bit, plane)| u16::from(!plane.is_empty()) << bit)
-            .sum()
-    }
-
-    pub(crate) fn class_count(&self) -> usize {
-        self.classes.len() + self.extra_classes.len() + self.class_defs.len()
-    }
-
-    pub(crate) fn is_empty(&self) -> bool {
-        self.flags_in_use() == 0 && self.class_count() == 0
-    }
-}
+use super::cache::{self, Cache, InlineCache, Packed, Type};
+use super::entry::{ClassSet, Entry};
+use super::flags::Flags;
+use super::identity::{DexId, Fingerprint};
+use super::profile::Profile;
 
 /// A view of one dex entry.
 #[derive(Clone, Copy, Debug)]
@@ -199,7 +15,33 @@ pub struct Dex<'a> {
     pub(crate) entry: &'a Entry,
 }
 
+impl Profile {
+    /// The dex entries, in the order they were read or added.
+    pub fn dexes(&self) -> impl ExactSizeIterator<Item = Dex<'_>> {
+        self.entries.iter().map(|(key, entry)| Dex {
+            profile: self,
+            key,
+            entry,
+        })
+    }
+
+    /// The entry with exactly this key.
+    pub fn dex(&self, key: &[u8]) -> Option<Dex<'_>> {
+        let (key, entry) = self.entries.get_key_value(key)?;
+        Some(Dex {
+            profile: self,
+            key,
+            entry,
+        })
+    }
+}
+
 impl<'a> Dex<'a> {
+    /// The profile that it is in.
+    pub fn profile(self) -> &'a Profile {
+        self.profile
+    }
+
     /// The key, such as `base.apk!classes2.dex`.
     pub fn key(self) -> &'a [u8] {
         self.key
@@ -218,6 +60,11 @@ impl<'a> Dex<'a> {
         }
     }
 
+    /// Whether it has no method and no class.
+    pub fn is_empty(self) -> bool {
+        self.entry.is_empty()
+    }
+
     /// The flags of a method, which are empty if the profile does not hold it.
     pub fn flags(self, method: u32) -> Flags {
         self.entry.flags(method)
@@ -233,41 +80,32 @@ impl<'a> Dex<'a> {
 
     /// How many methods have at least one of `flags`.
     pub fn count_methods(self, flags: Flags) -> usize {
-        let mut found = Bits::default();
-        for (_, plane) in self
-            .entry
-            .planes
-            .iter()
-            .enumerate()
-            .filter(|(bit, _)| flags.bits() >> bit & 1 == 1)
-        {
-            found.unite(plane);
-        }
-        found.len()
+        self.entry.methods_with(flags).len()
     }
 
     /// The inline caches of a method, ascending by dex pc.
     pub fn inline_caches(self, method: u32) -> impl Iterator<Item = (u16, InlineCache<'a>)> + 'a {
-        let sites = u16::try_from(method).map_or(&[][..], |method| self.entry.sites.of(method));
-        sites
-            .iter()
+        // Only hot methods have caches, and their indices fit 16 bits.
+        let hot_index = u16::try_from(method).ok();
+        hot_index
+            .into_iter()
+            .flat_map(move |method| self.entry.sites.of(method))
             .map(move |site| (site.pc(), self.unpack_cache(site.cache)))
     }
 
     /// How many call sites have an inline cache.
     pub fn count_inline_caches(self) -> usize {
-        self.entry.sites.all().len()
+        self.entry.sites.len()
     }
 
     /// The classes: type ids ascending, then descriptors by their bytes.
     pub fn classes(self) -> impl Iterator<Item = Type<'a>> + 'a {
-        let indices = self
-            .entry
-            .classes
-            .iter()
-            .map(|index| Type::Index(index as u16));
-        let descriptor = move |number| Type::Descriptor(&self.profile.extra[number as usize]);
-        indices.chain(self.descriptor_numbers().map(descriptor))
+        self.members_of(&self.entry.classes)
+    }
+
+    /// The classes that must not be preloaded, in the same order. Android 16 records them.
+    pub fn no_preload_classes(self) -> impl Iterator<Item = Type<'a>> + 'a {
+        self.members_of(&self.entry.no_preload)
     }
 
     /// The classes of a 001 profile, which are positions among the dex's class definitions.
@@ -280,11 +118,19 @@ impl<'a> Dex<'a> {
         self.entry.class_count()
     }
 
-    /// The profile's numbers for the classes named by descriptor, in the order of their bytes.
-    pub(crate) fn descriptor_numbers(self) -> impl Iterator<Item = u32> + use<> {
-        let mut numbers: Vec<_> = self.entry.extra_classes.iter().collect();
+    fn members_of(self, set: &'a ClassSet) -> impl Iterator<Item = Type<'a>> + 'a {
+        let indices = set.indices.iter().map(|index| Type::Index(index as u16));
+        let descriptors = self.in_byte_order(&set.extra).into_iter();
+        indices.chain(
+            descriptors.map(move |number| Type::Descriptor(&self.profile.extra[number as usize])),
+        )
+    }
+
+    /// Numbers of extra descriptors, sorted by the descriptors' bytes.
+    pub(crate) fn in_byte_order(self, numbers: &Bits) -> Vec<u32> {
+        let mut numbers: Vec<_> = numbers.iter().collect();
         numbers.sort_unstable_by_key(|&number| &self.profile.extra[number as usize]);
-        numbers.into_iter()
+        numbers
     }
 
     fn unpack_type(self, packed: Packed) -> Type<'a> {
@@ -310,10 +156,10 @@ impl<'a> Dex<'a> {
         }
     }
 
-    fn sites(self) -> impl Iterator<Item = (u16, u16, InlineCache<'a>)> + 'a {
+    /// Every inline cache, with its method and dex pc.
+    pub(crate) fn sites(self) -> impl Iterator<Item = (u16, u16, InlineCache<'a>)> + 'a {
         self.entry
             .sites
-            .all()
             .iter()
             .map(move |site| (site.method(), site.pc(), self.unpack_cache(site.cache)))
     }
@@ -322,17 +168,24 @@ impl<'a> Dex<'a> {
 /// Entries are equal when they say the same of the same dex, whatever profiles they are in.
 impl PartialEq for Dex<'_> {
     fn eq(&self, other: &Self) -> bool {
+        let mut planes = self.entry.planes.iter().zip(&other.entry.planes);
         self.key == other.key
             && self.fingerprint() == other.fingerprint()
             && self.entry.flags_in_use() == other.entry.flags_in_use()
-            && self
-                .entry
-                .planes
-                .iter()
-                .zip(&other.entry.planes)
-                .all(|(a, b)| a == b)
+            && planes.all(|(own, other)| own == other)
             && self.classes().eq(other.classes())
+            && self.no_preload_classes().eq(other.no_preload_classes())
             && self.entry.class_defs == other.entry.class_defs
             && self.sites().eq(other.sites())
     }
 }
+
+impl PartialEq for Profile {
+    fn eq(&self, other: &Self) -> bool {
+        self.version == other.version
+            && self.entries.len() == other.entries.len()
+            && self.dexes().all(|dex| other.dex(dex.key) == Some(dex))
+    }
+}
+
+impl Eq for Profile {}

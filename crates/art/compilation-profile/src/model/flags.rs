@@ -44,8 +44,13 @@ impl Flags {
         ["", "H", "S", "HS", "P", "HP", "SP", "HSP"][usize::from(self.0 & 7)]
     }
 
+    /// The bits that only boot profiles have.
+    pub const fn boot_bits(self) -> u16 {
+        self.0 & !7
+    }
+
     /// Reads any run of `H`, `S` and `P`.
-    pub(crate) fn from_letters(letters: &str) -> Option<Self> {
+    pub fn from_letters(letters: &str) -> Option<Self> {
         letters.chars().try_fold(Self::NONE, |all, letter| {
             Some(all | Self(1 << "HSP".find(letter)?))
         })

@@ -2,25 +2,24 @@
 
 use super::build::{check_descriptor_count, check_dex_count};
 use super::cache::{self, Cache};
-use super::{Dex, Profile};
-use crate::error::Result;
-use crate::{Error, ErrorKind, Key};
+use super::dex::Dex;
+use super::profile::Profile;
+use crate::error::{Error, ErrorKind, Result};
+use crate::key::{Escaped, Key};
 
 impl Profile {
-    /// Adds everything in `other`: flags, classes and inline caches are united by whole key. The
-    /// content of the result does not depend on the order of merging.
+    /// Adds everything in `other`: flags, classes and inline caches are united by whole key, as in
+    /// ART's `MergeWith`. The content of the result does not depend on the order of merging.
     ///
     /// # Errors
-    /// Fails, leaving this profile as it was, if the versions differ or a key stands for two
-    /// different dex files.
+    /// Fails, leaving this profile as it was, if a key stands for two different dex files, or if
+    /// `other` has [unknown sections](Self::unknown_sections), or entries of another version.
     pub fn merge(&mut self, other: &Profile) -> Result<()> {
         self.check_merge(other)?;
-        self.version = self.version.or(other.version);
-        let positions = other
-            .entries
-            .iter()
-            .map(|(key, entry)| self.position(key, entry.fingerprint));
-        let positions = positions.collect::<Result<Vec<_>>>()?;
+        let mut positions = Vec::with_capacity(other.entries.len());
+        for (key, entry) in &other.entries {
+            positions.push(self.position(key, entry.fingerprint)?);
+        }
         let numbers = self.intern_all(other)?;
         let renumber = |packed| {
             Some(match cache::unpack(packed) {
@@ -29,28 +28,22 @@ impl Profile {
                 (owner, index) => cache::pack(positions[usize::from(owner)] as u16, index),
             })
         };
-        let same_numbering = positions.iter().copied().eq(0..positions.len())
-            && numbers
-                .iter()
-                .map(|&number| usize::from(number))
-                .eq(0..numbers.len());
+        let same_positions = positions.iter().copied().eq(0..positions.len());
+        let same_numbers = numbers.iter().copied().eq(0..numbers.len() as u16);
         for (&position, theirs) in positions.iter().zip(other.entries.values()) {
             let ours = &mut self.entries[position];
             for (bit, plane) in theirs.planes.iter().enumerate() {
                 ours.plane_mut(bit).unite(plane);
             }
-            ours.sites.unite(&theirs.sites, |cache| {
-                if same_numbering {
-                    cache
-                } else {
-                    cache.translate(renumber)
-                }
-            });
-            ours.classes.unite(&theirs.classes);
-            ours.class_defs.unite(&theirs.class_defs);
-            for number in theirs.extra_classes.iter() {
-                ours.extra_classes.insert(numbers[number as usize].into());
+            if same_positions && same_numbers {
+                ours.sites.unite(&theirs.sites, |cache| cache);
+            } else {
+                ours.sites
+                    .unite(&theirs.sites, |cache| cache.translate(renumber));
             }
+            ours.classes.unite(&theirs.classes, &numbers);
+            ours.no_preload.unite(&theirs.no_preload, &numbers);
+            ours.class_defs.unite(&theirs.class_defs);
         }
         Ok(())
     }
@@ -60,21 +53,21 @@ impl Profile {
         other.extra.iter().map(|text| self.intern(text)).collect()
     }
 
-    /// Like [`merge`](Self::merge), but spares the copy when this profile is still blank.
-    pub(crate) fn absorb(&mut self, other: Profile) -> Result<()> {
-        if self.version.is_none() {
-            *self = other;
+    pub(crate) fn check_same_version(&self, other: &Profile) -> Result<()> {
+        if self.version == other.version {
             return Ok(());
         }
-        self.merge(&other)
+        let reason = format!(
+            "version {} cannot be merged into version {}",
+            other.version, self.version
+        );
+        Err(Error::new(ErrorKind::VersionMismatch, reason))
     }
 
     pub(crate) fn check_merge(&self, other: &Profile) -> Result<()> {
-        if let (Some(ours), Some(theirs)) = (self.version, other.version)
-            && ours != theirs
-        {
-            let message = format!("version {theirs} cannot be merged into version {ours}");
-            return Err(Error::new(ErrorKind::VersionMismatch, message));
+        other.check_sections()?;
+        if !other.entries.is_empty() {
+            self.check_same_version(other)?;
         }
         let mut dexes = self.entries.len();
         for (key, theirs) in &other.entries {
@@ -112,10 +105,9 @@ impl Profile {
             return;
         }
         let mut moved = vec![None; self.entries.len()];
-        order
-            .iter()
-            .enumerate()
-            .for_each(|(new, &old)| moved[old] = Some(new as u16));
+        for (new, &old) in order.iter().enumerate() {
+            moved[old] = Some(new as u16);
+        }
         let mut old: Vec<_> = self.entries.drain(..).map(Some).collect();
         self.entries
             .extend(order.iter().filter_map(|&at| old[at].take()));
@@ -147,14 +139,11 @@ impl Profile {
     /// # Errors
     /// Fails, changing nothing, if two entries would share a key or a key is invalid.
     pub fn rename_dexes(&mut self, mut rename: impl FnMut(Dex<'_>) -> Vec<u8>) -> Result<()> {
-        let mut renamed = Profile {
-            version: self.version,
-            ..Profile::default()
-        };
+        let mut renamed = Profile::new(self.version);
         for dex in self.dexes() {
             let key = rename(dex);
             if renamed.entries.contains_key(key.as_slice()) {
-                let message = format!("two entries would have the key {}", crate::Escaped(&key));
+                let message = format!("two entries would have the key {}", Escaped(&key));
                 return Err(Error::new(ErrorKind::DexMismatch, message));
             }
             renamed.position(&key, dex.fingerprint())?;

@@ -1,143 +1,145 @@
 //! Turning rules into a profile of an app.
 
-use dex_index::App;
-use foldhash::fast::RandomState;
-use indexmap::IndexMap;
+use dex_index::{App, Usage};
 
-use super::matcher::Matcher;
-use super::{Rules, glob, split};
+use super::obfuscation::{self, Obfuscation};
+use super::outcome::Outcome;
+use super::patterns::Patterns;
+use super::select::{Naming, Selection};
+use super::set::Rules;
+use super::{explain, follow_r8};
 use crate::error::Result;
-use crate::model::bits::Bits;
-use crate::{DexId, Flags, Key, Metadata, MetadataEntry, Profile, Type, Version};
+use crate::metadata::Metadata;
+use crate::model::profile::Profile;
+use crate::names::Names;
+use crate::transcode::Transcoder;
+use crate::version::Version;
 
-/// A sign that the rules and the app do not use the same names.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Obfuscation {
-    /// This many rules use names that a shrinker made up. Those change from build to build.
-    Rules(usize),
-    /// The app has such names, many rules match nothing, and no mapping was given.
-    AppWithoutMapping,
+/// How to compile rules.
+#[derive(Clone, Copy, Debug)]
+pub struct CompileOptions<'a> {
+    version: Version,
+    apk_name: Option<&'a [u8]>,
+    usage: Option<&'a Usage>,
 }
 
-/// The result of compiling rules.
+impl Default for CompileOptions<'_> {
+    fn default() -> Self {
+        Self {
+            version: Version::V010,
+            apk_name: None,
+            usage: None,
+        }
+    }
+}
+
+impl<'a> CompileOptions<'a> {
+    /// The options for a profile that an app ships: version 010, with keys such as `classes.dex`.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Sets the profile's version.
+    #[must_use]
+    pub fn version(self, version: Version) -> Self {
+        Self { version, ..self }
+    }
+
+    /// Names the dex files as on a device: `name`, `name!classes2.dex` and so on.
+    #[must_use]
+    pub fn apk_name(self, apk_name: Option<&'a [u8]>) -> Self {
+        Self { apk_name, ..self }
+    }
+
+    /// Supplies R8's list of unused code. A mapping has no trace of most of that, so without the
+    /// list its rules count as [`Outcome::Stale`]. The profile is the same either way.
+    #[must_use]
+    pub fn usage(self, usage: Option<&'a Usage>) -> Self {
+        Self { usage, ..self }
+    }
+}
+
+/// The result of compiling rules. Pass it through a [`Gate`](super::Gate) before shipping it.
 #[derive(Debug)]
 #[non_exhaustive]
-pub struct Compiled {
-    /// The profile, in version 015. Dex files without a match are left out.
+pub struct Compiled<'a> {
+    /// The rules.
+    pub rules: &'a Rules,
+    /// The app.
+    pub app: &'a App,
+    /// The profile. Dex files without a match are left out.
     pub profile: Profile,
     /// Its metadata, in version 002.
     pub metadata: Metadata,
-    /// For each rule, in order, how many classes or methods it matched.
-    pub matches: Vec<u64>,
+    /// What became of each rule, in order.
+    pub outcomes: Vec<Outcome<'a>>,
+    /// The files whose rules R8 had rewritten already, by [`Rule::source`](super::Rule::source).
+    pub rewritten_sources: Vec<usize>,
     /// Whether obfuscation seems to be in the way.
     pub obfuscation: Option<Obfuscation>,
 }
 
 impl Rules {
-    /// Matches the rules against the classes and methods that `app` defines, by their original
-    /// names if it has a mapping. The keys are `classes.dex` and so on, unless `apk_name` is given.
-    pub fn compile(&self, app: &App, apk_name: Option<&[u8]>) -> Result<Compiled> {
-        let mut distinct: IndexMap<&str, Flags, RandomState> = IndexMap::default();
-        let mut ids = Vec::with_capacity(self.rules.len());
-        for rule in &self.rules {
-            let entry = distinct.entry(&rule.pattern);
-            ids.push(entry.index());
-            *entry.or_default() |= rule.flags;
-        }
-        let matcher = Matcher::new(&distinct.keys().copied().collect::<Vec<_>>())?;
-        let mut counts = vec![0; distinct.len()];
-        let mut profile = Profile::new(Version::V015);
-        let mut metadata = Metadata {
-            has_type_ids: true,
-            entries: Vec::new(),
+    /// Matches the rules against the classes and methods that `app` defines.
+    ///
+    /// If the app has a mapping, rules go by original names and follow their code through R8's
+    /// changes, unless all of a file's rules use the app's new names.
+    pub fn compile<'a>(
+        &'a self,
+        app: &'a App,
+        options: &CompileOptions<'_>,
+    ) -> Result<Compiled<'a>> {
+        let files = self.rules.chunk_by(|a, b| a.source == b.source);
+        let rewritten_sources: Vec<_> = files
+            .filter(|rules| obfuscation::are_rewritten(rules, app))
+            .map(|rules| rules[0].source)
+            .collect();
+        let naming_of = |source: usize| match rewritten_sources.binary_search(&source) {
+            Ok(_) => Naming::InDex,
+            Err(_) => Naming::Original,
         };
-        let mut member = String::new();
 
-        for file in app.dexes() {
-            let dex = DexId::of(file)
-                .with_key(Key::parse(file.name().as_bytes()).respell(apk_name, b'!'));
-            let mut class_defs = Bits::default();
-            for (position, class) in file.dex().classes().enumerate().take(1 << 16) {
-                let mut rules = matcher.class(&app.original_type(class.descriptor()));
-                if !rules.class_rules.is_empty() {
-                    rules.class_rules.iter().for_each(|&id| counts[id] += 1);
-                    profile.add_class(&dex, Type::Index(class.type_index()))?;
-                    class_defs.insert(position as u32);
-                }
-                for method in class.methods() {
-                    let name = app.original_method(method.name());
-                    // A shrinker may have moved the method here from another class.
-                    if !rules.is_for(name.class()) {
-                        rules = matcher.class(name.class());
-                    }
-                    member.clear();
-                    member.extend([name.name(), name.signature()]);
-                    let mut flags = Flags::NONE;
-                    for id in rules.method_rules(&member) {
-                        counts[id] += 1;
-                        flags |= distinct[id];
-                    }
-                    if !flags.is_empty() {
-                        profile.add_method(&dex, method.index(), flags)?;
-                    }
+        let mut selection = Selection::new(app);
+        let mut outcomes = vec![Outcome::Stale; self.rules.len()];
+        // Original names go first, since R8 has made its additions to rewritten rules already.
+        for naming in [Naming::Original, Naming::InDex] {
+            let patterns = Patterns::new(
+                self.rules
+                    .iter()
+                    .filter(|rule| naming_of(rule.source) == naming),
+            )?;
+            if patterns.len() == 0 {
+                continue;
+            }
+            let by_pattern = selection.add(&patterns, naming);
+            for (rule, outcome) in self.rules.iter().zip(&mut outcomes) {
+                if naming_of(rule.source) == naming
+                    && let Some(id) = patterns.id(rule)
+                {
+                    *outcome = by_pattern[id];
                 }
             }
-            if profile.dex(dex.key()).is_some() {
-                metadata.entries.push(MetadataEntry {
-                    type_ids: dex.fingerprint.type_ids,
-                    key: dex.key,
-                    class_defs,
-                });
+            if let (Naming::Original, Some(mapping)) = (naming, app.mapping()) {
+                follow_r8::extend(&mut selection, mapping);
             }
         }
-        let matches: Vec<_> = ids.into_iter().map(|id| counts[id]).collect();
+        if let Some(mapping) = app.mapping() {
+            explain::explain_stale(&self.rules, &mut outcomes, app, mapping, options.usage)?;
+        }
+
+        let profile = selection.to_profile(options.apk_name)?;
+        let metadata = Names::new([app]).metadata(&profile)?;
+        let (profile, _) = Transcoder::new(options.version)
+            .metadata(Some(&metadata))
+            .run(profile)?;
         Ok(Compiled {
-            obfuscation: self.obfuscation(app, &matches),
+            rules: self,
+            app,
             profile,
             metadata,
-            matches,
+            obfuscation: obfuscation::detect(&self.rules, &outcomes, app),
+            outcomes,
+            rewritten_sources,
         })
-    }
-
-    fn obfuscation(&self, app: &App, matches: &[u64]) -> Option<Obfuscation> {
-        let is_many = |count: usize, total: usize| count > 0 && count * 5 >= total;
-        let renamed = |class: &str| app.original_type(class) != class;
-        let made_up = self.rules.iter().zip(matches).filter(|&(rule, &count)| {
-            let class = split(&rule.pattern).0;
-            glob::is_literal(class) && (looks_made_up(class) || count == 0 && renamed(class))
-        });
-        let made_up = made_up.count();
-        if is_many(made_up, self.rules.len()) {
-            return Some(Obfuscation::Rules(made_up));
-        }
-        let classes = || app.dexes().iter().flat_map(|file| file.dex().classes());
-        let unexplained = app.mapping().is_none()
-            && is_many(
-                matches.iter().filter(|&&count| count == 0).count(),
-                matches.len(),
-            )
-            && is_many(
-                classes()
-                    .filter(|class| looks_made_up(class.descriptor()))
-                    .count(),
-                classes().count(),
-            );
-        unexplained.then_some(Obfuscation::AppWithoutMapping)
-    }
-}
-
-/// Shrinkers name classes `a`, `b0` or `abc`, in packages as short. People start with a capital.
-fn looks_made_up(class: &str) -> bool {
-    let path = class
-        .strip_prefix('L')
-        .unwrap_or(class)
-        .trim_end_matches(';');
-    let (package, name) = path.rsplit_once('/').unwrap_or(("", path));
-    let outer = name.split('$').next().unwrap_or(name);
-    match outer.len() {
-        1..=3 if outer.starts_with(|c: char| c.is_ascii_lowercase()) => true,
-        1..=2 => package.len() <= 2 && outer != "R",
-        _ => false,
     }
 }

@@ -37,12 +37,12 @@ fn matches_stepwise(mut pattern: &str, text: &str) -> bool {
             }
         } else {
             for (i, &c) in text.iter().enumerate().rev() {
-                reached[i + 1] = reached[i]
-                    && if next == '?' {
-                        within_name(c)
-                    } else {
-                        c == next
-                    };
+                let fits = if next == '?' {
+                    within_name(c)
+                } else {
+                    c == next
+                };
+                reached[i + 1] = reached[i] && fits;
             }
             reached[0] = false;
             if !reached.contains(&true) {

@@ -10,10 +10,11 @@ use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use foldhash::HashMap;
 use indexmap::IndexMap;
 
-use super::{glob, split};
-use crate::Error;
-use crate::error::Result;
+use super::glob;
+use super::rule::split;
+use crate::error::{Error, Result};
 
+/// Literal text that every match of a pattern must contain.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Anchor<'a> {
     /// The whole class.
@@ -32,12 +33,14 @@ fn anchors(pattern: &str) -> impl Iterator<Item = Anchor<'_>> {
         pieces.map(|piece| &piece.as_bytes()[piece.len().saturating_sub(LONGEST)..])
     }
     let (class, member) = split(pattern);
-    let whole = glob::is_literal(class).then_some(Anchor::Class(class));
-    let in_class = pieces(if whole.is_some() { "" } else { class }).map(Anchor::InClass);
-    whole
-        .into_iter()
-        .chain(in_class)
-        .chain(pieces(member.unwrap_or_default()).map(Anchor::InMember))
+    let mut anchors = Vec::new();
+    if glob::is_literal(class) {
+        anchors.push(Anchor::Class(class));
+    } else {
+        anchors.extend(pieces(class).map(Anchor::InClass));
+    }
+    anchors.extend(pieces(member.unwrap_or_default()).map(Anchor::InMember));
+    anchors.into_iter()
 }
 
 /// Patterns filed under pieces of text.
@@ -122,17 +125,18 @@ impl<'a> Matcher<'a> {
             Anchor::InMember(piece) => (sharers[anchor].max(FEW + 1), Reverse(piece.len())),
         };
         let mut by_class: HashMap<_, ClassBucket<'_>> = HashMap::default();
-        let (mut in_class, mut in_member, mut unanchored) =
-            (IndexMap::new(), IndexMap::new(), Vec::new());
+        let mut in_class = IndexMap::new();
+        let mut in_member = IndexMap::new();
+        let mut unanchored = Vec::new();
         for (id, pattern) in patterns.iter().enumerate() {
             match (glob::is_literal(pattern), split(pattern)) {
-                (true, (class, Some(member))) => drop(
+                (true, (class, Some(member))) => {
                     by_class
                         .entry(class)
                         .or_default()
                         .literal_methods
-                        .insert(member, id),
-                ),
+                        .insert(member, id);
+                }
                 (true, (class, None)) => by_class.entry(class).or_default().others.push(id),
                 (false, _) => match anchors(pattern).min_by_key(rank) {
                     Some(Anchor::Class(class)) => {

@@ -2,12 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use dex_index::{App, Method};
+use dex_index::{App, Library, Method};
 
-use super::{Rule, glob, split};
+use super::glob;
+use super::rule::{Rule, split};
 
 /// How many neighbours on each side, in each ordering, are compared with a name.
 const WINDOW: usize = 12;
+
+/// The most edits that a move to another package counts as.
+const COST_OF_A_MOVE: usize = 2;
 
 /// Finds the class or method of an app that is most like a rule.
 ///
@@ -33,17 +37,31 @@ impl<'a> NearestMiss<'a> {
             let (native, moved): (Vec<_>, Vec<_>) =
                 methods.partition(|method| method.class() == own);
             by_class.entry(own.into_owned()).or_default().extend(native);
-            moved.into_iter().for_each(|method| {
+            for method in moved {
                 by_class
                     .entry(method.class().to_owned())
                     .or_default()
-                    .push(method)
-            });
+                    .push(method);
+            }
         }
+        Self::index(by_class)
+    }
+
+    /// Indexes the names of `library`.
+    pub fn of_library(library: &'a Library) -> Self {
+        let classes = library.classes().iter();
+        Self::index(
+            classes
+                .map(|class| (class.descriptor().to_owned(), class.methods().collect()))
+                .collect(),
+        )
+    }
+
+    fn index(by_class: BTreeMap<String, Vec<Method<'a>>>) -> Self {
         let mut classes: Vec<_> = by_class.into_iter().collect();
-        classes
-            .iter_mut()
-            .for_each(|(_, methods)| methods.sort_by(|a, b| a.name().cmp(b.name())));
+        for (_, methods) in &mut classes {
+            methods.sort_by(|a, b| a.name().cmp(b.name()));
+        }
         let mut backwards: Vec<_> = (0..classes.len()).collect();
         backwards.sort_by(|&a, &b| classes[a].0.bytes().rev().cmp(classes[b].0.bytes().rev()));
         Self { classes, backwards }
@@ -57,10 +75,8 @@ impl<'a> NearestMiss<'a> {
         let Some(member) = member else {
             return Some(found.clone());
         };
-        let (name, wanted) = (
-            member.split('(').next().unwrap_or(member),
-            member.replace(glob::WILDCARDS, ""),
-        );
+        let name = member.split('(').next().unwrap_or(member);
+        let wanted = member.replace(glob::WILDCARDS, "");
         let near = around(
             methods,
             methods.partition_point(|method| method.name() < name),
@@ -92,18 +108,13 @@ impl<'a> NearestMiss<'a> {
         let by_end = around(&self.backwards, from_end, WINDOW)
             .iter()
             .map(|&other| &self.classes[other]);
-        let simple = |class: &'_ str| {
-            class
-                .rfind('/')
-                .map_or(1, |slash| slash + 1)
-                .min(class.len())
-        };
         let cost = |class: &str| {
-            let moved = class.get(simple(class)..) == wanted.get(simple(&wanted)..);
             if glob::matches(pattern, class) {
                 0
+            } else if simple_name(class) == simple_name(&wanted) {
+                distance(&wanted, class).min(COST_OF_A_MOVE)
             } else {
-                distance(&wanted, class).min(if moved { 2 } else { usize::MAX })
+                distance(&wanted, class)
             }
         };
         let candidates = around(&self.classes, at, WINDOW)
@@ -117,43 +128,65 @@ impl<'a> NearestMiss<'a> {
     }
 }
 
+/// A descriptor without its `L` and its package.
+fn simple_name(class: &str) -> &str {
+    match class.rsplit_once('/') {
+        Some((_, name)) => name,
+        None => class.get(1..).unwrap_or_default(),
+    }
+}
+
 fn around<T>(items: &[T], at: usize, reach: usize) -> &[T] {
     &items[at.saturating_sub(reach)..items.len().min(at + reach)]
 }
 
 /// The edit distance in bytes. Past the first 64 bytes that differ, it is an upper bound.
 fn distance(a: &str, b: &str) -> usize {
-    let (a, b) = (a.as_bytes(), b.as_bytes());
-    let prefix = a.iter().zip(b).take_while(|(a, b)| a == b).count();
-    let (a, b) = (&a[prefix..], &b[prefix..]);
+    let prefix = a.bytes().zip(b.bytes()).take_while(|(a, b)| a == b).count();
+    let a = &a.as_bytes()[prefix..];
+    let b = &b.as_bytes()[prefix..];
     let suffix = a
         .iter()
         .rev()
         .zip(b.iter().rev())
         .take_while(|(a, b)| a == b)
         .count();
-    let (a, b) = (&a[..a.len() - suffix], &b[..b.len() - suffix]);
-    let (short, long) = if a.len() < b.len() { (a, b) } else { (b, a) };
+    let mut short = &a[..a.len() - suffix];
+    let mut long = &b[..b.len() - suffix];
+    if short.len() > long.len() {
+        std::mem::swap(&mut short, &mut long);
+    }
     let (short, beyond) = short.split_at(short.len().min(64));
     if short.is_empty() {
         return long.len();
     }
-    // Myers's bit-parallel algorithm: one column of the usual table per step, as its rises and falls.
-    let mut occurs = [0_u64; 256];
-    short
-        .iter()
-        .enumerate()
-        .for_each(|(i, &byte)| occurs[usize::from(byte)] |= 1 << i);
-    let (mut rises, mut falls, mut score, last) = (u64::MAX, 0_u64, short.len(), short.len() - 1);
-    for &byte in long {
-        let equal = occurs[usize::from(byte)] | falls;
-        let free = ((equal & rises).wrapping_add(rises) ^ rises) | equal;
-        let (up, down) = (falls | !(free | rises), free & rises);
-        score = score + (up >> last & 1) as usize - (down >> last & 1) as usize;
-        let (up, down) = (up << 1 | 1, down << 1);
-        (rises, falls) = (down | !(free | up), up & free);
+    myers_distance(short, long) + beyond.len()
+}
+
+/// Myers's bit-parallel algorithm, for a `pattern` of 1 to 64 bytes. Each step computes one column of
+/// the usual table, held as the rows where it rises and those where it falls.
+fn myers_distance(pattern: &[u8], text: &[u8]) -> usize {
+    let mut rows_of_byte = [0_u64; 256];
+    for (row, &byte) in pattern.iter().enumerate() {
+        rows_of_byte[usize::from(byte)] |= 1 << row;
     }
-    score + beyond.len()
+    let last_row = pattern.len() - 1;
+    let mut rises = u64::MAX;
+    let mut falls = 0_u64;
+    let mut score = pattern.len();
+    for &byte in text {
+        let equal = rows_of_byte[usize::from(byte)] | falls;
+        let same_as_diagonal = ((equal & rises).wrapping_add(rises) ^ rises) | equal;
+        let mut over_left = falls | !(same_as_diagonal | rises);
+        let mut under_left = same_as_diagonal & rises;
+        score =
+            score + (over_left >> last_row & 1) as usize - (under_left >> last_row & 1) as usize;
+        over_left = over_left << 1 | 1;
+        under_left <<= 1;
+        rises = under_left | !(same_as_diagonal | over_left);
+        falls = over_left & same_as_diagonal;
+    }
+    score
 }
 
 #[cfg(test)]

@@ -6,9 +6,19 @@ use nom::combinator::{all_consuming, recognize};
 use nom::sequence::preceded;
 use nom::{IResult, Parser};
 
-use super::{Rule, glob};
-use crate::error::Result;
-use crate::{Error, Flags, limits};
+use super::glob;
+use super::rule::Rule;
+use crate::error::{Error, Result};
+use crate::limits::Limits;
+use crate::model::flags::Flags;
+
+/// The kind of file that a rule is in.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Dialect {
+    Baseline,
+    /// A method without flags is a start-up method.
+    Startup,
+}
 
 fn flags(line: &str) -> IResult<&str, Flags, ()> {
     take_while(|c| "HSP".contains(c))
@@ -39,7 +49,7 @@ fn is_one_type(text: &str) -> bool {
 }
 
 /// Parses a line. Blank lines, comments and array classes give no rule.
-pub(super) fn rule(line: &str) -> Result<Option<Rule>> {
+pub(super) fn rule(line: &str, dialect: Dialect, limits: &Limits) -> Result<Option<Rule>> {
     // Files that were joined end to end have byte-order marks inside.
     let line = line.trim_start_matches('\u{feff}').trim();
     if line.is_empty() || line.starts_with(['#', '[']) {
@@ -52,11 +62,9 @@ pub(super) fn rule(line: &str) -> Result<Option<Rule>> {
             shown.escape_debug()
         )))
     };
-    let (rest, flags) = flags(line).unwrap_or((line, Flags::NONE));
+    let (rest, mut flags) = flags(line).unwrap_or((line, Flags::NONE));
     let (class, method) = rest.split_at(rest.find("->").unwrap_or(rest.len()));
-    let (method, has_caches) = method
-        .split_once('+')
-        .map_or((method, false), |(method, _)| (method, true));
+    let (method, caches) = method.split_at(method.find('+').unwrap_or(method.len()));
     let pattern = &rest[..class.len() + method.len()];
 
     if !class.starts_with(['L', '*', '?']) {
@@ -77,12 +85,15 @@ pub(super) fn rule(line: &str) -> Result<Option<Rule>> {
         return refuse("expected `name(parameters)result` after `->`");
     }
     if !method.is_empty() && flags.is_empty() {
-        return refuse("a method rule needs one of the flags H, S and P");
+        if dialect == Dialect::Baseline {
+            return refuse("a method rule needs one of the flags H, S and P");
+        }
+        flags = Flags::STARTUP;
     }
-    if pattern.matches(glob::WILDCARDS).count() > limits::RULE_WILDCARDS {
+    if pattern.matches(glob::WILDCARDS).count() > limits.rule_wildcards {
         return Err(Error::limit(format!(
             "more than the limit of {} wildcards in one rule",
-            limits::RULE_WILDCARDS
+            limits.rule_wildcards
         )));
     }
     Ok(Some(Rule {
@@ -90,6 +101,6 @@ pub(super) fn rule(line: &str) -> Result<Option<Rule>> {
         line: 0,
         flags,
         pattern: pattern.into(),
-        has_caches,
+        has_inline_caches: !caches.is_empty(),
     }))
 }

@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use compilation_profile::fleet::{Cause, InputError, Merged, Merger, Percent};
+use compilation_profile::fleet::{self, Cause, FailureMode, Input, MergeOptions, Merged};
+use compilation_profile::{Error, Percent};
 
 use super::*;
 
@@ -45,15 +46,22 @@ impl Fleet {
         )
     }
 
-    fn merge(&self, merger: &Merger) -> Result<Merged, InputError> {
-        merger.merge(|| self.paths.iter().cloned().map(Ok), || {})
+    fn merge(&self, options: &MergeOptions) -> Result<Merged, Error> {
+        fleet::merge(&inputs(&self.paths), options)
+    }
+
+    fn merge_on(&self, threads: usize, options: &MergeOptions) -> Result<Merged, Error> {
+        let pool = rayon::ThreadPoolBuilder::new()
+            .num_threads(threads)
+            .build()
+            .unwrap();
+        pool.install(|| self.merge(options))
     }
 
     /// The partial results of every `size` files.
-    fn in_parts(&self, size: usize, merger: &Merger) -> Self {
+    fn in_parts(&self, size: usize, options: &MergeOptions) -> Self {
         let part = |paths: &[PathBuf]| {
-            merger
-                .partial(|| paths.iter().cloned().map(Ok), || {})
+            fleet::merge_partial(&inputs(paths), options)
                 .unwrap()
                 .to_bytes()
                 .unwrap()
@@ -62,12 +70,17 @@ impl Fleet {
     }
 }
 
+fn inputs(paths: &[PathBuf]) -> Vec<Input<'static>> {
+    paths.iter().map(Input::file).collect()
+}
+
+fn skipping() -> MergeOptions {
+    MergeOptions::new().failure_mode(FailureMode::All)
+}
+
 fn checksums(merged: &Merged) -> Vec<u32> {
-    merged
-        .profile
-        .dexes()
-        .map(|dex| dex.fingerprint().checksum)
-        .collect()
+    let dexes = merged.profile.as_ref().unwrap().dexes();
+    dexes.map(|dex| dex.fingerprint().checksum).collect()
 }
 
 #[test]
@@ -79,46 +92,104 @@ fn the_commonest_build_counts_devices_that_list_only_some_of_its_dex_files() {
         (10, "a:3"),
         (5, "a:3 b:6"),
     ]);
-    let merged = fleet
-        .merge(&Merger::new().skip_bad(true).threads(3))
-        .unwrap();
+    let merged = fleet.merge_on(3, &skipping()).unwrap();
     assert_eq!((checksums(&merged), merged.devices), (vec![3, 4, 5], 45));
     assert_eq!(
-        merged.skipped.causes().collect::<Vec<_>>(),
+        merged
+            .skipped
+            .causes()
+            .map(|group| (group.cause, group.count, group.first))
+            .collect::<Vec<_>>(),
         [(Cause::OtherBuild, 45, fleet.paths[0].as_path())]
     );
 }
 
+#[cfg(feature = "apps")]
 #[test]
 fn an_apk_outvotes_the_majority_and_allows_splits() {
-    let fleet = Fleet::of_builds(&[
-        (5, "base.apk:1"),
-        (1, "base.apk:2"),
-        (1, "base.apk:2 split.apk:7"),
-    ]);
-    let merger = Merger::new().apk([DexId::new("classes.dex", 2, 9, 9)]);
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../../fixtures/art/app.apk");
+    let app =
+        compilation_profile::dex_index::App::read(std::fs::File::open(path).unwrap()).unwrap();
+    let own = app.dexes()[0].checksum();
+    let dex = app.dexes()[0].dex();
+    let line = |key: &str, checksum: u32| {
+        format!(
+            "dex {key} checksum={checksum:x} types={} methods={}|method 1 H|",
+            dex.type_count(),
+            dex.method_count()
+        )
+    };
+    let mut devices = vec![line("base.apk", 1); 5];
+    devices.push(line("base.apk", own));
+    devices.push(line("base.apk", own) + &line("split.apk", 7));
+    let fleet = Fleet::new(devices.iter().map(|text| parse(text).to_bytes().unwrap()));
+    let options = MergeOptions::new().apk(app);
     assert_eq!(
-        fleet.merge(&merger).unwrap_err().path.as_ref(),
-        Some(&fleet.paths[0])
+        fleet.merge(&options).unwrap_err().path(),
+        Some(&*fleet.paths[0])
     );
     assert_eq!(
-        checksums(&fleet.merge(&merger.skip_bad(true)).unwrap()),
-        [2, 7]
+        checksums(
+            &fleet
+                .merge(&options.failure_mode(FailureMode::All))
+                .unwrap()
+        ),
+        [own, 7]
     );
 }
 
 #[test]
 fn the_first_fault_in_the_list_is_named_at_any_thread_count() {
-    let fleet = Fleet::of_builds(&[(30, "a:1"), (30, "a:2")]);
+    let fleet = Fleet::of_builds(&[(60, "a:1")]);
+    for path in &fleet.paths[30..] {
+        std::fs::write(path, "junk").unwrap();
+    }
     for threads in 1..5 {
-        let merger = Merger::new().threads(threads);
-        for inputs in [&fleet, &fleet.in_parts(7, &merger)] {
-            assert_eq!(
-                inputs.merge(&merger).unwrap_err().path,
-                Some(fleet.folder.path().join("30"))
+        let error = fleet.merge_on(threads, &MergeOptions::new()).unwrap_err();
+        assert_eq!(error.path(), Some(&*fleet.paths[30]));
+    }
+}
+
+#[test]
+fn each_build_is_named_and_none_is_blamed() {
+    let fleet = Fleet::of_builds(&[(1, "a:1"), (30, "a:2")]);
+    let options = MergeOptions::new();
+    for inputs in [&fleet, &fleet.in_parts(7, &options)] {
+        let message = inputs.merge_on(3, &options).unwrap_err().to_string();
+        let folder = fleet.folder.path();
+        for (checksum, count, first) in [(2, 30, "1"), (1, 1, "0")] {
+            let line = format!(
+                "{checksum:08x}: {count} of them (first: {})",
+                folder.join(first).display()
             );
+            assert!(message.contains(&line), "{message}");
         }
     }
+}
+
+#[test]
+fn the_output_is_never_skipped() {
+    let fleet = Fleet::of_builds(&[(1, "a:1"), (3, "a:2")]);
+    let options = skipping().output(&fleet.paths[0]);
+    assert_eq!(
+        fleet.merge(&options).unwrap_err().path(),
+        Some(&*fleet.paths[0])
+    );
+    std::fs::write(&fleet.paths[0], b"pro\x00015\x00").unwrap();
+    assert_eq!(
+        fleet.merge(&options).unwrap_err().path(),
+        Some(&*fleet.paths[0])
+    );
+}
+
+#[test]
+fn only_the_warning_mode_accepts_that_nothing_is_usable() {
+    let fleet = Fleet::new([b"junk".to_vec()]);
+    assert!(fleet.merge(&skipping()).is_err());
+    let merged = fleet
+        .merge(&MergeOptions::new().failure_mode(FailureMode::Warn))
+        .unwrap();
+    assert!(merged.profile.is_none() && merged.skipped.total() == 1);
 }
 
 #[test]
@@ -136,10 +207,10 @@ fn a_threshold_is_inclusive_and_counts_any_flag_as_use() {
     ];
     let fleet = Fleet::new(devices.map(device).into_iter().chain([Vec::new()]));
     let merged = fleet
-        .merge(&Merger::new().min_percent(Percent::new(50.0)))
+        .merge(&MergeOptions::new().min_percent(Percent::new(50.0)))
         .unwrap();
     assert_eq!(
-        merged.profile.to_bytes().unwrap(),
+        merged.profile.unwrap().to_bytes().unwrap(),
         device("method 1 HS|inline 1 0 missing|class 1|class [I")
     );
     assert_eq!(
@@ -153,18 +224,19 @@ fn a_threshold_is_inclusive_and_counts_any_flag_as_use() {
     );
     assert!(
         fleet
-            .merge(&Merger::new().min_percent(Percent::new(50.01)))
+            .merge(&MergeOptions::new().min_percent(Percent::new(50.01)))
             .unwrap()
             .profile
+            .unwrap()
             .is_empty()
     );
 }
 
 #[test]
 fn forged_counts_in_a_partial_result_saturate() {
-    let merger = Merger::new().min_percent(Percent::new(0.0));
+    let options = MergeOptions::new().min_percent(Percent::new(0.0));
     let fleet = Fleet::of_builds(&[(1, "a:1")]);
-    let mut bytes = std::fs::read(&fleet.in_parts(1, &merger).paths[0]).unwrap();
+    let mut bytes = std::fs::read(&fleet.in_parts(1, &options).paths[0]).unwrap();
     // The dex's devices come before the one method's count and the checksum.
     bytes.truncate(bytes.len() - 6);
     bytes.extend([0xff; 9].into_iter().chain([1, 1]));
@@ -172,18 +244,18 @@ fn forged_counts_in_a_partial_result_saturate() {
     crc.update(&bytes);
     bytes.extend(crc.sum().to_le_bytes());
     let both = Fleet::new([bytes, std::fs::read(&fleet.paths[0]).unwrap()]);
-    assert_eq!(both.merge(&merger).unwrap().devices, 2);
+    assert_eq!(both.merge(&options).unwrap().devices, 2);
 }
 
 #[test]
 fn a_damaged_partial_result_is_never_skipped() {
-    let merger = Merger::new().skip_bad(true);
-    let parts = Fleet::of_builds(&[(4, "a:1")]).in_parts(2, &merger);
+    let options = skipping();
+    let parts = Fleet::of_builds(&[(4, "a:1")]).in_parts(2, &options);
     let bytes = std::fs::read(&parts.paths[1]).unwrap();
     std::fs::write(&parts.paths[1], &bytes[..bytes.len() - 1]).unwrap();
     assert_eq!(
-        parts.merge(&merger).unwrap_err().path.as_ref(),
-        Some(&parts.paths[1])
+        parts.merge(&options).unwrap_err().path(),
+        Some(&*parts.paths[1])
     );
 }
 
@@ -202,21 +274,21 @@ proptest! {
             _ => cook(version, kind / 4 * 10, recipe).to_bytes().unwrap(),
         };
         let fleet = Fleet::new(devices.iter().map(file));
-        let merger = Merger::new().skip_bad(true).min_percent(Percent::new(percent));
+        let options = skipping().min_percent(Percent::new(percent));
         let outcome = |fleet: &Fleet, threads| {
-            let merged = fleet.merge(&merger.clone().threads(threads)).ok()?;
-            Some((merged.profile.to_bytes().unwrap(), merged.devices, merged.empty, merged.skipped.to_string()))
+            let merged = fleet.merge_on(threads, &options).ok()?;
+            Some((merged.profile?.to_bytes().unwrap(), merged.devices, merged.empty, merged.skipped.to_string()))
         };
         prop_assert_eq!(outcome(&fleet, 3), outcome(&fleet, 1));
-        prop_assert_eq!(outcome(&fleet.in_parts(size, &merger).in_parts(2, &merger), 2), outcome(&fleet, 1));
+        prop_assert_eq!(outcome(&fleet.in_parts(size, &options).in_parts(2, &options), 2), outcome(&fleet, 1));
     }
 
     #[test]
     fn a_threshold_keeps_what_counting_one_by_one_keeps(recipes in prop::collection::vec(recipe(), 1..14), percent in 0.0..70.0) {
         let profiles: Vec<_> = recipes.iter().map(|recipe| cook(Version::V015, 1, recipe)).filter(|profile| profile.dexes().len() > 0).collect();
         let (fleet, percent) = (Fleet::new(profiles.iter().map(|profile| profile.to_bytes().unwrap())), Percent::new(percent));
-        let all = fleet.merge(&Merger::new()).unwrap().profile;
-        let kept = fleet.merge(&Merger::new().min_percent(percent)).unwrap().profile;
+        let all = fleet.merge(&MergeOptions::new()).unwrap().profile.unwrap();
+        let kept = fleet.merge(&MergeOptions::new().min_percent(percent)).unwrap().profile.unwrap();
         for (dex, (method, _)) in all.dexes().flat_map(|dex| dex.methods().map(move |method| (dex, method))) {
             let has = |profile: &Profile| profile.dex(dex.key()).is_some_and(|dex| !dex.flags(method).is_empty());
             let users = profiles.iter().filter(|profile| has(profile)).count() as u64;

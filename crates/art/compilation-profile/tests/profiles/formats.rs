@@ -84,6 +84,66 @@ fn the_second_bitmap_starts_inside_a_byte() {
     );
 }
 
+/// The worked example in the documentation of the sectioned versions.
+#[test]
+fn sections_hold_differences_and_count_on_into_the_descriptors() {
+    let profile = parse(
+        "dex k checksum=7 types=10 methods=5|method 1 HS|inline 1 2 types 9|class 4|class [I",
+    );
+    let sections: [&[u8]; 4] = [
+        b"\x01\0\x07\0\0\0\x0a\0\0\0\x05\0\0\0\x01\0k",
+        b"\x01\0\x02\0[I",
+        b"\0\0\x02\0\x04\0\x06\0",
+        b"\0\0\x0c\0\0\0\x03\0\x02\x01\0\x01\0\x02\0\x01\x09\0",
+    ];
+    let file = uncompressed(&profile.to_bytes().unwrap());
+    assert_eq!(file[12 + 4 * 16..], sections.concat());
+}
+
+/// A boot profile with classes 1 and 2, and a section of type `kind` that lists class 2.
+fn with_section(kind: u32) -> Vec<u8> {
+    let sections: [(u32, &[u8]); 3] = [
+        (0, b"\x01\0\x07\0\0\0\x0a\0\0\0\x05\0\0\0\x01\0k"),
+        (2, b"\0\0\x02\0\x01\0\x01\0"),
+        (kind, b"\0\0\x01\0\x02\0"),
+    ];
+    let mut table = b"pro\x00016\x00\x03\0\0\0".to_vec();
+    let mut data = Vec::new();
+    for (kind, bytes) in sections {
+        for field in [kind, 12 + 3 * 16 + data.len() as u32, bytes.len() as u32, 0] {
+            table.extend(field.to_le_bytes());
+        }
+        data.extend(bytes);
+    }
+    [table, data].concat()
+}
+
+#[test]
+fn classes_not_to_preload_survive_a_merge_and_a_write() {
+    let mut all = Profile::new(Version::V016);
+    all.merge(&Profile::from_bytes(&with_section(5)).unwrap())
+        .unwrap();
+    let read = Profile::from_bytes(&all.to_bytes().unwrap()).unwrap();
+    let classes: Vec<_> = read.dex(b"k").unwrap().no_preload_classes().collect();
+    assert_eq!(classes, [Type::Index(2)]);
+    assert_eq!(parse(&dump(&read)), read);
+}
+
+#[test]
+fn an_unknown_section_is_dropped_only_on_request() {
+    let mut profile = Profile::from_bytes(&with_section(9)).unwrap();
+    assert_eq!(profile.unknown_sections().collect::<Vec<_>>(), [9]);
+    assert!(profile.to_bytes().is_err());
+    assert!(Profile::new(Version::V016).merge(&profile).is_err());
+    profile.drop_unknown_sections();
+    assert_eq!(
+        Profile::from_bytes(&profile.to_bytes().unwrap())
+            .unwrap()
+            .count_classes(),
+        2
+    );
+}
+
 #[test]
 fn what_art_11_wrote_is_read() {
     let fixture = |name: &str| {
@@ -127,7 +187,7 @@ fn a_mismatch_leaves_the_profile_as_it_was() {
     );
     assert_eq!(
         profile
-            .merge(&Profile::new(Version::V010))
+            .merge(&parse("dex c checksum=1 types=- methods=9"))
             .unwrap_err()
             .kind(),
         ErrorKind::VersionMismatch
@@ -171,13 +231,13 @@ fn claimed_sizes_are_not_believed() {
         .to_bytes()
         .unwrap_err();
     assert!(
-        error.kind() == ErrorKind::Limit && error.message().contains("limit of 1500000"),
+        error.kind() == ErrorKind::Limit && error.to_string().contains("limit of 15000000"),
         "{error}"
     );
     let error = Profile::from_bytes(b"pro\x00010\x00\x01\xff\xff\xff\x7f\0\0\0\0").unwrap_err();
     assert_eq!(
         (error.kind(), error.position()),
-        (ErrorKind::Limit, Some(Position::Offset(9)))
+        (&ErrorKind::Limit, Some(Position::Offset(9)))
     );
 }
 
@@ -224,7 +284,7 @@ fn content_far_larger_than_its_file_is_refused() {
     assert!(Profile::from_bytes(&file(flate2::Compression::none())).is_ok());
     let error = Profile::from_bytes(&file(flate2::Compression::best())).unwrap_err();
     assert!(
-        error.kind() == ErrorKind::Limit && error.message().contains("bytes of memory"),
+        error.kind() == ErrorKind::Limit && error.to_string().contains("bytes of memory"),
         "{error}"
     );
 }

@@ -3,6 +3,7 @@
 mod fleet;
 mod formats;
 mod laws;
+mod own_output;
 
 use compilation_profile::{DexId, Flags, InlineCache, Profile, Type, Version, canonical};
 use proptest::prelude::*;
@@ -24,12 +25,12 @@ fn dump(profile: &Profile) -> String {
 }
 
 fn parse(text: &str) -> Profile {
-    let (mut parser, mut profile) = (canonical::Parser::new(), Profile::default());
+    let mut parser = canonical::Parser::new();
     for line in text.split(['\n', '|']) {
-        parser.line(line.as_bytes(), &mut profile).unwrap();
+        parser.line(line.as_bytes()).unwrap();
     }
     parser.finish().unwrap();
-    profile
+    parser.take().unwrap()
 }
 
 /// What to add: a kind, a dex, an index and a number whose meaning depends on the kind.

@@ -45,21 +45,45 @@ fn fault_3_the_back_off_stops_at_five_minutes_and_stays() {
 }
 
 #[test]
-fn fault_4_a_corrupt_or_foreign_file_is_replaced() {
+fn fault_4_a_damaged_profile_is_set_aside_and_saving_goes_on() {
     for policy in [Policy::of_2016(), Policy::current()] {
-        for old in [
-            b"pro\x00015\x00junk".to_vec(),
-            Profile::new(Version::V010).to_bytes().unwrap(),
-        ] {
-            let mut rig = Rig::new(policy.clone());
-            rig.put("a.prof", old);
-            rig.world.compile(APK, 0..10);
-            rig.steps(2);
-            assert_eq!(
-                (rig.counts("a.prof").0, rig.statistics().failed_writes),
-                (10, 0)
-            );
-        }
+        let damaged = b"pro\x00015\x00\x02\0\0\0junk".to_vec();
+        let mut rig = Rig::new(policy);
+        rig.put("a.prof", damaged.clone());
+        rig.world.compile(APK, 0..10);
+        rig.steps(2);
+        assert_eq!(rig.counts("a.prof").0, 10);
+        assert_eq!(rig.statistics().failed_writes, 0);
+        assert_eq!(rig.file("backup"), damaged);
+    }
+}
+
+#[test]
+fn fault_4_a_profile_of_an_older_version_is_converted() {
+    let mut old = Profile::new(Version::V010);
+    old.add_method(&dex("base.apk"), 500, Flags::HOT).unwrap();
+    let mut rig = Rig::new(Policy::current());
+    rig.put("a.prof", old.to_bytes().unwrap());
+    rig.world.compile(APK, 0..10);
+    rig.steps(2);
+    assert_eq!(rig.counts("a.prof").0, 11);
+    assert_eq!(rig.world.saved("a.prof").version(), Version::V015);
+}
+
+#[test]
+fn what_is_no_profile_or_of_an_unknown_version_is_left_alone() {
+    for old in [
+        &b"PK\x03\x04 an APK"[..],
+        b"Lorg/tunes/Player;\n",
+        b"pro\x00099\x00",
+    ] {
+        let mut rig = Rig::new(Policy::current());
+        rig.put("a.prof", old.to_vec());
+        rig.world.compile(APK, 0..10);
+        rig.steps(2);
+        assert_eq!(rig.file("a.prof"), old);
+        let error = rig.engine.stop().unwrap_err();
+        assert!(matches!(error.kind(), ErrorKind::Refused(_)), "{error}");
     }
 }
 
@@ -155,7 +179,7 @@ fn fault_8_startup_classes_of_later_dex_files_are_kept() {
 }
 
 #[test]
-fn fault_9_a_mismatch_discards_the_old_data_and_keeps_the_new() {
+fn fault_9_a_mismatch_sets_the_old_data_aside_and_keeps_the_new() {
     let mut rig = Rig::new(Policy::current());
     rig.put(
         "a.prof",
@@ -171,6 +195,7 @@ fn fault_9_a_mismatch_discards_the_old_data_and_keeps_the_new() {
         (1, 2),
         "saved at once, though it is little"
     );
+    assert_eq!(rig.counts("backup"), (100, 0));
 }
 
 #[test]
@@ -183,7 +208,7 @@ fn fault_9_the_file_is_locked_from_load_to_save_and_never_cut_short() {
     let mut change = |old: &[u8]| {
         assert_eq!(old, b"old");
         assert!(reader.try_lock().is_err());
-        Ok(Some(b"new".to_vec()))
+        Ok(Update::Replace(b"new".to_vec()))
     };
     store.update(&path, Duration::ZERO, &mut change).unwrap();
     assert_eq!(

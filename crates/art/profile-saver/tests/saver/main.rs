@@ -13,7 +13,8 @@ use std::time::Duration;
 
 use profile_saver::compilation_profile::{DexId, Flags, Profile, Type, Version};
 use profile_saver::{
-    Change, Engine, ManualClock, Policy, Recorder, Runtime, Statistics, Store, TrackedFile,
+    Change, Engine, Error, ErrorKind, ManualClock, Policy, Recorder, Runtime, Statistics, Store,
+    TrackedFile, Update,
 };
 
 const APK: &str = "/data/app/base.apk";
@@ -91,18 +92,32 @@ impl Store for Shared {
         Ok(self.get().files.get(path).cloned().unwrap_or_default())
     }
 
-    fn update(&mut self, path: &Path, _: Duration, change: Change<'_>) -> io::Result<()> {
-        let new = change(&self.read(path)?)?;
+    fn update(
+        &mut self,
+        path: &Path,
+        _: Duration,
+        change: Change<'_>,
+    ) -> Result<Option<PathBuf>, Error> {
+        let old = self.read(path)?;
+        let update = change(&old)?;
         let mut world = self.get();
         world.updates += 1;
         world.clock.advance(world.write_time);
         if world.disk_full {
-            return Err(io::ErrorKind::StorageFull.into());
+            return Err(io::Error::from(io::ErrorKind::StorageFull).into());
         }
-        world
-            .files
-            .extend(new.map(|bytes| (path.to_owned(), bytes)));
-        Ok(())
+        match update {
+            Update::Unchanged => Ok(None),
+            Update::Replace(new) => {
+                world.files.insert(path.to_owned(), new);
+                Ok(None)
+            }
+            Update::StartAfresh(new) => {
+                world.files.insert("backup".into(), old);
+                world.files.insert(path.to_owned(), new);
+                Ok(Some("backup".into()))
+            }
+        }
     }
 }
 
@@ -144,6 +159,10 @@ impl Rig {
 
     fn put(&self, name: &str, bytes: Vec<u8>) {
         self.world.get().files.insert(name.into(), bytes);
+    }
+
+    fn file(&self, name: &str) -> Vec<u8> {
+        self.world.get().files[Path::new(name)].clone()
     }
 
     /// The hot methods and classes in a file.

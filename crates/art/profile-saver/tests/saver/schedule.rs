@@ -65,9 +65,7 @@ fn the_wait_doubles_without_notifications_and_they_cut_it_short() {
 
 #[test]
 fn methods_are_flagged_by_phase_and_stopping_saves_however_little() {
-    let mut policy = Policy::current();
-    policy.hot_startup_samples = 256;
-    let mut rig = Rig::new(policy);
+    let mut rig = Rig::new(Policy::current().hot_startup_samples(256));
     rig.world.get().sampled = vec![(1, 255), (2, 256)];
     rig.engine.handle().startup_completed();
     assert_eq!(rig.engine.poll(), seconds(40.0));
@@ -86,12 +84,10 @@ fn methods_are_flagged_by_phase_and_stopping_saves_however_little() {
 #[test]
 fn the_first_save_comes_early_only_while_all_profiles_are_empty() {
     for (reference, wait) in [
-        (Profile::default(), 3.0),
+        (Profile::new(Version::V015), 3.0),
         (hot(&dex("base.apk"), 0..1), 40.0),
     ] {
-        let mut policy = Policy::current();
-        policy.first_save_delay = Some(seconds(8.0));
-        let mut rig = Rig::new(policy);
+        let mut rig = Rig::new(Policy::current().first_save_delay(Some(seconds(8.0))));
         rig.engine
             .handle()
             .track(TrackedFile::new("b.prof", Version::V015).reference("reference.prof"));

@@ -2,85 +2,98 @@
 
 use pgokit_report::{Cell, Column, Page, Section, Table};
 
-use super::report::Report;
-use crate::text::percent;
+use super::report::{PlacedRule, Report};
+use crate::text::{percent, percent_down};
 
 pub(super) fn page(report: &Report<'_>, subject: &str) -> Page {
     let mut page = Page::new("Baseline profile rules", subject);
     page.fact("Rules", report.rules)
-        .fact("Matched", format!("{:.1}%", report.rounded_percent()))
-        .fact("Unmatched", report.rules - report.matched_rules)
-        .fact("Methods", report.methods)
-        .fact("Classes", report.classes);
+        .fact("Matched", percent_down(report.matched_rules, report.rules))
+        .fact("Stale", report.stale_rules);
+    for (label, count) in [
+        ("Removed", report.removed_rules),
+        ("Inlined", report.inlined_rules),
+        ("Merged", report.merged_rules),
+    ] {
+        if count > 0 {
+            page.fact(label, count);
+        }
+    }
+    if let Some(profile) = &report.profile {
+        page.fact("Methods", profile.methods)
+            .fact("Classes", profile.classes);
+    }
     if !report.warnings.is_empty() {
         let mut warnings = Table::new("Warnings", [Column::text("Warning")]);
-        report
-            .warnings
-            .iter()
-            .for_each(|warning| warnings.row([warning.as_str().into()]));
+        for warning in &report.warnings {
+            warnings.row([warning.as_str().into()]);
+        }
         page.add(warnings);
     }
-
-    let mut sources = Table::new(
-        "Rule files",
-        [
+    page.add(sources(report)).add(unmatched(report));
+    if let Some(counts) = &report.counts {
+        let columns = [
+            Column::text("Rule"),
+            Column::count("Matches"),
             Column::text("File"),
-            Column::count("Rules"),
-            Column::count("Matched"),
-            Column::share("Share"),
-        ],
-    );
+            Column::count("Line"),
+        ];
+        let mut table = Table::new("Matches of each rule", columns);
+        for count in counts.iter() {
+            let PlacedRule { file, line, rule } = count.rule;
+            table.row([
+                Cell::from(rule),
+                count.matches.into(),
+                file.into(),
+                line.into(),
+            ]);
+        }
+        page.add(table);
+    }
+    page
+}
+
+fn sources(report: &Report<'_>) -> Table {
+    let columns = [
+        Column::text("File"),
+        Column::count("Rules"),
+        Column::count("Matched"),
+        Column::share("Share"),
+    ];
+    let mut table = Table::new("Rule files", columns);
     for source in &report.sources {
         let share = percent(source.matched_rules, source.rules) / 100.0;
-        sources.row([
+        table.row([
             source.file.as_str().into(),
             source.rules.into(),
             source.matched_rules.into(),
             share.into(),
         ]);
     }
-    page.add(sources);
+    table
+}
 
-    let place = || [Column::text("File"), Column::count("Line")];
-    let mut unmatched = Table::new(
+fn unmatched(report: &Report<'_>) -> Section {
+    let columns = ["Rule", "Outcome", "Nearest in the app", "File"].map(Column::text);
+    let mut table = Table::new(
         "Unmatched rules",
-        ["Rule", "Nearest in the app"]
-            .map(Column::text)
-            .into_iter()
-            .chain(place()),
+        columns.into_iter().chain([Column::count("Line")]),
     );
     let mut left_out = report.rules - report.matched_rules;
-    // Finding a nearest miss takes time, so none is looked for once the table is full.
-    for rule in report.unmatched.iter() {
-        unmatched.row([
-            rule.rule.into(),
-            rule.nearest.into(),
-            rule.file.into(),
-            rule.line.into(),
+    for unmatched in report.unmatched.iter() {
+        let PlacedRule { file, line, rule } = unmatched.rule;
+        table.row([
+            rule.into(),
+            unmatched.outcome.to_string().into(),
+            unmatched.nearest.into(),
+            file.into(),
+            line.into(),
         ]);
         left_out -= 1;
-        if unmatched.is_full() {
+        // Finding a nearest miss takes time, so none is looked for once the table is full.
+        if table.is_full() {
             break;
         }
     }
-    page.add(Section::from(unmatched).with_left_out(left_out));
-
-    if let Some(counts) = &report.counts {
-        let mut table = Table::new(
-            "Matches of each rule",
-            [Column::text("Rule"), Column::count("Matches")]
-                .into_iter()
-                .chain(place()),
-        );
-        counts.iter().for_each(|rule| {
-            table.row([
-                Cell::from(rule.rule),
-                rule.matches.into(),
-                rule.file.into(),
-                rule.line.into(),
-            ])
-        });
-        page.add(table);
-    }
-    page
+    Section::from(table).with_left_out(left_out)
 }

@@ -3,11 +3,18 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use compilation_profile::diff::{self, ChangeKind, Diff, Item, MetadataChange, Pair};
+use compilation_profile::diff::{self, ChangeKind, ComparedBy, Diff, Item, MetadataChange, Pair};
+use compilation_profile::rules::Rules;
 use compilation_profile::{Dex, Escaped, Flags, Profile};
 use serde::{Serialize, Serializer};
 
 use crate::text::{Lazy, printable};
+
+/// The `compared_by` of two rule files, which have content and nothing else.
+const BY_RULE: &str = "rule";
+
+/// The `item` of a class that must not be preloaded.
+const NO_PRELOAD: &str = "no-preload class";
 
 #[derive(Serialize)]
 pub(super) struct Report<'a> {
@@ -19,8 +26,8 @@ pub(super) struct Report<'a> {
     pub(super) reordered: bool,
     pub(super) metadata: &'static str,
     pub(super) dexes: Vec<DexChange>,
-    pub(super) methods: Tally,
-    pub(super) classes: Tally,
+    pub(super) methods: ChangeCounts,
+    pub(super) classes: ChangeCounts,
     pub(super) changes: Lazy<'a, Change<'a>>,
 }
 
@@ -48,7 +55,7 @@ pub(super) struct DexSide {
 }
 
 #[derive(Default, Serialize)]
-pub(super) struct Tally {
+pub(super) struct ChangeCounts {
     pub(super) added: usize,
     pub(super) removed: usize,
     pub(super) changed: usize,
@@ -71,15 +78,15 @@ fn as_text<S: Serializer>(key: &Escaped<'_>, serializer: S) -> Result<S::Ok, S::
 }
 
 impl Side {
-    pub(super) fn new(path: &Path, profile: &Profile) -> Self {
+    pub(super) fn new(path: &Path, profile: Option<&Profile>) -> Self {
         Self {
             file: path.display().to_string(),
-            profile_version: profile.version().map(|version| version.as_str()),
+            profile_version: profile.map(|profile| profile.version().as_str()),
         }
     }
 }
 
-impl Tally {
+impl ChangeCounts {
     pub(super) fn total(&self) -> usize {
         self.added + self.removed + self.changed
     }
@@ -89,12 +96,12 @@ impl DexChange {
     fn new(pair: &Pair<'_>) -> Self {
         let side = |dex: Dex<'_>| {
             let fingerprint = dex.fingerprint();
-            let (method_ids, type_ids) = (fingerprint.method_ids, fingerprint.type_ids);
+
             DexSide {
                 key: Escaped(dex.key()).to_string(),
                 checksum: format!("{:08x}", fingerprint.checksum),
-                method_ids,
-                type_ids,
+                method_ids: fingerprint.method_ids,
+                type_ids: fingerprint.type_ids,
             }
         };
         Self {
@@ -137,15 +144,15 @@ impl DexChange {
 
 impl<'a> Change<'a> {
     fn new(change: diff::Change<'a>) -> Self {
-        let flags = |flags: Flags| match flags.bits() & !7 {
+        let flags = |flags: Flags| match flags.boot_bits() {
             0 => flags.letters().to_owned(),
             boot => format!("{flags} boot={boot:04x}"),
         };
         Self {
-            item: if change.item == Item::Method {
-                "method"
-            } else {
-                "class"
+            item: match change.item {
+                Item::Method => "method",
+                Item::NoPreloadClass => NO_PRELOAD,
+                _ => "class",
             },
             change: match change.kind {
                 ChangeKind::Added => "added",
@@ -162,100 +169,128 @@ impl<'a> Change<'a> {
     }
 
     pub(super) fn label(&self) -> String {
-        self.name.clone().unwrap_or_else(|| {
-            format!(
+        match &self.name {
+            Some(name) if self.item == NO_PRELOAD => format!("{NO_PRELOAD} {name}"),
+            Some(name) => name.clone(),
+            None => format!(
                 "{} {} of {}",
                 self.item,
                 self.index.unwrap_or_default(),
                 self.dex
-            )
-        })
+            ),
+        }
     }
 }
 
 impl<'a> Report<'a> {
-    pub(super) fn new(
+    /// A report on content alone.
+    fn of_changes<I: Iterator<Item = diff::Change<'a>> + 'a>(
+        before: Side,
+        after: Side,
+        compared_by: &'static str,
+        changes: impl Fn() -> I + 'a,
+    ) -> Self {
+        let mut methods = ChangeCounts::default();
+        let mut classes = ChangeCounts::default();
+        for change in changes() {
+            let counts = if change.item == Item::Method {
+                &mut methods
+            } else {
+                &mut classes
+            };
+            match change.kind {
+                ChangeKind::Added => counts.added += 1,
+                ChangeKind::Removed => counts.removed += 1,
+                _ => counts.changed += 1,
+            }
+        }
+        Self {
+            identical: methods.total() + classes.total() == 0,
+            before,
+            after,
+            compared_by,
+            reordered: false,
+            metadata: "same",
+            dexes: Vec::new(),
+            methods,
+            classes,
+            changes: Lazy::new(move || changes().map(Change::new)),
+        }
+    }
+
+    pub(super) fn of_rules(
+        before: Side,
+        before_rules: &'a Rules,
+        after: Side,
+        after_rules: &'a Rules,
+    ) -> Self {
+        Self::of_changes(before, after, BY_RULE, || {
+            diff::rule_changes(before_rules, after_rules)
+        })
+    }
+
+    pub(super) fn of_profiles(
         diff: &'a Diff<'a>,
         before: Side,
         after: Side,
         metadata: MetadataChange,
     ) -> Self {
-        let (mut methods, mut classes) = (Tally::default(), Tally::default());
-        for change in diff.changes() {
-            let tally = if change.item == Item::Method {
-                &mut methods
-            } else {
-                &mut classes
-            };
-            *match change.kind {
-                ChangeKind::Added => &mut tally.added,
-                ChangeKind::Removed => &mut tally.removed,
-                _ => &mut tally.changed,
-            } += 1;
-        }
-        let dexes: Vec<_> = diff.pairs().iter().map(DexChange::new).collect();
-        let same_frame = before.profile_version == after.profile_version
-            && metadata == MetadataChange::Same
-            && !diff.reordered();
-        Self {
-            identical: same_frame
-                && methods.total() + classes.total() == 0
-                && dexes.iter().all(|dex| dex.describe().is_none()),
-            before,
-            after,
-            compared_by: if diff.by_name() { "name" } else { "index" },
-            reordered: diff.reordered(),
-            metadata: match metadata {
-                MetadataChange::Same => "same",
-                MetadataChange::Order => "reordered",
-                MetadataChange::Added => "added",
-                MetadataChange::Removed => "removed",
-                _ => "changed",
-            },
-            dexes,
-            methods,
-            classes,
-            changes: Lazy::new(|| diff.changes().map(Change::new)),
-        }
+        let compared_by = if diff.compared_by() == ComparedBy::Name {
+            "name"
+        } else {
+            "index"
+        };
+        let mut report = Self::of_changes(before, after, compared_by, || diff.changes());
+        report.reordered = diff.is_reordered();
+        report.metadata = match metadata {
+            MetadataChange::Same => "same",
+            MetadataChange::Order => "reordered",
+            MetadataChange::Added => "added",
+            MetadataChange::Removed => "removed",
+            _ => "changed",
+        };
+        report.dexes = diff.pairs().iter().map(DexChange::new).collect();
+        report.identical &= report.structure().iter().all(|(_, lines)| lines.is_empty());
+        report
     }
 
-    /// Everything but content, as headings with what differs under each.
-    pub(super) fn frame(&self) -> Vec<(&'static str, Vec<String>)> {
-        let mut lines: Vec<_> = self.dexes.iter().filter_map(DexChange::describe).collect();
-        let [before, after] =
-            [&self.before, &self.after].map(|side| side.profile_version.unwrap_or("empty"));
-        lines.extend((before != after).then(|| ("version", format!("{before} -> {after}"))));
-        lines.extend(self.reordered.then(|| {
-            (
+    /// Everything but content, as headings with what differs under each. Checksums and order are
+    /// there even if they are the same.
+    pub(super) fn structure(&self) -> Vec<(&'static str, Vec<String>)> {
+        if self.compared_by == BY_RULE {
+            return Vec::new();
+        }
+        let mut differences: Vec<_> = self.dexes.iter().filter_map(DexChange::describe).collect();
+        let before = self.before.profile_version.unwrap_or("empty");
+        let after = self.after.profile_version.unwrap_or("empty");
+        if before != after {
+            differences.push(("version", format!("{before} -> {after}")));
+        }
+        if self.reordered {
+            differences.push((
                 "order",
                 "the entries are listed in another order".to_owned(),
-            )
-        }));
-        lines.extend((self.metadata != "same").then(|| ("metadata", self.metadata.to_owned())));
-        let under = |heading| {
-            (
-                heading,
-                lines
-                    .iter()
-                    .filter(|(own, _)| *own == heading)
-                    .map(|(_, line)| line.clone())
-                    .collect::<Vec<_>>(),
-            )
-        };
-        let all = [
+            ));
+        }
+        if self.metadata != "same" {
+            differences.push(("metadata", self.metadata.to_owned()));
+        }
+        let mut sections = Vec::new();
+        for heading in [
             "version",
             "dex files",
             "keys",
             "checksums",
             "order",
             "metadata",
-        ]
-        .map(under);
-        all.into_iter()
-            .filter(|(heading, lines)| {
-                !lines.is_empty() || ["checksums", "order"].contains(heading)
-            })
-            .collect()
+        ] {
+            let own = differences.iter().filter(|(own, _)| *own == heading);
+            let lines: Vec<_> = own.map(|(_, line)| line.clone()).collect();
+            if !lines.is_empty() || matches!(heading, "checksums" | "order") {
+                sections.push((heading, lines));
+            }
+        }
+        sections
     }
 
     /// Whether indices of different dex files were compared.
@@ -263,25 +298,35 @@ impl<'a> Report<'a> {
         self.compared_by == "index" && self.dexes.iter().any(|dex| dex.checksum_changed)
     }
 
-    pub(super) fn write_text(&self, with_changes: bool, out: &mut dyn Write) -> io::Result<()> {
+    pub(super) fn write_summary(&self, out: &mut dyn Write) -> io::Result<()> {
         if self.identical {
-            return writeln!(out, "the profiles are identical");
+            let subject = if self.compared_by == BY_RULE {
+                "rules"
+            } else {
+                "profiles"
+            };
+            return writeln!(out, "the {subject} are identical");
         }
-        for (heading, lines) in self.frame() {
+        for (heading, lines) in self.structure() {
             writeln!(
                 out,
                 "{heading}:{}",
                 if lines.is_empty() { " same" } else { "" }
             )?;
-            lines
-                .iter()
-                .try_for_each(|line| writeln!(out, "  {line}"))?;
+            for line in lines {
+                writeln!(out, "  {line}")?;
+            }
         }
-        let (methods, classes, by) = (&self.methods, &self.classes, self.compared_by);
+        let Self {
+            methods,
+            classes,
+            compared_by,
+            ..
+        } = self;
         if methods.total() + classes.total() == 0 {
-            writeln!(out, "content: same, by {by}")?;
+            writeln!(out, "content: same, by {compared_by}")?;
         } else {
-            writeln!(out, "content, by {by}:")?;
+            writeln!(out, "content, by {compared_by}:")?;
             writeln!(
                 out,
                 "  methods: {} added, {} removed, {} changed",
@@ -299,11 +344,11 @@ impl<'a> Report<'a> {
                 "  (an index may mean something else in another build: give both apps with --apk)"
             )?;
         }
-        for change in self
-            .changes
-            .iter()
-            .take(if with_changes { usize::MAX } else { 0 })
-        {
+        Ok(())
+    }
+
+    pub(super) fn write_changes(&self, out: &mut dyn Write) -> io::Result<()> {
+        for change in self.changes.iter() {
             let (sign, flags) = match change.change {
                 "added" => ('+', change.after.clone()),
                 "removed" => ('-', change.before.clone()),

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use compilation_profile::Flags;
 use pgokit_report::{Cell, Column, Page, Section, Table};
 
-use super::report::{Counts, DexReport, Report};
+use super::report::{Counts, Defined, DexReport, Report};
 use crate::text::{package_and_class, percent};
 
 #[derive(Default)]
@@ -101,26 +101,14 @@ fn coverage(dexes: &[DexReport<'_>]) -> Section {
             .chain([Column::share("Classes covered")]),
     );
     for dex in dexes {
-        let share = |part, whole: Option<usize>| {
-            Cell::from(
-                whole
-                    .filter(|&whole| whole > 0)
-                    .map(|whole| percent(part, whole) / 100.0),
-            )
-        };
-        let ids = |ids: Option<u32>| ids.map(|ids| ids as usize);
-        let methods = share(
-            dex.counts.methods,
-            dex.defined
-                .map(|defined| defined.methods)
-                .or(ids(dex.method_ids)),
-        );
-        let classes = share(
-            dex.counts.classes,
-            dex.defined
-                .map(|defined| defined.classes)
-                .or(ids(dex.type_ids)),
-        );
+        let share =
+            |part, whole: usize| Cell::from((whole > 0).then(|| percent(part, whole) / 100.0));
+        let whole = dex.defined.unwrap_or(Defined {
+            methods: dex.method_ids.unwrap_or(0) as usize,
+            classes: dex.type_ids.unwrap_or(0) as usize,
+        });
+        let methods = share(dex.counts.methods, whole.methods);
+        let classes = share(dex.counts.classes, whole.classes);
         let counts = &dex.counts;
         let counts = [
             counts.methods,
@@ -141,10 +129,12 @@ fn coverage(dexes: &[DexReport<'_>]) -> Section {
             .chain([classes]),
         );
     }
-    Section::from(table).with_note(match dexes.iter().all(|dex| dex.defined.is_some()) {
-        true => "Shares are of the methods and classes that each dex defines.",
-        false => "A dex whose app is unknown has no names on this page, and its shares are of its ids. Give the app with --apk.",
-    })
+    let note = if dexes.iter().all(|dex| dex.defined.is_some()) {
+        "Shares are of the methods and classes that each dex defines."
+    } else {
+        "A dex whose app is unknown has no names on this page, and its shares are of its ids. Give the app with --apk."
+    };
+    Section::from(table).with_note(note)
 }
 
 fn by_package(dexes: &[DexReport<'_>]) -> BTreeMap<String, Package> {
@@ -173,10 +163,9 @@ fn by_package(dexes: &[DexReport<'_>]) -> BTreeMap<String, Package> {
                     .or_default() |= method.flags;
             }
         }
-        dex.classes
-            .iter()
-            .filter_map(|class| class.name)
-            .for_each(|name| class(&mut packages, &name).listed = true);
+        for name in dex.classes.iter().filter_map(|class| class.name) {
+            class(&mut packages, &name).listed = true;
+        }
     }
     packages
 }
@@ -194,9 +183,9 @@ fn package_table(packages: &BTreeMap<String, Package>) -> Section {
     let mut table = Table::new("Packages", flag_columns("Package", "Classes listed"));
     for (name, classes) in ranked {
         let mut detail = Table::new(name, flag_columns("Class", "Listed"));
-        classes
-            .iter()
-            .for_each(|(name, class)| detail.row(flag_row(name, std::iter::once(class))));
+        for (name, class) in classes {
+            detail.row(flag_row(name, std::iter::once(class)));
+        }
         table.row_with(flag_row(name, classes.values()), detail);
     }
     Section::from(table)
@@ -217,12 +206,14 @@ fn class_table(packages: &BTreeMap<String, Package>) -> Section {
             format!("{package}.{name}")
         };
         let mut detail = Table::new("Methods", [Column::text("Method"), Column::text("Flags")]);
-        class.methods.iter().for_each(|(member, flags)| {
-            detail.row([member.as_str().into(), flags.letters().into()])
-        });
-        match flag_row(&name, std::iter::once(class)) {
-            row if class.methods.is_empty() => table.row(row),
-            row => table.row_with(row, detail),
+        for (member, flags) in &class.methods {
+            detail.row([member.as_str().into(), flags.letters().into()]);
+        }
+        let row = flag_row(&name, std::iter::once(class));
+        if class.methods.is_empty() {
+            table.row(row);
+        } else {
+            table.row_with(row, detail);
         }
     }
     Section::from(table).with_note("Open a class for its methods.")

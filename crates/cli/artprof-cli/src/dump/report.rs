@@ -14,6 +14,8 @@ pub(super) struct Report<'a> {
     pub(super) profile_version: Option<&'static str>,
     pub(super) inflated_bytes: usize,
     pub(super) size_limit: Option<usize>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(super) unknown_sections: Vec<u32>,
     pub(super) dexes: Vec<DexReport<'a>>,
     pub(super) metadata: Option<MetadataReport>,
 }
@@ -29,6 +31,8 @@ pub(crate) struct DexReport<'a> {
     pub(super) counts: Counts,
     pub(super) methods: Lazy<'a, Method<'a>>,
     pub(super) classes: Lazy<'a, Class>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) no_preload: Option<Lazy<'a, Class>>,
 }
 
 #[derive(Clone, Copy, Serialize)]
@@ -80,7 +84,7 @@ pub(super) struct Class {
 
 #[derive(Serialize)]
 pub(super) struct MetadataReport {
-    pub(super) version: &'static str,
+    pub(super) version: String,
     pub(super) dexes: Vec<MetadataDex>,
 }
 
@@ -97,7 +101,7 @@ fn letters<S: Serializer>(flags: &Flags, serializer: S) -> Result<S::Ok, S::Erro
 
 impl<'a> Report<'a> {
     pub(super) fn new(path: &Path, file: &'a ProfileFile, names: &'a Names<'a>) -> Self {
-        let version = file.profile().and_then(|profile| profile.version());
+        let version = file.profile().map(Profile::version);
         let metadata = file.metadata().map(|metadata| {
             let dexes = metadata.entries().iter().map(|entry| MetadataDex {
                 key: Escaped(entry.key()).to_string(),
@@ -105,7 +109,7 @@ impl<'a> Report<'a> {
                 class_defs: entry.class_defs().collect(),
             });
             MetadataReport {
-                version: metadata.version(),
+                version: metadata.version().to_string(),
                 dexes: dexes.collect(),
             }
         });
@@ -114,6 +118,11 @@ impl<'a> Report<'a> {
             profile_version: version.map(|version| version.as_str()),
             inflated_bytes: file.inflated_size(),
             size_limit: version.map(|version| version.size_limit()),
+            unknown_sections: file
+                .profile()
+                .into_iter()
+                .flat_map(Profile::unknown_sections)
+                .collect(),
             dexes: file
                 .profile()
                 .map(|profile| dexes(profile, names))
@@ -132,11 +141,12 @@ pub(crate) fn dexes<'a>(profile: &'a Profile, names: &'a Names<'a>) -> Vec<DexRe
 
 impl<'a> DexReport<'a> {
     fn new(dex: Dex<'a>, names: &'a Names<'a>) -> Self {
-        let (fingerprint, own) = (dex.fingerprint(), names.of(dex));
+        let fingerprint = dex.fingerprint();
+        let own = names.of(dex);
         let method = move |(index, flags): (u32, Flags)| Method {
             index,
             flags,
-            boot_flags: Some(flags.bits() & !7).filter(|&bits| bits != 0),
+            boot_flags: (flags.boot_bits() != 0).then_some(flags.boot_bits()),
             name: own
                 .and_then(|own| own.method(index))
                 .map(|name| name.to_string()),
@@ -174,6 +184,12 @@ impl<'a> DexReport<'a> {
                 dex.classes()
                     .map(move |class| Class::new(dex, names, class))
                     .chain(dex.class_defs().map(class_def))
+            }),
+            no_preload: dex.no_preload_classes().next().map(|_| {
+                Lazy::new(move || {
+                    dex.no_preload_classes()
+                        .map(move |class| Class::new(dex, names, class))
+                })
             }),
         }
     }
@@ -221,14 +237,11 @@ impl Class {
 
     /// The name, or failing that the index.
     pub(super) fn label(&self) -> String {
-        let index = || {
-            self.dex
-                .iter()
-                .cloned()
-                .chain(self.index.map(|index| index.to_string()))
-                .collect::<Vec<_>>()
-                .join(":")
-        };
-        self.name.clone().unwrap_or_else(index)
+        let index = self.index.unwrap_or_default();
+        match (&self.name, &self.dex) {
+            (Some(name), _) => name.clone(),
+            (None, Some(dex)) => format!("{dex}:{index}"),
+            (None, None) => index.to_string(),
+        }
     }
 }

@@ -1,87 +1,94 @@
 //! The dump for people.
 
 use std::io::{self, Write};
+use std::path::Path;
 
-use super::report::{DexReport, Report};
+use compilation_profile::Flags;
+use compilation_profile::rules::Rules;
+
+use super::report::{DexReport, MetadataReport, Report};
 use crate::text::{Lazy, count, percent, printable};
 
-pub(super) fn write(report: &Report<'_>, with_items: bool, out: &mut dyn Write) -> io::Result<()> {
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Detail {
+    Counts,
+    /// Every method and class as well.
+    Items,
+}
+
+pub(super) fn write(report: &Report<'_>, detail: Detail, out: &mut dyn Write) -> io::Result<()> {
     let file = printable(&report.file);
-    match (
-        report.profile_version.zip(report.size_limit),
-        &report.metadata,
-    ) {
-        (Some((version, limit)), _) => writeln!(
+    if let (Some(version), Some(limit)) = (report.profile_version, report.size_limit) {
+        let size = report.inflated_bytes;
+        writeln!(
             out,
-            "{file}: profile {version}, {} of at most {limit} inflated bytes",
-            report.inflated_bytes
-        )?,
-        (None, None) => writeln!(out, "{file}: no profile, or an empty one")?,
-        (None, Some(_)) => writeln!(out, "{file}: metadata without a profile")?,
+            "{file}: profile {version}, {size} of at most {limit} inflated bytes"
+        )?;
+    } else if report.metadata.is_some() {
+        writeln!(out, "{file}: metadata without a profile")?;
+    } else {
+        writeln!(out, "{file}: no profile, or an empty one")?;
+    }
+    for section in &report.unknown_sections {
+        writeln!(out, "a section of the unknown type {section} is not shown")?;
     }
     for dex in &report.dexes {
-        write_summary(dex, out)?;
-        if with_items {
+        write_counts(dex, out)?;
+        if detail == Detail::Items {
             write_items(dex, out)?;
         }
     }
     if let Some(metadata) = &report.metadata {
-        writeln!(out, "\nmetadata {}", metadata.version)?;
-        for dex in &metadata.dexes {
-            let type_ids = dex
-                .type_ids
-                .map(|ids| format!(", {}", count(ids, "type id")))
-                .unwrap_or_default();
-            writeln!(
-                out,
-                "  {}: {}{type_ids}",
-                dex.key,
-                count(dex.class_defs.len(), "class")
-            )?;
-        }
+        write_metadata(metadata, out)?;
     }
     Ok(())
 }
 
-fn write_summary(dex: &DexReport<'_>, out: &mut dyn Write) -> io::Result<()> {
+fn write_metadata(metadata: &MetadataReport, out: &mut dyn Write) -> io::Result<()> {
+    writeln!(out, "\nmetadata {}", metadata.version)?;
+    for dex in &metadata.dexes {
+        write!(
+            out,
+            "  {}: {}",
+            dex.key,
+            count(dex.class_defs.len(), "class")
+        )?;
+        if let Some(type_ids) = dex.type_ids {
+            write!(out, ", {}", count(type_ids, "type id"))?;
+        }
+        writeln!(out)?;
+    }
+    Ok(())
+}
+
+fn write_counts(dex: &DexReport<'_>, out: &mut dyn Write) -> io::Result<()> {
     let counts = &dex.counts;
+    let share = |part, whole, of: &str| format!(" ({:.1}% of {whole} {of})", percent(part, whole));
     writeln!(out, "\n{} (checksum {})", dex.key, dex.checksum)?;
-    let share = |part, whole: Option<usize>, of: &str| {
-        whole
-            .map(|whole| format!(" ({:.1}% of {whole} {of})", percent(part, whole)))
-            .unwrap_or_default()
-    };
-    let methods = match dex.defined {
-        Some(defined) => share(counts.methods, Some(defined.methods), "defined"),
-        None => share(
-            counts.methods,
-            dex.method_ids.map(|ids| ids as usize),
-            "ids",
-        ),
-    };
-    write!(
-        out,
-        "  {}{methods}: {} hot, {} start-up, ",
-        count(counts.methods, "method"),
-        counts.hot,
-        counts.startup
-    )?;
+
+    write!(out, "  {}", count(counts.methods, "method"))?;
+    if let Some(defined) = dex.defined {
+        write!(out, "{}", share(counts.methods, defined.methods, "defined"))?;
+    } else if let Some(ids) = dex.method_ids {
+        write!(out, "{}", share(counts.methods, ids as usize, "ids"))?;
+    }
     writeln!(
         out,
-        "{} post-start-up; {}",
+        ": {} hot, {} start-up, {} post-start-up; {}",
+        counts.hot,
+        counts.startup,
         counts.post_startup,
         count(counts.inline_caches, "inline cache")
     )?;
-    writeln!(
-        out,
-        "  {}{}",
-        count(counts.classes, "class"),
-        share(
-            counts.classes,
-            dex.defined.map(|defined| defined.classes),
-            "defined"
-        )
-    )
+
+    write!(out, "  {}", count(counts.classes, "class"))?;
+    if let Some(defined) = dex.defined {
+        write!(out, "{}", share(counts.classes, defined.classes, "defined"))?;
+    }
+    match dex.no_preload.iter().flat_map(Lazy::iter).count() {
+        0 => writeln!(out),
+        number => writeln!(out, "; {number} not to preload"),
+    }
 }
 
 fn write_items(dex: &DexReport<'_>, out: &mut dyn Write) -> io::Result<()> {
@@ -89,32 +96,55 @@ fn write_items(dex: &DexReport<'_>, out: &mut dyn Write) -> io::Result<()> {
         let name = method
             .name
             .unwrap_or_else(|| format!("method {}", method.index));
-        let boot = method
-            .boot_flags
-            .map(|bits| format!(" boot={bits:04x}"))
-            .unwrap_or_default();
-        writeln!(
+        write!(
             out,
-            "    {:<5} {}{boot}",
+            "    {:<5} {}",
             method.flags.letters(),
             printable(&name)
         )?;
+        if let Some(bits) = method.boot_flags {
+            write!(out, " boot={bits:04x}")?;
+        }
+        writeln!(out)?;
         for cache in method.inline_caches.iter().flat_map(Lazy::iter) {
-            let types: String = cache
-                .types
-                .iter()
-                .map(|kind| format!(" {}", kind.label()))
-                .collect();
-            writeln!(
-                out,
-                "            at pc {}: {}{}",
-                cache.pc,
-                cache.state,
-                printable(&types)
-            )?;
+            write!(out, "            at pc {}: {}", cache.pc, cache.state)?;
+            for kind in &cache.types {
+                write!(out, " {}", printable(&kind.label()))?;
+            }
+            writeln!(out)?;
         }
     }
-    dex.classes
-        .iter()
-        .try_for_each(|class| writeln!(out, "    class {}", printable(&class.label())))
+    for class in dex.classes.iter() {
+        writeln!(out, "    class {}", printable(&class.label()))?;
+    }
+    for class in dex.no_preload.iter().flat_map(Lazy::iter) {
+        writeln!(out, "    no preload {}", printable(&class.label()))?;
+    }
+    Ok(())
+}
+
+pub(super) fn write_rule_counts(path: &Path, rules: &Rules, out: &mut dyn Write) -> io::Result<()> {
+    let united = rules.united();
+    let with = |flag| united.values().filter(|flags| flags.contains(flag)).count();
+    let for_classes = united.values().filter(|flags| flags.is_empty()).count();
+    let with_wildcards = united
+        .keys()
+        .filter(|pattern| pattern.contains(['*', '?']))
+        .count();
+    let file = path.display().to_string();
+    writeln!(
+        out,
+        "{}: {}, {with_wildcards} with wildcards",
+        printable(&file),
+        count(united.len(), "distinct rule")
+    )?;
+    writeln!(
+        out,
+        "  {} for methods: {} hot, {} start-up, {} post-start-up",
+        united.len() - for_classes,
+        with(Flags::HOT),
+        with(Flags::STARTUP),
+        with(Flags::POST_STARTUP)
+    )?;
+    writeln!(out, "  {for_classes} for classes")
 }

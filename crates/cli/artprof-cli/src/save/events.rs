@@ -74,7 +74,9 @@ mod unix {
                     Err(rustix::io::Errno::INTR) => {}
                     Err(error) => return Err(error.into()),
                     Ok(_) if watched[1].revents().is_empty() => return self.stdin.read(buffer),
-                    Ok(_) => drop(self.alarm.read(&mut [0; 64])?),
+                    Ok(_) => {
+                        let _signals = self.alarm.read(&mut [0; 64])?;
+                    }
                 }
             }
         }

@@ -2,22 +2,21 @@
 
 mod events;
 
-use std::io::{Read, Write};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use compilation_profile::canonical::Parser;
-use compilation_profile::{ErrorKind, Profile, Version, limits};
-use pgokit_cli::{is_standard_stream, usage_error, warn};
-use pgokit_parse::text;
-use profile_saver::{
-    Engine, FileStore, Handle, Notice, Policy, Recorder, Runtime, Store, TrackedFile,
+use compilation_profile::Version;
+use pgokit_cli::{
+    FileKind, OutputGuard, file_error, is_standard_stream, library_error, usage_error, warn,
 };
+use pgokit_parse::text;
+use profile_saver::{Engine, ErrorKind, EventFeed, FileStore, Handle, LineProblem, Notice, Policy};
 
-use crate::files::blame;
+use crate::input::blame;
 use crate::output::is_dm;
 use crate::text::count;
 use events::Events;
@@ -58,140 +57,120 @@ enum Preset {
     Current,
 }
 
-/// The events that the saver has not collected yet.
-#[derive(Clone)]
-struct Inbox {
-    profile: Arc<Mutex<Profile>>,
-    last_failure: Option<String>,
-}
-
-impl Inbox {
-    fn lock(&self) -> MutexGuard<'_, Profile> {
-        self.profile.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
-impl Runtime for Inbox {
-    fn compiled_methods(&mut self, recorder: &mut Recorder<'_>) {
-        let mut waiting = self.lock();
-        let blank = waiting.version().map(Profile::new).unwrap_or_default();
-        let events = std::mem::replace(&mut *waiting, blank);
-        drop(waiting);
-        if let Err(error) = recorder.profile(&events) {
-            warn(format_args!("some events are lost: {error}"));
+impl Args {
+    fn policy(&self) -> Policy {
+        let preset = match self.policy {
+            Preset::Of2016 => Policy::of_2016(),
+            Preset::Current => Policy::current(),
+        };
+        let policy = preset.saves_on_stop(true);
+        match self.period_ms {
+            Some(period) => policy.with_period(Duration::from_millis(period)),
+            None => policy,
         }
     }
+}
 
-    fn notice(&mut self, path: &Path, notice: Notice<'_>) {
-        match notice {
-            Notice::Replaced(reason) => warn(format_args!(
-                "replaced what {} held: {reason}",
-                path.display()
-            )),
-            // A busy lock is routine, and any other failure is worth one line, not one per round.
-            Notice::WriteFailed(cause) if cause.kind() != std::io::ErrorKind::WouldBlock => {
-                let message = format!("cannot write {} for now: {cause}", path.display());
-                if self.last_failure.replace(message.clone()).is_none() {
-                    warn(message);
-                }
-            }
-            _ => {}
+/// Prints the saver's notices. A failed write is worth one line, not one for each round.
+fn notice_printer() -> impl FnMut(&Path, Notice<'_>) + Send {
+    let mut has_failed = false;
+    move |path, notice| match notice {
+        Notice::SetAside { reason, backup, .. } => {
+            warn(format_args!(
+                "{}: {reason}; what it held is now in {}",
+                path.display(),
+                backup.display()
+            ));
         }
+        Notice::WriteFailed(error) if !has_failed && !is_busy_lock(error) => {
+            has_failed = true;
+            warn(format_args!(
+                "cannot write {} for now: {}",
+                path.display(),
+                error.reason()
+            ));
+        }
+        _ => {}
     }
+}
+
+fn is_busy_lock(error: &profile_saver::Error) -> bool {
+    matches!(error.kind(), ErrorKind::Io(cause) if cause.kind() == io::ErrorKind::WouldBlock)
 }
 
 fn print_statistics(handle: &Handle) {
     // If stderr is closed there is nobody to tell.
-    let _ = std::io::stderr().write_all(handle.statistics().to_string().as_bytes());
+    let _ = io::stderr().write_all(handle.statistics().to_string().as_bytes());
 }
 
 pub(crate) fn run(args: &Args) -> Result<u8> {
-    if is_standard_stream(&args.output) || is_dm(&args.output) {
+    let output = &args.output;
+    if is_standard_stream(output) || is_dm(output) {
         return Err(usage_error(
             "the saver needs a plain profile file to add to, not a stream or a .dm",
         ));
     }
-    let mut policy = match args.policy {
-        Preset::Of2016 => Policy::of_2016(),
-        Preset::Current => Policy::current(),
-    };
-    policy.saves_on_stop = true;
-    if let Some(period) = args.period_ms {
-        policy = policy.with_period(Duration::from_millis(period));
+    // The saver takes the lock for each save, and tries again later if it cannot write.
+    match OutputGuard::new()
+        .output("-o", Some(output), &[FileKind::ArtProfile])
+        .check()
+    {
+        Err(error) if !matches!(error.kind(), pgokit_fs::ErrorKind::Unwritable(_)) => {
+            return Err(file_error(error));
+        }
+        _ => {}
     }
-    let existing = || {
-        Profile::from_bytes(&FileStore::default().read(&args.output).ok()?)
-            .ok()?
-            .version()
-    };
-    let blank = args
-        .to
-        .or_else(existing)
-        .map(Profile::new)
-        .unwrap_or_default();
-    let inbox = Inbox {
-        profile: Arc::new(Mutex::new(blank)),
-        last_failure: None,
-    };
-    let engine = Engine::new(policy, inbox.clone());
-    let (handle, stopped) = (engine.handle().clone(), Arc::<AtomicBool>::default());
-    let events = Events::new(Arc::clone(&stopped), || print_statistics(&handle))
+    let feed = EventFeed::new(&mut FileStore::default(), output, args.to).map_err(blame(output))?;
+    let engine = Engine::new(args.policy(), feed.runtime(notice_printer()));
+    let handle = engine.handle().clone();
+    let is_stopped = Arc::<AtomicBool>::default();
+    let events = Events::new(Arc::clone(&is_stopped), || print_statistics(&handle))
         .context("cannot watch standard input")?;
     let saver = engine.spawn()?;
 
-    let fed = feed(events, &stopped, &inbox, &handle, &args.output);
+    let fed = feed_events(events, &is_stopped, &feed, &handle);
     let saved = saver.stop();
     print_statistics(&handle);
-    saved?;
-    fed.map(|()| 0)
+    saved.map_err(|error| anyhow::anyhow!("cannot write {error}"))?;
+    fed?;
+    feed.finish().map_err(blame(Path::new("stdin")))?;
+    Ok(0)
 }
 
 /// Passes events to the saver until they end. A bad line is reported and does not stop the rest.
-fn feed(
+fn feed_events(
     events: impl Read,
-    stopped: &AtomicBool,
-    inbox: &Inbox,
-    handle: &Handle,
-    output: &Path,
+    is_stopped: &AtomicBool,
+    feed: &EventFeed,
+    saver: &Handle,
 ) -> Result<()> {
     const BAD_LINES_SHOWN: u64 = 20;
-    let in_stdin = blame(Path::new("stdin"));
-    let mut blocks = text::LineBlocks::new(text::decode(events), 1 << 16, limits::LINE_BYTES);
-    let (mut parser, mut bad_lines) = (Parser::new(), 0);
+    let in_stdin = |error| library_error(Path::new("stdin"), &error);
+    let mut blocks =
+        text::LineBlocks::new(text::decode(events), 1 << 16, EventFeed::MAX_LINE_BYTES);
+    let mut bad_lines = 0;
     while let Some(block) = blocks.next_block().context("stdin")? {
-        if !block.ends_with(b"\n") && stopped.load(Ordering::SeqCst) {
+        if !block.ends_with(b"\n") && is_stopped.load(Ordering::SeqCst) {
             warn("the signal came in the middle of a line, which is left out");
             break;
         }
-        let mut profile = inbox.lock();
-        for line in text::lines(block).flat_map(|(_, line)| line.split(|&byte| byte == b'\r')) {
-            match parser.line(line, &mut profile) {
-                Ok(true) => handle.notify_jit_activity(),
-                Ok(false) => {}
-                Err(error) if error.kind() == ErrorKind::DexMismatch => {
-                    warn(format_args!(
-                        "{}; its earlier events are dropped",
-                        in_stdin(error)
-                    ));
-                    profile.retain_dexes(|dex| Some(dex.key()) != parser.current_key());
-                }
-                Err(error) => {
-                    bad_lines += 1;
-                    if bad_lines <= BAD_LINES_SHOWN {
-                        warn(in_stdin(error));
-                    }
+        feed.add_lines(block, saver, |problem| match problem {
+            LineProblem::NewBuild(error) => warn(format_args!(
+                "{}; any earlier events are set aside",
+                in_stdin(error)
+            )),
+            LineProblem::Rejected(error) => {
+                bad_lines += 1;
+                if bad_lines <= BAD_LINES_SHOWN {
+                    warn(in_stdin(error));
                 }
             }
-        }
-        profile
-            .version()
-            .into_iter()
-            .for_each(|version| handle.track(TrackedFile::new(output, version)));
+        });
     }
     ensure!(
         bad_lines == 0,
         "stdin: left out {}; the rest is saved",
         count(bad_lines, "bad line")
     );
-    parser.finish().map_err(in_stdin)
+    Ok(())
 }
