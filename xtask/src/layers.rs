@@ -14,6 +14,7 @@ const BASE: [&str; 4] = [
 /// Each library, and what it may use besides the base.
 const LIBRARIES: [(&str, &[&str]); 13] = [
     ("sample-profile", &[]),
+    ("instr-profile", &[]),
     ("pgokit-perf", &[]),
     ("pgokit-binary", &[]),
     ("x86-lookahead", &[]),
@@ -45,8 +46,9 @@ const LIBRARIES: [(&str, &[&str]); 13] = [
     ("jit-diff", &[]),
 ];
 const SHELL: [&str; 2] = ["pgokit-cli", "pgokit-report"];
-const COMMANDS: [&str; 4] = [
+const COMMANDS: [&str; 5] = [
     "sampleprof-cli",
+    "instrprof-cli",
     "artprof-cli",
     "codelayout-cli",
     "jit-analyze-cli",

@@ -1,6 +1,7 @@
 //! The front door: every tool as a subcommand, and the commands that belong to none of them.
 
 mod manual;
+mod profdata;
 mod show;
 mod tools;
 
@@ -20,7 +21,8 @@ const PGOKIT: pgokit_cli::Tool = pgokit_cli::Tool::new("pgokit");
     version,
     arg_required_else_help = true,
     after_help = "\
-sample, art, layout and jit are also installed as sampleprof, artprof, codelayout and jit-analyze.
+sample, instr, art, layout and jit are also installed as sampleprof, instrprof, artprof, codelayout and
+jit-analyze.
 
 Examples:
   pgokit sample record -o app.prof -- ./app ARGS
@@ -53,6 +55,9 @@ fn command() -> clap::Command {
 
 fn main() -> ExitCode {
     let args: Vec<OsString> = std::env::args_os().collect();
+    if profdata::is_linked(&args) {
+        return profdata::run(args);
+    }
     // Each tool has its own way of spelling flags, so it gets its arguments untouched.
     if let Some(tool) = TOOLS
         .iter()

@@ -18,7 +18,7 @@ pub(crate) struct CompletionsArgs {
     /// The shell
     shell: clap_complete::Shell,
     /// The program to complete
-    #[arg(default_value = "pgokit", value_parser = PossibleValuesParser::new(["pgokit", "sampleprof", "artprof", "codelayout", "jit-analyze"]))]
+    #[arg(default_value = "pgokit", value_parser = PossibleValuesParser::new(["pgokit", "sampleprof", "instrprof", "artprof", "codelayout", "jit-analyze"]))]
     program: String,
 }
 

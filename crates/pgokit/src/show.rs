@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use anyhow::{Result, bail};
 use pgokit_cli::{FileKind, ReportArgs, input_error, write_stdout};
 
-use crate::tools::{ART, JIT, SAMPLE};
+use crate::tools::{ART, INSTR, JIT, SAMPLE};
 
 /// Show any file that a pgokit tool reads, or say which command needs it
 #[derive(clap::Args)]
@@ -41,6 +41,7 @@ pub(crate) fn run(Args { file, reports }: Args) -> Result<ExitCode> {
     })?;
     let (tool, words, json_flag) = match kind {
         FileKind::SampleProfile => (SAMPLE, &["show", "--brief"][..], "--report-json="),
+        FileKind::InstrProfile => (INSTR, &["show", "--brief"][..], "--report-json="),
         FileKind::ArtProfile
         | FileKind::ArtMetadata
         | FileKind::DexMetadata

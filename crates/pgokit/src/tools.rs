@@ -15,6 +15,11 @@ pub(crate) const SAMPLE: Tool = Tool {
     command: sampleprof_cli::command,
     run: sampleprof_cli::run,
 };
+pub(crate) const INSTR: Tool = Tool {
+    subcommand: "instr",
+    command: instrprof_cli::command,
+    run: instrprof_cli::run,
+};
 pub(crate) const ART: Tool = Tool {
     subcommand: "art",
     command: artprof_cli::command,
@@ -30,7 +35,7 @@ pub(crate) const JIT: Tool = Tool {
     command: jit_analyze_cli::command,
     run: jit_analyze_cli::run,
 };
-pub(crate) const TOOLS: &[Tool] = &[SAMPLE, ART, LAYOUT, JIT];
+pub(crate) const TOOLS: &[Tool] = &[SAMPLE, INSTR, ART, LAYOUT, JIT];
 
 impl Tool {
     pub(crate) fn start(&self, args: impl IntoIterator<Item = OsString>) -> ExitCode {

@@ -16,7 +16,7 @@ use bstr::ByteSlice;
 pub enum FileKind {
     /// An LLVM or GCC sample profile, in any encoding, or a partial result of merging some.
     SampleProfile,
-    /// An LLVM instrumentation profile: raw, indexed or text.
+    /// An LLVM instrumentation profile: raw, indexed or text, or a partial result of merging some.
     InstrProfile,
     /// A `perf.data` recording.
     PerfData,
@@ -63,6 +63,7 @@ const MAGIC: &[(&[u8], FileKind)] = &[
     ),
     (b"\0pgokit-partial", FileKind::SampleProfile),
     (b"adcg", FileKind::SampleProfile),
+    (b"\0pgokit-instr", FileKind::InstrProfile),
     (b"\x81rforpl\xff", FileKind::InstrProfile),
     (b"\x81Rforpl\xff", FileKind::InstrProfile),
     (b"\xfflprof", FileKind::InstrProfile),

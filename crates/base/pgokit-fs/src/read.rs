@@ -26,6 +26,13 @@ pub fn open(path: &Path) -> io::Result<InputFile> {
     })
 }
 
+impl InputFile {
+    /// How many bytes are still to come, or 0 if it is not a regular file.
+    pub fn expected_len(&self) -> u64 {
+        self.expected
+    }
+}
+
 impl Read for InputFile {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let read = self.file.read(buffer)?;

@@ -98,6 +98,14 @@ macro_rules! error_type {
                 self.at($crate::Position::Offset(offset))
             }
 
+            /// The same error, with the file and the position of `other`.
+            #[must_use]
+            pub fn located_as(mut self, other: &dyn $crate::LocatedError) -> Self {
+                self.0.position = other.position();
+                self.0.path = other.path().map(::std::path::Path::to_owned);
+                self
+            }
+
             /// The same error, in this file, unless it names one already.
             #[must_use]
             pub fn in_file(mut self, path: impl AsRef<::std::path::Path>) -> Self {

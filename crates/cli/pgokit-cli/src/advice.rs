@@ -8,6 +8,7 @@ use pgokit_fs::FileKind;
 fn readers(kind: FileKind) -> Option<(&'static [&'static str], &'static str)> {
     Some(match kind {
         FileKind::SampleProfile => (&["sampleprof", "codelayout"], "sampleprof show FILE"),
+        FileKind::InstrProfile => (&["instrprof"], "instrprof show FILE"),
         FileKind::PerfData => (
             &["sampleprof gen"],
             "sampleprof gen --binary PROGRAM --perfdata FILE -o PROFILE",

@@ -8,6 +8,7 @@ mod diagnostics;
 mod flags;
 mod guard;
 mod input;
+pub mod llvm_merge;
 pub mod llvm_style;
 mod mapped;
 mod output;

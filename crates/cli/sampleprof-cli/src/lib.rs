@@ -69,6 +69,15 @@ pub fn command() -> clap::Command {
     llvm_style::relax(Cli::command(), &own)
 }
 
+/// Whether `args` can only be meant for this command: they are valid for it, or have `--sample`.
+pub fn is_meant(args: Vec<OsString>) -> bool {
+    let command = command();
+    let Ok(args) = llvm_style::rewrite(&command, args) else {
+        return false;
+    };
+    args.iter().any(|arg| arg == "--sample") || command.try_get_matches_from(args).is_ok()
+}
+
 /// Runs the command. The first of `args` is the program's name; if that is `llvm-profgen`, with
 /// or without a version, the rest are the arguments of `gen`.
 pub fn run(mut args: Vec<OsString>) -> ExitCode {

@@ -66,6 +66,6 @@ pub(crate) fn explain(error: &clap::Error) -> Option<anyhow::Error> {
         return None;
     }
     Some(usage_error(format!(
-        "{word} is not supported: it is for instrumentation and memory profiles, which LLVM's own llvm-profdata handles"
+        "{word} is not supported: it is for instrumentation profiles, which instrprof handles, or for heap profiles"
     )))
 }

@@ -121,29 +121,18 @@ impl From<pgokit_parse::Error> for Error {
 
 impl From<pgokit_symbol::Error> for Error {
     fn from(error: pgokit_symbol::Error) -> Self {
-        let own = Self::malformed(error.kind().to_string());
-        match error.position() {
-            Some(position) => own.at(position),
-            None => own,
-        }
+        Self::malformed(error.reason().to_string()).located_as(&error)
     }
 }
 
 impl From<pgokit_fs::Error> for Error {
     fn from(error: pgokit_fs::Error) -> Self {
-        let path = error.path().map(ToOwned::to_owned);
-        let position = error.position();
-        let mut own = match error.into_kind() {
-            pgokit_fs::ErrorKind::Io(cause) => Self::from(cause),
-            other => Self::malformed(other.to_string()),
+        let cause = error.reason().to_string();
+        let own = match error.kind() {
+            pgokit_fs::ErrorKind::Io(inner) => io::Error::new(inner.kind(), cause).into(),
+            _ => Self::malformed(cause),
         };
-        if let Some(position) = position {
-            own = own.at(position);
-        }
-        if let Some(path) = path {
-            own = own.in_file(path);
-        }
-        own
+        own.located_as(&error)
     }
 }
 

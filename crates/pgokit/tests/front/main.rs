@@ -74,6 +74,7 @@ fn every_program_has_completions_and_man_pages_with_examples() {
     for program in [
         "pgokit",
         "sampleprof",
+        "instrprof",
         "artprof",
         "codelayout",
         "jit-analyze",

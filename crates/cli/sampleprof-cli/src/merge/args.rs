@@ -5,11 +5,11 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use anyhow::Result;
+use pgokit_cli::llvm_merge::{self, Failure};
 use pgokit_cli::{ReportArgs, file_error, read_text, usage_error, warn};
-use pgokit_fs::{InputList, ListSyntax, ListedInput};
+use pgokit_fs::{InputList, ListSyntax};
 use sample_profile::{
-    ColdContexts, FailureMode, Format, KeepVersion, Layout, MergeOptions, NameFilter, Pattern,
-    ReadOptions, WriteOptions,
+    ColdContexts, Format, KeepVersion, Layout, MergeOptions, ReadOptions, WriteOptions,
 };
 
 use super::format_args::FormatArgs;
@@ -70,16 +70,6 @@ pub(crate) struct Args {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-enum Failure {
-    /// If any is unreadable
-    Any,
-    /// If all are; others are skipped with a warning
-    All,
-    /// Never
-    Warn,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 enum Shape {
     /// Contexts become inlinees
     Nest,
@@ -126,21 +116,7 @@ enum Version {
 
 impl Args {
     pub(super) fn input_list(&self) -> Result<InputList> {
-        let mut list = InputList::new();
-        for path in &self.inputs {
-            list.add(ListedInput::new(path));
-        }
-        for value in &self.weighted_input {
-            match ListedInput::parse_weighted(value.as_encoded_bytes()) {
-                Ok(input) => list.add(input),
-                Err(error) => {
-                    return Err(usage_error(format!(
-                        "--weighted-input={}: {error}",
-                        value.display()
-                    )));
-                }
-            }
-        }
+        let mut list = llvm_merge::named_inputs(&self.inputs, &self.weighted_input)?;
         if let Some(path) = &self.input_files {
             list.add_list(path, ListSyntax::Weighted)
                 .map_err(file_error)?;
@@ -158,15 +134,10 @@ impl Args {
     }
 
     pub(super) fn read_options(&self) -> Result<ReadOptions> {
-        let failure_mode = match self.failure_mode {
-            Failure::Any => FailureMode::Any,
-            Failure::All => FailureMode::All,
-            Failure::Warn => FailureMode::Warn,
-        };
         let options = self
             .read
             .options()
-            .failure_mode(failure_mode)
+            .failure_mode(self.failure_mode.into())
             .output(&self.output);
         let Some(path) = &self.remapping_file else {
             return Ok(options);
@@ -193,7 +164,10 @@ impl Args {
         let mut options = MergeOptions::new(read)
             .thresholds(self.thresholds.thresholds())
             .cold_contexts(cold_contexts)
-            .filter(self.shape.filter()?)
+            .filter(llvm_merge::name_filter(
+                &self.shape.function,
+                &self.shape.no_function,
+            )?)
             .drop_symbols(self.output_format.drop_profile_symbol_list);
         match self.keep_version {
             Some(Version::First) => options = options.keep_version(KeepVersion::First),
@@ -263,20 +237,5 @@ impl ShapeArgs {
             Shape::Nest => Layout::Nested,
             Shape::Flat => Layout::Flat,
         }))
-    }
-
-    fn filter(&self) -> Result<NameFilter> {
-        let compile = |flag: &str, text: &str| {
-            Pattern::posix(text).map_err(|error| usage_error(format!("--{flag}={text} is {error}")))
-        };
-        let mut filter = NameFilter::default();
-        // As in LLVM, an empty pattern is none.
-        if let Some(text) = self.function.as_deref().filter(|text| !text.is_empty()) {
-            filter = filter.keep(compile("function", text)?);
-        }
-        if let Some(text) = self.no_function.as_deref().filter(|text| !text.is_empty()) {
-            filter = filter.drop(compile("no-function", text)?);
-        }
-        Ok(filter)
     }
 }

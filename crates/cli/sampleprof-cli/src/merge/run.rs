@@ -5,8 +5,8 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 use pgokit_cli::{
-    FileKind, OutputGuard, Progress, Stopwatch, check_merge_outputs, file_error, note,
-    note_passed_over, warn, write_output, write_stdout,
+    FileKind, OutputGuard, Progress, Stopwatch, check_merge_outputs, llvm_merge, note,
+    note_passed_over, warn, write_output,
 };
 use pgokit_fs::{InputList, is_same_file};
 use sample_profile::{Input, Loss, Notice, PartialMerger, Profile, WriteOptions};
@@ -33,9 +33,7 @@ pub(crate) fn run(args: &Args, stopwatch: &mut Stopwatch) -> Result<()> {
     let _locks = check_merge_outputs(&guard, &mut list)?;
 
     if args.dump_input_file_list {
-        dump(&list)?;
-        note_passed_over(&list);
-        return Ok(());
+        return llvm_merge::dump_inputs(&list);
     }
     if args.write_partial {
         let mut merger = PartialMerger::new(read_options);
@@ -75,22 +73,6 @@ fn tell(notice: Notice) {
         _ if notice.is_warning() => warn(notice),
         _ => note(notice),
     }
-}
-
-fn dump(list: &InputList) -> Result<()> {
-    // Nothing is printed unless the whole list can be read.
-    let inputs = list
-        .files()
-        .collect::<Result<Vec<_>, _>>()
-        .map_err(file_error)?;
-    write_stdout(|out| {
-        for input in inputs {
-            write!(out, "{},", input.weight)?;
-            out.write_all(input.path.as_os_str().as_encoded_bytes())?;
-            writeln!(out)?;
-        }
-        Ok(())
-    })
 }
 
 /// Warns of what the format leaves out, unless that is its very purpose.

@@ -14,6 +14,7 @@ pub(crate) enum Encoding {
     Binary(fn(&[u8], &mut Decoder<'_>) -> Result<()>),
 }
 
+const HEAP_MAGIC: &[u8] = b"\x81rforpm\xff";
 const INSTRUMENTATION_MAGIC: [(&[u8], &str); 4] = [
     (
         b"\x81rforpl\xff",
@@ -27,10 +28,7 @@ const INSTRUMENTATION_MAGIC: [(&[u8], &str); 4] = [
         b"\xfflprofi\x81",
         "an indexed instrumentation profile (.profdata)",
     ),
-    (
-        b"\x81rforpm\xff",
-        "a memory profile from an instrumented build",
-    ),
+    (HEAP_MAGIC, "a memory profile from an instrumented build"),
 ];
 
 impl Encoding {
@@ -47,7 +45,11 @@ impl Encoding {
         } else if head.starts_with(partial::MAGIC) {
             Ok(Self::Binary(partial::read))
         } else if let Some(what) = instrumentation_kind(head) {
-            let tool = "LLVM's llvm-profdata";
+            let tool = if head.starts_with(HEAP_MAGIC) {
+                "LLVM's llvm-profdata"
+            } else {
+                "instrprof"
+            };
             Err(ErrorKind::Instrumentation { what, tool }.into())
         } else if has_nul {
             Err(ErrorKind::Unrecognized("it is binary, with an unknown signature").into())

@@ -65,8 +65,7 @@ fn instrumentation_profiles_are_named() {
         b"main\n# Func Hash:\n12\n",
     ] {
         assert!(
-            error(input).contains("instrumentation profile")
-                && error(input).contains("llvm-profdata")
+            error(input).contains("instrumentation profile") && error(input).contains("instrprof")
         );
     }
     assert!(error(b"adcg*22B\0\0\0\0").contains("gcov"));
