@@ -4,6 +4,7 @@
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     use sample_profgen::address_profile::Survey;
     use sample_profgen::pgokit_binary::{Image, Images};
+    use sample_profgen::pgokit_record::{self, Session};
     use sample_profgen::sample_profile::{Format, WriteOptions};
 
     let args: Vec<_> = std::env::args_os().skip(1).collect();
@@ -16,7 +17,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let options = sample_profgen::Options::new();
     let images = Images::new();
     let mut survey = Survey::discover(&images, Image::open, &options.counting());
-    let session = pgokit_record::Session::spawn(command, &pgokit_record::Options::new())?;
+    let session = Session::spawn(command, &pgokit_record::Options::new())?;
     session.run(|event| survey.add(event))?;
 
     let generated = sample_profgen::combine(survey.finish(), &options).result?;

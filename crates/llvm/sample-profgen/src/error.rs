@@ -17,17 +17,17 @@ pub enum ErrorKind {
     #[error(transparent)]
     Counting(address_profile::ErrorKind),
     /// The sampled code has neither debug info nor probes.
-    #[error("the sampled code has no debug info; {DEBUG_FLAGS}, and do not strip it")]
+    #[error("its code has no debug info; {DEBUG_FLAGS}, and do not strip it")]
     NoDebugInfo,
     /// The debug info of all the sampled code is in files that are not there.
     #[error("its split debug info is missing: found no .dwp file with it, and no {}", .0.display())]
     NoSplitDebugInfo(std::path::PathBuf),
-    /// The debug info does not say on which line this many sampled functions start, which is most.
+    /// The debug info does not say on which line most functions start.
     #[error(
-        "{0} sampled functions have no declaration line in the debug info, so a compiler would put \
+        "its functions have no declaration line in the debug info, so a compiler would put \
          their counts on the wrong lines; {DEBUG_FLAGS}"
     )]
-    NoDeclarationLines(usize),
+    NoDeclarationLines,
     /// A binary's profile is of another kind than those of the heavier binaries.
     #[error("its profile cannot share a file with the others: {0}")]
     OtherKind(String),

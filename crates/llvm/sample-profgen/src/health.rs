@@ -5,12 +5,12 @@ use std::fmt;
 use std::path::PathBuf;
 
 use foldhash::HashSet;
-use pgokit_binary::{Binary, FunctionId};
+use pgokit_binary::{Binary, FunctionId, Image};
 use pgokit_symbol::guid;
 use sample_profile::Profile;
 
 use crate::error::DEBUG_FLAGS;
-use crate::{Error, ErrorKind, Source, Usage};
+use crate::{Error, ErrorKind, Options, Source, Usage};
 
 /// Something that makes a profile less useful than it could be.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -109,6 +109,30 @@ impl fmt::Display for Warning {
     }
 }
 
+/// Checks, before anything is recorded, that a profile can be made of a binary: it has symbols, and
+/// probes or debug info with declaration lines. It looks at a few functions only.
+pub fn check_binary(image: &Image, options: &Options) -> Result<(), Error> {
+    const FUNCTIONS_TO_TRY: u64 = 32;
+    let mut binary = Binary::parse(image)?;
+    options.prepare(&mut binary);
+    address_profile::check_symbolizable(&mut binary)?;
+    let code = binary.code_span();
+    let step = ((code.end - code.start) / FUNCTIONS_TO_TRY).max(1);
+    let functions = code
+        .step_by(step as usize)
+        .filter_map(|address| binary.function_at(address));
+    let functions = Vec::from_iter(functions.collect::<BTreeSet<_>>());
+    // Only the code that runs matters, so a single sound function gives the benefit of the doubt.
+    if !functions.is_empty()
+        && functions
+            .iter()
+            .all(|&id| check(&mut binary, &[id]).is_err())
+    {
+        return Err(ErrorKind::NoDeclarationLines.into());
+    }
+    Ok(binary.check()?)
+}
+
 /// Fails if the debug info of the sampled functions would make the profile wrong.
 pub(crate) fn check(
     binary: &mut Binary<'_>,
@@ -138,7 +162,7 @@ pub(crate) fn check(
     }
     // Thunks and the like lack a line in any build; the wrong flags take it from all functions.
     if 2 * without_line > sampled.len() {
-        return Err(ErrorKind::NoDeclarationLines(without_line).into());
+        return Err(ErrorKind::NoDeclarationLines.into());
     }
     let mut warnings = Vec::new();
     if without_name > 0 {

@@ -25,9 +25,11 @@ pub use build::{Generated, refine};
 pub use combine::{Combined, FileShare, combine};
 pub use counts::{Collector, Counts};
 pub use error::{Error, ErrorKind};
-pub use health::{Coverage, Warning, density};
+pub use health::{Coverage, Warning, check_binary, density};
 pub use options::{AddressBase, Discriminators, Options, PreInliner, Threshold};
 pub use pgokit_parse::Position;
 pub use toolchain::{Anchors, Toolchain};
 // Their types are in this crate's interface, so depending on it alone must be enough.
+#[cfg(target_os = "linux")]
+pub use pgokit_record;
 pub use {address_profile, pgokit_binary, pgokit_perf, sample_profile};

@@ -26,7 +26,7 @@ pub(crate) struct Attached {
 }
 
 pub(crate) fn attach(root: u32, events: &mut Events, buffers: &Buffers) -> Result<Attached, Error> {
-    // Each thread takes two descriptors for each processor. If they run out anyway, opening says so.
+    // Each thread takes three descriptors for each processor. If they run out anyway, opening says so.
     let files = getrlimit(Resource::Nofile);
     _ = setrlimit(
         Resource::Nofile,

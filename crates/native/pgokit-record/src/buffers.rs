@@ -15,6 +15,7 @@ use rustix::thread::{CpuSet, sched_setaffinity};
 
 use crate::bursts::{Counted, Schedule};
 use crate::error::KernelSettings;
+use crate::switches::Switches;
 use crate::sys::{self, Ring};
 use crate::tracer::{Budget, Start, Tracer};
 use crate::{Error, ErrorKind, Options, process};
@@ -45,8 +46,23 @@ struct Buffer {
     cpu: u32,
     /// The ring's event again, to wait on without the lock.
     event: File,
+    switches: Switches,
     max_backlog: usize,
-    contents: Mutex<(Ring, Backlog)>,
+    contents: Mutex<Contents>,
+}
+
+struct Contents {
+    ring: Ring,
+    backlog: Backlog,
+    /// The latest timer sample, until the reader has looked at it.
+    last_sample: Option<Start>,
+}
+
+/// The events that own one processor's rings.
+pub(crate) struct Owners<'a> {
+    pub(crate) cpu: u32,
+    pub(crate) records: &'a File,
+    pub(crate) switches: &'a File,
 }
 
 pub(crate) struct Buffers {
@@ -69,27 +85,40 @@ pub(crate) fn records(mut bytes: &[u8]) -> impl Iterator<Item = (Record<'_>, &[u
 
 /// An event that counts nothing and only owns a ring, so that the ring outlives any one thread of
 /// the program.
-fn open_owner(cpu: u32) -> io::Result<File> {
+fn owner_attributes() -> abi::perf_event_attr {
     let mut attributes = abi::perf_event_attr {
         type_: abi::PERF_TYPE_SOFTWARE,
         config: abi::PERF_COUNT_SW_DUMMY.into(),
         ..Default::default()
     };
     attributes.set_disabled(1);
-    sys::open(attributes, std::process::id(), cpu)
+    attributes
 }
 
 /// Maps rings of one size: the largest that the limit on locked memory allows for all.
-fn map_rings(cpus: &[u32], options: &Options) -> Result<Vec<Ring>, Error> {
+fn map_rings(cpus: &[u32], options: &Options) -> Result<Vec<(Ring, Switches)>, Error> {
+    let mut backwards = owner_attributes();
+    backwards.set_write_backward(1);
+    // Nobody waits for this ring, so the kernel should try to wake them as seldom as it can.
+    backwards.set_watermark(1);
+    backwards.__bindgen_anon_2.wakeup_watermark = u32::MAX;
+    let open = |attributes, cpu| {
+        let opened = sys::open(attributes, std::process::id(), cpu);
+        opened.map_err(|error| KernelSettings::read().explain(error, options.sampling_rate()))
+    };
     let mut size = RING_SIZE;
     loop {
         let mut rings = Vec::new();
         for &cpu in cpus {
-            let explain = |error| KernelSettings::read().explain(error, options.sampling_rate());
-            match Ring::new(open_owner(cpu).map_err(explain)?, size) {
-                Ok(ring) => rings.push(ring),
-                Err(error) if size <= MIN_RING_SIZE => return Err(ErrorKind::Buffer(error).into()),
-                Err(_) => break,
+            match (
+                Ring::new(open(owner_attributes(), cpu)?, size),
+                Switches::new(open(backwards, cpu)?, size / 8),
+            ) {
+                (Ok(ring), Ok(switches)) => rings.push((ring, switches)),
+                (Err(error), _) | (_, Err(error)) if size <= MIN_RING_SIZE => {
+                    return Err(ErrorKind::Buffer(error).into());
+                }
+                _ => break,
             }
         }
         if rings.len() == cpus.len() {
@@ -111,12 +140,17 @@ impl Buffers {
             readers: Vec::new(),
             stop: Some(stop),
         };
-        for (ring, &cpu) in map_rings(&cpus, options)?.into_iter().zip(&cpus) {
+        for ((ring, switches), &cpu) in map_rings(&cpus, options)?.into_iter().zip(&cpus) {
             let buffer = Arc::new(Buffer {
                 cpu,
                 event: ring.event.try_clone()?,
                 max_backlog: MAX_BACKLOG / cpus.len(),
-                contents: Mutex::new((ring, Backlog::default())),
+                switches,
+                contents: Mutex::new(Contents {
+                    ring,
+                    backlog: Backlog::default(),
+                    last_sample: None,
+                }),
             });
             let reader = Reader {
                 buffer: buffer.clone(),
@@ -136,17 +170,20 @@ impl Buffers {
         Ok(buffers)
     }
 
-    /// Each processor, with the event that owns its ring.
-    pub(crate) fn owners(&self) -> impl Iterator<Item = (u32, &File)> {
-        self.all.iter().map(|buffer| (buffer.cpu, &buffer.event))
+    pub(crate) fn owners(&self) -> impl Iterator<Item = Owners<'_>> {
+        self.all.iter().map(|buffer| Owners {
+            cpu: buffer.cpu,
+            records: &buffer.event,
+            switches: &buffer.switches.event,
+        })
     }
 
     /// All that the processors have produced since the last call.
     pub(crate) fn take(&self) -> impl Iterator<Item = Backlog> {
         self.all.iter().map(|buffer| {
-            let (ring, backlog) = &mut *buffer.lock();
-            drain(ring, backlog, &self.tracer);
-            std::mem::take(backlog)
+            let mut contents = buffer.lock();
+            contents.drain(&self.tracer);
+            std::mem::take(&mut contents.backlog)
         })
     }
 }
@@ -161,24 +198,30 @@ impl Drop for Buffers {
 }
 
 impl Buffer {
-    fn lock(&self) -> MutexGuard<'_, (Ring, Backlog)> {
+    fn lock(&self) -> MutexGuard<'_, Contents> {
         self.contents.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-/// Moves the ring's records to the backlog. Gives the last as the start of a trace, if it is one.
-fn drain(ring: &mut Ring, backlog: &mut Backlog, tracer: &Tracer) -> Option<Start> {
-    let old_length = backlog.records.len();
-    ring.drain(&mut backlog.records);
-    backlog.size += backlog.records.len() - old_length;
-    let mut last = None;
-    for (record, _) in records(&backlog.records[old_length..]) {
-        if record.kind() == abi::PERF_RECORD_MMAP2 {
-            tracer.forget(record.word(0).unwrap_or(0) as u32);
+impl Contents {
+    /// Moves the ring's records to the backlog.
+    fn drain(&mut self, tracer: &Tracer) {
+        let old_length = self.backlog.records.len();
+        self.ring.drain(&mut self.backlog.records);
+        let new = &self.backlog.records[old_length..];
+        self.backlog.size += new.len();
+        let mut last_sample = None;
+        for (record, _) in records(new) {
+            match record.kind() {
+                abi::PERF_RECORD_MMAP2 => tracer.forget(record.word(0).unwrap_or(0) as u32),
+                abi::PERF_RECORD_SAMPLE => last_sample = Some(record),
+                _ => {}
+            }
         }
-        last = Some(record);
+        if let Some(sample) = last_sample {
+            self.last_sample = Start::of(&sample);
+        }
     }
-    Start::of(&last.filter(|record| record.kind() == abi::PERF_RECORD_SAMPLE)?)
 }
 
 struct Reader {
@@ -213,29 +256,31 @@ impl Reader {
     }
 
     fn wake(&mut self) {
-        let switches = sys::context_switches();
-        let woken = sys::now();
-        let start = {
-            let (ring, backlog) = &mut *self.buffer.lock();
-            if backlog.size > self.buffer.max_backlog {
-                return;
-            }
-            drain(ring, backlog, &self.tracer)
-        };
-        let is_affordable = self.budget.earn(woken);
-        let Some(start) = start else { return };
+        let mut contents = self.buffer.lock();
+        if contents.backlog.size > self.buffer.max_backlog {
+            return;
+        }
+        contents.drain(&self.tracer);
+        let last_sample = contents.last_sample.take();
+        drop(contents);
+
+        let now = sys::now();
+        let is_affordable = self.budget.earn(now);
+        let Some(start) = last_sample else { return };
         if !is_affordable
             || !self.tracer.is_on.load(Relaxed)
-            || self.schedule.at(woken) == Counted::Burst
+            || self.schedule.at(now) == Counted::Burst
         {
             return;
         }
         let pid = start.pid;
         let time = start.time;
         let before = sys::thread_time();
-        let traced = self.tracer.trace(start, self.buffer.cpu, woken, switches);
-        if let Some(branches) = traced {
-            let backlog = &mut self.buffer.lock().1;
+        if let Some(branches) = self
+            .tracer
+            .trace(start, self.buffer.cpu, &self.buffer.switches)
+        {
+            let backlog = &mut self.buffer.lock().backlog;
             backlog.size += size_of_val(&branches[..]);
             backlog.traces.push(Trace {
                 time,

@@ -24,6 +24,8 @@ pub(crate) enum Purpose {
     /// Only mappings, forks and exits, for as long as it is open whether the timer is used.
     /// Without branch records the steady event reports those.
     Tracking,
+    /// Only context switches, for traces.
+    Switches,
 }
 
 /// When events start to count.
@@ -69,7 +71,7 @@ fn attributes(purpose: Purpose, options: &Options) -> perf_event_attr {
             };
             attributes.config = abi::PERF_COUNT_SW_CPU_CLOCK.into();
             attributes.__bindgen_anon_1.sample_period = period.as_nanos() as u64;
-            if options.traces && cfg!(target_arch = "x86_64") {
+            if options.can_trace() {
                 fields |= abi::PERF_SAMPLE_REGS_USER;
                 attributes.sample_regs_user = tracer::REGISTERS;
                 attributes.__bindgen_anon_2.wakeup_events = options.samples_per_wakeup();
@@ -85,6 +87,12 @@ fn attributes(purpose: Purpose, options: &Options) -> perf_event_attr {
             attributes.set_freq(1);
         }
         Purpose::Tracking => attributes.config = abi::PERF_COUNT_SW_DUMMY.into(),
+        Purpose::Switches => {
+            fields = abi::PERF_SAMPLE_TID | abi::PERF_SAMPLE_TIME;
+            attributes.config = abi::PERF_COUNT_SW_DUMMY.into();
+            attributes.set_context_switch(1);
+            attributes.set_write_backward(1);
+        }
     }
     attributes.sample_type = fields.into();
     attributes.set_sample_id_all(1);
@@ -103,12 +111,15 @@ impl Events {
         if bursts::is_useful(options.period()) {
             purposes.push(Purpose::Burst);
         }
+        if options.can_trace() {
+            purposes.push(Purpose::Switches);
+        }
         let mut trial = attributes(Purpose::Branches, options);
         trial.set_disabled(1);
         if options.branch_records
             && buffers
                 .owners()
-                .all(|(cpu, _)| sys::open(trial, 0, cpu).is_ok())
+                .all(|owners| sys::open(trial, 0, owners.cpu).is_ok())
         {
             purposes.extend([Purpose::Branches, Purpose::Tracking]);
         }
@@ -128,18 +139,23 @@ impl Events {
 
     /// Records a thread, 0 being the caller, and all that it starts from now on.
     pub(crate) fn add_thread(&mut self, thread: u32, buffers: &Buffers) -> io::Result<()> {
-        for (cpu, owner) in buffers.owners() {
+        for owners in buffers.owners() {
             for purpose in self.purposes.clone() {
-                let mut opened = sys::open(self.attributes(purpose), thread, cpu);
+                let mut opened = sys::open(self.attributes(purpose), thread, owners.cpu);
                 if self.has_build_ids
                     && opened
                         .as_ref()
                         .is_err_and(|error| is(error, &[Errno::INVAL]))
                 {
                     self.has_build_ids = false;
-                    opened = sys::open(self.attributes(purpose), thread, cpu);
+                    opened = sys::open(self.attributes(purpose), thread, owners.cpu);
                 }
                 let event = opened?;
+                let owner = if purpose == Purpose::Switches {
+                    owners.switches
+                } else {
+                    owners.records
+                };
                 sys::redirect(&event, owner)?;
                 self.by_id.insert(sys::id(&event)?, purpose);
                 self.open.push((purpose, event));

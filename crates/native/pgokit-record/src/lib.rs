@@ -15,6 +15,7 @@ mod remote;
 mod session;
 mod signals;
 mod stream;
+mod switches;
 mod sys;
 mod tracer;
 mod vetting;

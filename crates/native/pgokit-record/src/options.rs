@@ -118,6 +118,10 @@ impl Options {
             .unwrap_or(affordable.min(MAX_FREQUENCY) as u32 | 1)
     }
 
+    pub(crate) fn can_trace(&self) -> bool {
+        self.traces && cfg!(target_arch = "x86_64")
+    }
+
     pub(crate) fn period(&self) -> Duration {
         (Duration::from_secs(1) / self.sampling_rate()).max(Duration::from_nanos(1))
     }

@@ -98,7 +98,7 @@ impl Session {
         })
     }
 
-    /// Records a running process, its descendants, and all that they start. This takes two file
+    /// Records a running process, its descendants, and all that they start. This takes three file
     /// descriptors for each thread and processor, so it raises this process's soft limit on them.
     pub fn attach(pid: u32, options: &Options) -> Result<Self, Error> {
         let options = &options.within_limit(process::max_sample_rate());
@@ -244,6 +244,7 @@ impl Session {
         let burst_events = self.events.take(Purpose::Burst);
         if method == Method::BranchRecords {
             drop(self.events.take(Purpose::Steady));
+            drop(self.events.take(Purpose::Switches));
             return Ok(wishes);
         }
         drop(self.events.take(Purpose::Branches));

@@ -19,20 +19,22 @@ use pgokit_perf::data::Record;
 use x86_lookahead::{Code, Machine, Registers, Stop};
 
 use crate::remote::Remote;
+use crate::switches::Switches;
 use crate::{Options, process, sys};
 
 /// `sample_regs_user` for the general registers, `rip` and the flags, from `asm/perf_regs.h`.
 pub(crate) const REGISTERS: u64 = 0xff_03ff;
 
-/// After this many instructions the reader checks that it still has the processor.
+/// After this many instructions the reader checks that the thread is still waiting.
 const INSTRUCTIONS_PER_CHECK: usize = 500;
 /// What fits one record of a `perf.data` file.
 const MAX_BRANCHES: usize = 2700;
 /// No thread is kept waiting for much longer than this.
 const MAX_DURATION: Duration = Duration::from_millis(2);
-/// A reader that preempts the thread wakes within some 10 to 40 µs of the sample. One that does not
-/// must wait for the scheduler's next tick.
-const MAX_LATENCY: Duration = Duration::from_micros(80);
+/// A thread that is preempted by its sample leaves the processor within some 5 to 20 µs. One that is
+/// not runs on until the scheduler's next tick. On a slow machine the limit is three times the
+/// shortest delay seen, up to the second figure.
+const MAX_DELAY: (Duration, Duration) = (Duration::from_micros(50), Duration::from_micros(300));
 /// With this many traces in progress no more start, which bounds memory on large machines.
 const MAX_MACHINES: usize = 8;
 /// Decoded code is dropped when it takes more bytes than this.
@@ -63,6 +65,7 @@ pub(crate) struct Tracer {
     /// In instructions.
     length: usize,
     shared: Mutex<Shared>,
+    shortest_delay_ns: AtomicU64,
     tried: AtomicU64,
     taken: AtomicU64,
     is_forbidden: AtomicBool,
@@ -161,6 +164,7 @@ impl Tracer {
             is_on: AtomicBool::new(false),
             length: options.trace_length(),
             shared: Mutex::new(shared),
+            shortest_delay_ns: AtomicU64::new(u64::MAX),
             tried: AtomicU64::new(0),
             taken: AtomicU64::new(0),
             is_forbidden: AtomicBool::new(false),
@@ -190,21 +194,32 @@ impl Tracer {
         }
     }
 
-    /// The next branches of a thread that was just sampled on `cpu`, newest first. The caller woke
-    /// on that processor at the time `woken`, and its count of context switches was `switches`.
+    /// Whether the thread left the processor right after its sample, and has not come back.
+    fn is_held(&self, start: &Start, switches: &Switches) -> bool {
+        let Some(delay) = switches
+            .left_at(start.thread)
+            .and_then(|time| time.checked_sub(start.time))
+        else {
+            return false;
+        };
+        self.shortest_delay_ns
+            .fetch_min(delay.as_nanos() as u64, Relaxed);
+        let shortest = Duration::from_nanos(self.shortest_delay_ns.load(Relaxed));
+        delay <= (3 * shortest).clamp(MAX_DELAY.0, MAX_DELAY.1)
+    }
+
+    /// The next branches of a thread that was sampled on `cpu`, newest first.
     pub(crate) fn trace(
         &self,
         mut start: Start,
         cpu: u32,
-        woken: Duration,
-        switches: libc::c_long,
+        switches: &Switches,
     ) -> Option<Vec<Branch>> {
         self.tried.fetch_add(1, Relaxed);
-        if woken.checked_sub(start.time)? > MAX_LATENCY
-            || rustix::thread::sched_getcpu() != cpu as usize
-        {
+        if rustix::thread::sched_getcpu() != cpu as usize || !self.is_held(&start, switches) {
             return None;
         }
+        let deadline = sys::now() + MAX_DURATION;
         let mut shared = self.lock();
         let (mut machine, mut branches) = shared.idle.pop()?;
         let mut code = shared.code.remove(&start.pid).unwrap_or_default();
@@ -218,14 +233,11 @@ impl Tracer {
         for _ in 0..self.length.div_ceil(INSTRUCTIONS_PER_CHECK) {
             let certain = branches.len();
             let stop = machine.run(&mut code, INSTRUCTIONS_PER_CHECK, &mut branches);
-            if sys::context_switches() != switches {
+            if !self.is_held(&start, switches) {
                 branches.truncate(certain);
                 break;
             }
-            if stop == Stop::Stuck
-                || branches.len() >= MAX_BRANCHES
-                || sys::now() > woken + MAX_DURATION
-            {
+            if stop == Stop::Stuck || branches.len() >= MAX_BRANCHES || sys::now() > deadline {
                 break;
             }
         }

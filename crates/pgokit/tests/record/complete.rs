@@ -197,6 +197,10 @@ fn a_failed_profile_keeps_the_recording() {
         "{}",
         ran.said
     );
+    assert!(
+        ran.said
+            .starts_with("only the libraries and children of ./stripped")
+    );
     assert_eq!(bench.read("p.perf.data"), "precious\n");
     let advice = ran
         .said

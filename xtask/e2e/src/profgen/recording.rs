@@ -250,5 +250,8 @@ pub(crate) fn with_libraries(context: &Context) -> Result<()> {
 
     bench.clang("-fno-debug-info-for-profiling -o app")?.run()?;
     let mut record = bench.tool(&format!("record -o bad.prof -- ./app {ROUNDS}"));
+    expect(&mut record, 1, "no declaration line")?;
+    // A binary that is named is refused before the program starts.
+    let mut record = bench.tool("record --binary app -o bad.prof -- absent");
     expect(&mut record, 1, "no declaration line")
 }

@@ -1,10 +1,11 @@
 //! One recording, from starting the program to writing its profile.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use address_profile::{FoldedStacks, Survey, check_symbolizable};
+use address_profile::{FoldedStacks, Survey};
 use anyhow::{Context, Result, bail};
+use clap::ValueEnum;
 use pgokit_binary::Images;
 use pgokit_cli::{
     FileKind, OutputGuard, Stopwatch, check_outputs, is_standard_stream, library_error, note,
@@ -47,22 +48,19 @@ pub(crate) fn run(args: &Args, clock: &mut Stopwatch) -> Result<u8> {
         ));
     }
 
-    let kept = args
-        .keep
-        .as_ref()
-        .and_then(|_| keeper.take())
-        .map(Keeper::save);
+    // The recording that was asked for is saved first, whatever becomes of the profile.
+    let kept = keeper.take_if(|_| args.keep.is_some()).map(Keeper::save);
     let has_samples = survey.samples() > 0;
     let mut result = write_profile(args, &guard, survey, stacks);
     clock.lap("make profile");
-    let is_needed = result.is_err() && has_samples;
-    match kept.or_else(|| keeper.filter(|_| is_needed).map(Keeper::save)) {
-        Some(Ok(saved)) if is_needed => warn(way_on(args, &saved)),
-        Some(Err(error)) if is_needed => warn(format!("cannot keep the recording: {error}")),
-        Some(Err(error)) => {
-            result = result.and(Err(error).context("cannot write the recording for --keep"))
+    if result.is_err() && has_samples {
+        match kept.or_else(|| keeper.map(Keeper::save)) {
+            Some(Ok(saved)) => warn(way_on(args, &saved)),
+            Some(Err(error)) => warn(format!("cannot keep the recording: {error}")),
+            None => {}
         }
-        _ => {}
+    } else if let Some(Err(error)) = kept {
+        result = Err(error).context("cannot write --keep");
     }
     let code = outcome.exit_code().unwrap_or(0);
     match result {
@@ -107,22 +105,33 @@ fn guard(args: &Args) -> Result<OutputGuard> {
 
 fn survey<'a>(args: &'a Args, images: &'a Images) -> Result<Survey<'a>> {
     // --folded takes call stacks too, which must not make the profile context-sensitive.
-    let counting = args.flags.options().ignore_stacks(!args.stacks).counting();
+    let options = args.flags.options().ignore_stacks(!args.stacks);
+    let check = |path: &Path| sample_profgen::check_binary(&args.flags.open(path)?, &options);
     if args.binary.is_empty() {
+        // Scripts and the system's programs are taken for launchers.
+        if let Some(program) = args.command.first().map(Path::new)
+            && !program.starts_with("/usr")
+            && !program.starts_with("/bin")
+            && FileKind::of_file(program) == Some(FileKind::Elf)
+            && let Err(error) = check(program)
+        {
+            note(format!(
+                "only the libraries and children of {} can be profiled: {error}",
+                program.display()
+            ));
+        }
         return Ok(Survey::discover(
             images,
             |path| args.flags.open(path),
-            &counting,
+            &options.counting(),
         ));
     }
     let mut binaries = Vec::new();
     for path in &args.binary {
-        let mut binary = args.flags.parse(path, images)?;
-        check_symbolizable(&mut binary)
-            .map_err(|error| library_error(path, &sample_profgen::Error::from(error)))?;
-        binaries.push((path.clone(), binary));
+        check(path).map_err(|error| library_error(path, &error))?;
+        binaries.push((path.clone(), args.flags.parse(path, images)?));
     }
-    Ok(Survey::of(binaries, &counting))
+    Ok(Survey::of(binaries, &options.counting()))
 }
 
 fn options(args: &Args) -> Options {
@@ -186,21 +195,21 @@ fn write_profile(
 
 fn way_on(args: &Args, saved: &Saved) -> String {
     let word = |path: &PathBuf| shell_word(&path.to_string_lossy());
-    let binaries: Vec<_> = args.binary.iter().map(word).collect();
-    let binaries = if binaries.is_empty() {
-        "PROGRAM".to_owned()
-    } else {
-        binaries.join(" --binary ")
-    };
-    let part = if saved.has_all {
-        ""
-    } else {
-        ", without its latest traces or samples,"
-    };
-    let path = word(&saved.path);
+    let mut flags: String = args
+        .binary
+        .iter()
+        .map(|path| format!(" --binary {}", word(path)))
+        .collect();
+    if args.binary.is_empty() {
+        flags += " --binary PROGRAM";
+    }
+    if let Some(format) = args.flags.format.to_possible_value() {
+        flags += &format!(" --format {} -o {}", format.get_name(), word(&args.output));
+    }
+    let part = if saved.has_all { "" } else { ", less its end," };
     format!(
-        "the recording is kept{part} in {path}; once the cause is mended, go on with:\n  \
-         sampleprof gen --binary {binaries} --perfdata {path} -o {}",
-        word(&args.output)
+        "the recording is kept{part} in {0}; once the cause is mended, go on with:\n  \
+         sampleprof gen --perfdata {0}{flags}",
+        word(&saved.path)
     )
 }
