@@ -12,7 +12,7 @@ const BASE: [&str; 4] = [
     "pgokit-symbol",
 ];
 /// Each library, and what it may use besides the base.
-const LIBRARIES: [(&str, &[&str]); 13] = [
+const LIBRARIES: [(&str, &[&str]); 14] = [
     ("sample-profile", &[]),
     ("instr-profile", &[]),
     ("pgokit-perf", &[]),
