@@ -1,6 +1,8 @@
 //! `pgokit` itself, and what all its tools have in common.
 
 #[cfg(target_os = "linux")]
+mod guard;
+#[cfg(target_os = "linux")]
 mod outputs;
 
 use std::path::Path;

@@ -71,6 +71,7 @@ fn a_write_that_fails_or_is_killed_leaves_the_old_output() {
             "{writer}"
         );
         assert_eq!(fs::read(&path).unwrap(), b"old", "{writer}");
+        assert_eq!(fs::read_dir(&folder).unwrap().count(), 1, "{writer}");
     }
 }
 
