@@ -12,7 +12,7 @@ const BASE: [&str; 4] = [
     "pgokit-symbol",
 ];
 /// Each library, and what it may use besides the base.
-const LIBRARIES: [(&str, &[&str]); 14] = [
+const LIBRARIES: &[(&str, &[&str])] = &[
     ("sample-profile", &[]),
     ("instr-profile", &[]),
     ("pgokit-perf", &[]),
@@ -44,21 +44,27 @@ const LIBRARIES: [(&str, &[&str]); 14] = [
     ("art-profman", &["dex-index", "compilation-profile"]),
     ("code-layout", &[]),
     ("jit-diff", &[]),
+    (
+        "pgo-build",
+        &["instr-profile", "sample-profgen", "pgokit-record"],
+    ),
 ];
 const SHELL: [&str; 2] = ["pgokit-cli", "pgokit-report"];
-const COMMANDS: [&str; 5] = [
+const COMMANDS: &[&str] = &[
     "sampleprof-cli",
     "instrprof-cli",
     "artprof-cli",
     "codelayout-cli",
     "jit-analyze-cli",
+    "optimize-cli",
 ];
 /// What only the layers above the libraries may use.
 const NOT_FOR_LIBRARIES: [&str; 3] = ["anyhow", "clap", "indicatif"];
 
 /// The crates that other projects may depend on.
 fn libraries() -> impl Iterator<Item = &'static str> {
-    BASE.into_iter().chain(LIBRARIES.map(|(name, _)| name))
+    BASE.into_iter()
+        .chain(LIBRARIES.iter().map(|&(name, _)| name))
 }
 
 /// The crates of ours that `name` may use, or `None` if it has no place in the map.
@@ -70,7 +76,7 @@ fn allowed(name: &str) -> Option<Vec<&'static str>> {
         _ if COMMANDS.contains(&name) => {
             Some(libraries().chain(SHELL).chain(["sample-pages"]).collect())
         }
-        "pgokit" => Some([&COMMANDS[..], &SHELL].concat()),
+        "pgokit" => Some([COMMANDS, &SHELL].concat()),
         _ => LIBRARIES
             .iter()
             .find(|(library, _)| *library == name)

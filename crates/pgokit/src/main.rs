@@ -25,6 +25,7 @@ sample, instr, art, layout and jit are also installed as sampleprof, instrprof, 
 jit-analyze.
 
 Examples:
+  pgokit optimize -- ARGS
   pgokit sample record -o app.prof -- ./app ARGS
   pgokit show app.prof --html app.html
   pgokit completions bash sampleprof"
@@ -36,6 +37,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    #[command(flatten)]
+    Loop(optimize_cli::Command),
     #[command(display_order = 100)]
     Show(show::Args),
     #[command(display_order = 101)]
@@ -48,7 +51,7 @@ enum Command {
 fn command() -> clap::Command {
     let tools = TOOLS
         .iter()
-        .zip(0..)
+        .zip(10..)
         .map(|(tool, order)| (tool.command)().name(tool.subcommand).display_order(order));
     Cli::command().subcommands(tools)
 }
@@ -65,10 +68,15 @@ fn main() -> ExitCode {
     {
         return tool.start(args.into_iter().skip(2));
     }
+    let args = match pgokit_cli::expand_response_files(args) {
+        Ok(args) => args,
+        Err(error) => return PGOKIT.finish(Err(error)),
+    };
     match command()
         .try_get_matches_from(args)
         .and_then(|matches| clap::FromArgMatches::from_arg_matches(&matches))
     {
+        Ok(Command::Loop(command)) => PGOKIT.finish(command.run()),
         Ok(Command::Show(args)) => {
             show::run(args).unwrap_or_else(|error| PGOKIT.finish(Err(error)))
         }

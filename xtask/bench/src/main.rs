@@ -4,6 +4,7 @@ mod art;
 mod fleet;
 mod jit;
 mod layout;
+mod optimize;
 mod pages;
 mod profgen;
 mod sample;
@@ -13,6 +14,9 @@ use xtask_support::jobs::{self, Job};
 use crate::profgen::quality::Way;
 
 const JOBS: &[Job] = &[
+    ("optimize-gain", optimize::gain),
+    ("optimize-verdicts", optimize::verdicts),
+    ("optimize-carry", optimize::carry),
     ("sample-merge", sample::beside_llvm),
     ("sample-scaling", sample::scaling),
     ("sample-many", sample::many_inputs),

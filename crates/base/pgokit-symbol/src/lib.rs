@@ -13,7 +13,7 @@ mod suffix;
 use md5::{Digest, Md5};
 
 #[cfg(feature = "demangle")]
-pub use demangle::demangle;
+pub use demangle::{demangle, stable_name};
 pub use suffix::{Suffix, canonical_name, source_name};
 #[cfg(feature = "select")]
 pub use {

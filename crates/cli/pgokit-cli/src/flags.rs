@@ -114,3 +114,11 @@ impl ReportArgs {
         guard.output("--html", self.html.as_ref(), &[]);
     }
 }
+
+/// Parses a flag's percentage, from 0 to 100, with or without its sign.
+pub fn parse_percent(text: &str) -> Result<f64, &'static str> {
+    match text.trim_end_matches('%').parse() {
+        Ok(percent @ 0.0..=100.0) => Ok(percent),
+        _ => Err("expected a percentage from 0 to 100"),
+    }
+}

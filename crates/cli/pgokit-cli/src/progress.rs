@@ -34,6 +34,22 @@ impl Progress {
         Self::new(label, u64::MAX, "{spinner} {msg} {bytes} ({bytes_per_sec})")
     }
 
+    /// A spinner with the time so far, for work of unknown length.
+    pub fn spinner() -> Self {
+        let spinner = Self::new("", u64::MAX, "{spinner} {elapsed} {msg}");
+        if !spinner.0.is_hidden() {
+            spinner
+                .0
+                .enable_steady_tick(std::time::Duration::from_millis(250));
+        }
+        spinner
+    }
+
+    /// Replaces the text beside the bar.
+    pub fn set_message(&self, text: String) {
+        self.0.set_message(text);
+    }
+
     fn new(label: &'static str, total: u64, template: &str) -> Self {
         if QUIET.load(Ordering::Relaxed) || !std::io::stderr().is_terminal() {
             return Self(ProgressBar::hidden());

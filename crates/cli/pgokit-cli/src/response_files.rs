@@ -122,3 +122,8 @@ fn split_words(text: &[u8], quotes: &[u8], backslash_escapes: bool) -> Vec<Vec<u
     words.extend(word);
     words
 }
+
+/// Replaces each `@file` among `args`, whose first is the program's name.
+pub fn expand_response_files(args: Vec<OsString>) -> anyhow::Result<Vec<OsString>> {
+    ResponseFiles::new(Quoting::Gnu).expand_all(args)
+}

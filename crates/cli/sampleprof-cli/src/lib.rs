@@ -1,5 +1,6 @@
 //! The `sampleprof` command: flags in, calls to the sample-profile libraries out.
 
+mod carry;
 mod generate;
 mod merge;
 mod overlap;
@@ -51,6 +52,7 @@ enum Command {
     Merge(Box<merge::Args>),
     Show(show::Args),
     Overlap(overlap::Args),
+    Carry(carry::Args),
 }
 
 /// The command's definition, for help, completions and man pages.
@@ -65,6 +67,8 @@ pub fn command() -> clap::Command {
         "report-json",
         "gcc-version",
         "keep-version",
+        "allow-moved-lines",
+        "min-applied",
     ];
     llvm_style::relax(Cli::command(), &own)
 }
@@ -110,6 +114,7 @@ pub fn run(mut args: Vec<OsString>) -> ExitCode {
         Command::Gen(args) => GEN_TOOL.finish(generate::run(&args, stopwatch).map(|()| 0)),
         Command::Merge(args) => TOOL.finish(merge::run(&args, stopwatch).map(|()| 0)),
         Command::Show(args) => TOOL.finish(show::run(&args, stopwatch).map(|()| 0)),
+        Command::Carry(args) => TOOL.finish(carry::run(&args).map(|()| 0)),
         Command::Overlap(args) => TOOL.finish(overlap::run(&args, stopwatch).map(|()| 0)),
     }
 }

@@ -86,6 +86,9 @@ pub(crate) fn explain(error: sample_profile::Error) -> anyhow::Error {
         ErrorKind::MostlyMismatched { .. } => {
             "; --keep-version=last keeps the build that comes last, and --keep-version=first the first"
         }
+        ErrorKind::MovedLines { .. } => {
+            "; fit each to one build with `sampleprof carry`, or pass --allow-moved-lines"
+        }
         _ => "",
     };
     let cause = format!("{}{way_out}", error.kind());

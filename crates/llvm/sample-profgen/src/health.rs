@@ -4,9 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::path::PathBuf;
 
-use foldhash::HashSet;
 use pgokit_binary::{Binary, FunctionId, Image};
-use pgokit_symbol::guid;
 use sample_profile::Profile;
 
 use crate::error::DEBUG_FLAGS;
@@ -199,63 +197,4 @@ pub fn density(profile: &Profile, share: u32) -> f64 {
         wanted + function.1 > 0.0
     });
     taken.last().map_or(0.0, |function| function.0)
-}
-
-/// How much of a profile a build can use. A compiler ignores the rest in silence.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Coverage {
-    /// The sum of the totals of the profile's functions.
-    pub samples: u64,
-    /// That sum over the functions that exist in the binary, out of line or inlined.
-    pub matched_samples: u64,
-    /// The functions that do not, with their totals, hottest first.
-    pub missing: Vec<(String, u64)>,
-}
-
-impl Coverage {
-    /// Looks up each top-level function of `profile` in `binary`.
-    pub fn of(profile: &Profile, binary: &mut Binary<'_>) -> Result<Self, Error> {
-        Self::of_all(profile, std::slice::from_mut(binary))
-    }
-
-    /// Like [`of`](Self::of), for a program that consists of several binaries.
-    pub fn of_all(profile: &Profile, binaries: &mut [Binary<'_>]) -> Result<Self, Error> {
-        let in_binary = |error: Error, binary: &Binary<'_>| match binary.path() {
-            Some(path) => error.in_file(path),
-            None => error,
-        };
-        let mut known = HashSet::default();
-        for binary in binaries.iter() {
-            if binary.code_span().is_empty() {
-                return Err(in_binary(Error::stripped(), binary));
-            }
-            known.extend(binary.symbol_names().map(guid));
-        }
-        let names = || profile.functions().map(|function| function.record());
-        // A build that used the profile has inlined many of its functions out of the symbol table.
-        for binary in binaries {
-            if names().any(|record| !known.contains(&record.name().guid())) {
-                known.extend(binary.source_names().into_iter().map(guid));
-                binary
-                    .check()
-                    .map_err(|error| in_binary(error.into(), binary))?;
-            }
-        }
-        let mut coverage = Self::default();
-        let mut missing = indexmap::IndexMap::<String, u64, foldhash::fast::RandomState>::default();
-        for record in names() {
-            coverage.samples = coverage.samples.saturating_add(record.total());
-            let sum = match known.contains(&record.name().guid()) {
-                true => &mut coverage.matched_samples,
-                false => missing.entry(record.name().to_string()).or_default(),
-            };
-            *sum = sum.saturating_add(record.total());
-        }
-        coverage.missing = missing.into_iter().collect();
-        coverage
-            .missing
-            .sort_by_key(|function| std::cmp::Reverse(function.1));
-        Ok(coverage)
-    }
 }

@@ -128,23 +128,21 @@ impl Toolchain {
         args
     }
 
-    /// The start of a command that builds with `profile`: the compiler without its sources, or cargo.
-    pub fn command(&self, profile: &Path) -> std::io::Result<Command> {
+    /// The start of a command that builds with `profile`: the compiler without its sources. For Rust
+    /// it is `cargo pgokit`, since `RUSTFLAGS` would displace a project's own, and cargo alone
+    /// neither follows changed crate hashes nor notices a changed profile.
+    pub fn command(&self, profile: &Path) -> Command {
         let mut command = Command::new(match self.producer.compiler {
             Compiler::Gcc => "gcc",
             Compiler::Rustc => "cargo",
             _ => "clang",
         });
-        command.envs(self.environment().iter().copied());
         if self.producer.compiler == Compiler::Rustc {
-            let flags = self.optimizing_args(&std::path::absolute(profile)?);
-            command
-                .env("RUSTFLAGS", flags.join(" ".as_ref()))
-                .args(["build", "--release"]);
+            command.args(["pgokit", "optimize", "--use"]).arg(profile);
         } else {
             command.arg("-O2").args(self.optimizing_args(profile));
         }
-        Ok(command)
+        command
     }
 
     /// These have LLVM fill in the counts that a profile lacks, lay out blocks by the result, and

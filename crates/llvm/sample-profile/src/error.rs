@@ -44,6 +44,18 @@ pub enum ErrorKind {
         /// The kind of the other.
         expected: &'static str,
     },
+    /// A line-based input comes from other sources than an earlier one.
+    /// [`ReadOptions::allow_moved_lines`](crate::ReadOptions::allow_moved_lines) adds it all the same.
+    #[error(
+        "this is a profile of other sources than an earlier input: the lines of {function} have moved by {distance}, so adding them would blend unrelated lines"
+    )]
+    #[non_exhaustive]
+    MovedLines {
+        /// The function that shows it.
+        function: String,
+        /// How many lines down its last calls have moved.
+        distance: i64,
+    },
     /// A merge was given no inputs.
     #[error("there are no input files")]
     NoInputs,

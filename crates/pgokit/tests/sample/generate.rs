@@ -40,10 +40,7 @@ fn the_demo_recording_gives_a_profile_of_the_demo() {
         .arg(&profile)
         .output()
         .unwrap();
-    assert_eq!(
-        shown.stdout,
-        b"100.0% of the samples are in functions that exist in app.\n"
-    );
+    assert_eq!(shown.stdout, b"100.0% of the samples apply to app.\n");
 }
 
 #[test]
@@ -53,9 +50,11 @@ fn a_stale_profile_is_measured() {
     success: true
     exit_code: 0
     ----- stdout -----
-    40.0% of the samples are in functions that exist in app.
+    30.0% of the samples apply to app.
     Missing functions: 1. The hottest:
       60.0%           60  gone
+    Changed functions: 1. The hottest:
+      10.0%           10  common_prefix
 
     ----- stderr -----
     ");

@@ -28,6 +28,7 @@ const CASES: &[Case<'_>] = &[
     Changes(FLAT, "--dump-input-file-list"),
     Changes("merge flat absent", "--failure-mode all"),
     Changes("merge old new", "--keep-version last"),
+    TestedIn(FLAT, "--allow-moved-lines", "tests/optimize/stale.rs"),
     Changes(FLAT, "--remapping-file renames"),
     Changes(TEXT, "--output out"),
     Changes(FLAT, "--write-partial"),
@@ -84,6 +85,11 @@ const CASES: &[Case<'_>] = &[
     Changes(SHOW, "--output out"),
     Changes(SHOW, "--brief"),
     TestedIn(SHOW, "--binary app", "generate.rs"),
+    TestedIn(SHOW, "--min-applied 1", "tests/optimize/stale.rs"),
+    TestedIn("carry", "--binary app", "tests/optimize/stale.rs"),
+    TestedIn("carry", "--output out", "tests/optimize/stale.rs"),
+    TestedIn("carry", "--format text", "tests/optimize/stale.rs"),
+    TestedIn("carry", "--min-applied 1", "tests/optimize/stale.rs"),
     Changes(SHOW, "--function main"),
     Changes("show flat --function main", "--all-functions"),
     Neutral(SHOW, "--counts", "counts are always listed, as in LLVM"),
@@ -160,8 +166,9 @@ fn prepare(folder: &Path) {
 #[test]
 fn every_flag_has_an_effect_or_is_refused() {
     let whole = sampleprof_cli::command();
-    let is_ours =
-        |command: &&clap::Command| ["merge", "show", "overlap"].contains(&command.get_name());
+    let is_ours = |command: &&clap::Command| {
+        ["merge", "show", "overlap", "carry"].contains(&command.get_name())
+    };
     let definition = clap::Command::new("sampleprof")
         .args(whole.get_arguments().cloned())
         .subcommands(whole.get_subcommands().filter(is_ours).cloned());

@@ -10,7 +10,12 @@ use xtask_support::Context;
 use xtask_support::shell::{Run, debian};
 
 /// Each installed program doing its job in `fixtures/`, and a word that it must print.
-const JOBS: [(&str, &str, &str); 5] = [
+const JOBS: &[(&str, &str, &str)] = &[
+    (
+        "cargo-pgokit",
+        "pgokit compare --budget 0 true true",
+        "pairs of runs",
+    ),
     (
         "pgokit",
         "sample gen --binary demo/app --perfdata demo/perf.data --format=text",
@@ -79,15 +84,16 @@ fn install(context: &Context, folder: &Path, source: &[&str]) -> Result<()> {
         .args(source)
         .arg("--root")
         .arg(prefix.path());
-    // Everything is built from the source under test. Optimising it would only take longer.
-    cargo.arg("--target-dir").arg(prefix.path().join("target"));
+    // Our crates have a new path each time, so only those from the registry are reused. Optimising
+    // them would only take longer.
+    cargo.arg("--target-dir").arg(context.cache("install")?);
     cargo
         .envs([
             ("CARGO_PROFILE_RELEASE_OPT_LEVEL", "0"),
             ("CARGO_PROFILE_RELEASE_LTO", "off"),
         ])
         .run()?;
-    for (program, args, word) in JOBS {
+    for &(program, args, word) in JOBS {
         let output = Command::new(prefix.path().join("bin").join(program))
             .current_dir(context.root.join("fixtures"))
             .args(args.split(' '))

@@ -27,6 +27,17 @@ pub(crate) enum OutputFormat {
     Gcc,
 }
 
+impl From<OutputFormat> for Format {
+    fn from(format: OutputFormat) -> Self {
+        match format {
+            OutputFormat::Extbinary => Self::Extbinary,
+            OutputFormat::Text => Self::Text,
+            OutputFormat::Binary => Self::Binary,
+            OutputFormat::Gcc => Self::Gcc12,
+        }
+    }
+}
+
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum DiscriminatorRule {
     /// GCC's are plain numbers, LLVM's are packed
@@ -194,12 +205,7 @@ impl ProfileFlags {
     }
 
     pub(crate) fn write_options(&self) -> WriteOptions {
-        let format = match self.format {
-            OutputFormat::Extbinary => Format::Extbinary,
-            OutputFormat::Text => Format::Text,
-            OutputFormat::Binary => Format::Binary,
-            OutputFormat::Gcc => Format::Gcc12,
-        };
+        let format = Format::from(self.format);
         WriteOptions::new(format)
             .md5_names(self.use_md5)
             .summary_by_context(self.thresholds.by_context())

@@ -61,28 +61,23 @@ pub(crate) fn deliver(
     if !is_standard_stream(output) {
         let toolchain = Toolchain::of(generated);
         match (flags.format, toolchain.compiler()) {
-            (OutputFormat::Gcc, _) => note(next_build(Toolchain::GCC, output)?),
+            (OutputFormat::Gcc, _) => note(next_build(Toolchain::GCC, output)),
             (_, Compiler::Gcc) => {
                 note("GCC built this binary; for GCC to read the profile, add --format=gcc")
             }
-            _ => note(next_build(toolchain, output)?),
+            _ => note(next_build(toolchain, output)),
         }
     }
     Ok(())
 }
 
-fn next_build(toolchain: Toolchain, profile: &Path) -> Result<String> {
-    let command = toolchain.command(profile)?;
-    let word = |text: &std::ffi::OsStr| shell_word(&text.to_string_lossy());
-    let mut words = Vec::new();
-    for (name, value) in command.get_envs() {
-        words.push(format!(
-            "{}={}",
-            name.display(),
-            word(value.unwrap_or_default())
-        ));
-    }
-    words.push(word(command.get_program()));
-    words.extend(command.get_args().map(word));
-    Ok(format!("next, build with:\n  {}", words.join(" ")))
+fn next_build(toolchain: Toolchain, profile: &Path) -> String {
+    let command = toolchain.command(profile);
+    let words = [command.get_program()]
+        .into_iter()
+        .chain(command.get_args());
+    let words: Vec<_> = words
+        .map(|word| shell_word(&word.to_string_lossy()))
+        .collect();
+    format!("next, build with:\n  {}", words.join(" "))
 }

@@ -45,6 +45,9 @@ pub(crate) struct Args {
     /// first, unless that drops most of the samples]
     #[arg(long, value_name = "WHICH", conflicts_with = "write_partial")]
     keep_version: Option<Version>,
+    /// Add up line-based profiles even if they are of builds in which lines have moved
+    #[arg(long)]
+    allow_moved_lines: bool,
     /// Rename functions, by lines of `OLD NEW`
     #[arg(short, long, value_name = "FILE")]
     pub(super) remapping_file: Option<PathBuf>,
@@ -138,6 +141,7 @@ impl Args {
             .read
             .options()
             .failure_mode(self.failure_mode.into())
+            .allow_moved_lines(self.allow_moved_lines)
             .output(&self.output);
         let Some(path) = &self.remapping_file else {
             return Ok(options);

@@ -44,6 +44,7 @@ impl DiscriminatorPass {
 pub struct ReadOptions {
     pub(crate) limits: Limits,
     pub(crate) flow_sensitive: bool,
+    pub(crate) allow_moved_lines: bool,
     pub(crate) discriminator_pass: DiscriminatorPass,
     /// Old and new names.
     pub(crate) renames: Vec<[Box<[u8]>; 2]>,
@@ -62,6 +63,14 @@ impl ReadOptions {
     #[must_use]
     pub fn limits(mut self, limits: Limits) -> Self {
         self.limits = limits;
+        self
+    }
+
+    /// Adds line-based inputs even if their hottest functions show that the sources were edited in
+    /// between, as LLVM does.
+    #[must_use]
+    pub fn allow_moved_lines(mut self, allow_moved_lines: bool) -> Self {
+        self.allow_moved_lines = allow_moved_lines;
         self
     }
 

@@ -44,9 +44,9 @@ impl Merger {
         let names = Interner::default();
         Self {
             renames: intern_renames(&options, &names),
+            sum: Sum::new(&options),
             options,
             names,
-            sum: Sum::default(),
             keep: KeepVersion::First,
             bytes_read: 0,
         }
@@ -117,7 +117,10 @@ impl Merger {
         let output = self.options.output.clone();
         let may_skip = |label: &Label, error: &Error| {
             // Of two kinds of profile, we cannot tell which is the wrong one.
-            let is_of_other_kind = matches!(error.kind(), ErrorKind::Incompatible { .. });
+            let is_of_other_kind = matches!(
+                error.kind(),
+                ErrorKind::Incompatible { .. } | ErrorKind::MovedLines { .. }
+            );
             let name = label.name.as_deref().unwrap_or(Path::new(""));
             !label.is_required
                 && !is_of_other_kind

@@ -8,6 +8,7 @@
 pub(crate) mod input;
 mod jobs;
 pub(crate) mod merger;
+mod moved_lines;
 pub(crate) mod notice;
 pub(crate) mod options;
 mod stage;

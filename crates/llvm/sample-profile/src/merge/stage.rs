@@ -80,6 +80,14 @@ impl Stage {
         if whole.traits.is_none() && !whole.has_versions && !whole.is_empty_profile {
             return Err(ErrorKind::Unrecognized("it holds no function").into());
         }
+        if whole.traits.is_some_and(|traits| !traits.probes) {
+            let store = if whole.has_versions {
+                &whole.store
+            } else {
+                self.table.store()
+            };
+            sum.check_lines(store, names)?;
+        }
         let is_all_of_sum = !sum.has_input && weight == 1;
         sum.admit(whole, names)?;
         sum.stored_summary = whole.summary.take().filter(|_| is_all_of_sum);

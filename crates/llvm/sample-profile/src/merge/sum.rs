@@ -6,11 +6,13 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
+use super::moved_lines::MovedLines;
 use super::notice::WarningKind;
 use super::versions::{KeepVersion, layer_for};
-use crate::error::Result;
+use crate::error::{ErrorKind, Result};
 use crate::format::decoder::Piece;
 use crate::format::partial;
+use crate::format::read_options::ReadOptions;
 use crate::model::name::{Name, guid_name};
 use crate::model::profile::Profile;
 use crate::model::summary::Summary;
@@ -33,6 +35,8 @@ pub(super) struct Sum {
     guids: Option<Guids>,
     traits: Option<Traits>,
     symbols: BTreeSet<Box<[u8]>>,
+    /// `None` if inputs are added whatever their lines.
+    moved_lines: Option<MovedLines>,
     pub(super) has_input: bool,
     pub(super) stored_summary: Option<Summary>,
 }
@@ -59,6 +63,30 @@ impl Guids {
 }
 
 impl Sum {
+    pub(super) fn new(options: &ReadOptions) -> Self {
+        Self {
+            moved_lines: (!options.allow_moved_lines).then(MovedLines::default),
+            ..Self::default()
+        }
+    }
+
+    /// Refuses a line-based input whose lines have moved since an earlier one.
+    pub(super) fn check_lines(&mut self, input: &Store, names: &Interner) -> Result<()> {
+        let Some(moved) = self
+            .moved_lines
+            .as_mut()
+            .and_then(|lines| lines.check(input))
+        else {
+            return Ok(());
+        };
+        let function = Name(&names.name(moved.function)).demangled();
+        Err(ErrorKind::MovedLines {
+            function,
+            distance: moved.distance,
+        }
+        .into())
+    }
+
     /// Checks that an input of this kind may be added, and takes over what is not functions.
     pub(super) fn admit(&mut self, input: &mut Piece, names: &Interner) -> Result<()> {
         if let Some(traits) = input.traits {

@@ -1,7 +1,5 @@
 //! `sampleprof show`.
 
-mod coverage;
-
 use std::io::Read;
 use std::path::PathBuf;
 
@@ -10,8 +8,10 @@ use pgokit_cli::{
     OutputGuard, ReportArgs, Stopwatch, check_outputs, input_error, is_standard_stream, open_input,
     usage_error, warn, write_output,
 };
+use sample_profgen::Coverage;
 use sample_profile::{Listing, Profile, ShowOptions};
 
+use crate::carry::{require, with_binaries};
 use crate::profile_io::{ReadArgs, explain};
 use crate::report::write_profile_reports;
 use crate::thresholds::ThresholdArgs;
@@ -34,10 +34,13 @@ pub(crate) struct Args {
     /// Print only an overview and the hottest functions, demangled
     #[arg(long, conflicts_with_all = ["function", "all_functions", "json", "show_format"])]
     brief: bool,
-    /// Print only the share of samples whose functions exist in this build; may be repeated
+    /// Print only the share of samples that this build can apply; may be repeated
     #[arg(long, value_name = "FILE")]
     #[arg(conflicts_with_all = ["function", "all_functions", "json", "show_format", "show_sec_info_only"])]
     binary: Vec<PathBuf>,
+    /// With --binary, fail if less of the profile applies
+    #[arg(long, value_name = "PERCENT", requires = "binary", value_parser = pgokit_cli::parse_percent)]
+    min_applied: Option<f64>,
     /// List only the function or context with exactly this name
     #[arg(long, value_name = "NAME")]
     function: Option<String>,
@@ -181,7 +184,9 @@ pub(crate) fn run(args: &Args, stopwatch: &mut Stopwatch) -> Result<()> {
     }
     let coverage = match &args.binary[..] {
         [] => None,
-        paths => Some(coverage::measure(&profile, paths)?),
+        paths => Some(with_binaries(paths, |binaries| {
+            Coverage::of_all(&profile, binaries)
+        })?),
     };
     write_profile_reports(
         &reports,
@@ -193,13 +198,21 @@ pub(crate) fn run(args: &Args, stopwatch: &mut Stopwatch) -> Result<()> {
         write_output(&args.output, |out| {
             profile.show(&mut *out, &options)?;
             if let Some(coverage) = &coverage {
-                coverage::write(out, coverage, &args.binary)?;
+                let names: Vec<_> = args
+                    .binary
+                    .iter()
+                    .map(|path| path.to_string_lossy())
+                    .collect();
+                coverage.write_text(out, &names.join(" or "))?;
             }
             Ok(())
         })?;
     }
     stopwatch.lap("write");
-    Ok(())
+    match (coverage, args.min_applied) {
+        (Some(coverage), Some(percent)) => require(&coverage, percent),
+        _ => Ok(()),
+    }
 }
 
 fn show_sections(args: &Args) -> Result<()> {

@@ -1,0 +1,95 @@
+//! What every method works with, and what it gives.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use crate::error::{ErrorKind, InFile, Result};
+use crate::flags::Purpose;
+use crate::options::{Method, Options};
+use crate::process::Logged;
+use crate::project::{Build, Stage, Workload, Workspace};
+
+/// The percentage of a kept or given profile that must apply, unless the options say otherwise.
+const MIN_APPLIED: f64 = 50.0;
+
+/// Where a method's counts come from.
+#[derive(Clone, Copy)]
+pub(crate) enum Source<'a> {
+    Training(&'a Workload),
+    Files(&'a [PathBuf]),
+}
+
+/// A build that has applied a profile.
+pub(crate) struct Optimised {
+    pub(crate) method: Method,
+    pub(crate) build: Build,
+    /// From 0 to 1.
+    pub(crate) applied: f64,
+    /// The profile to keep, in the work folder.
+    pub(crate) profile: PathBuf,
+}
+
+pub(crate) struct Job<'a> {
+    pub(crate) workspace: &'a Workspace<'a>,
+    pub(crate) options: &'a Options,
+}
+
+impl Job<'_> {
+    pub(crate) fn build(
+        &self,
+        name: &'static str,
+        title: &str,
+        purpose: Purpose<'_>,
+    ) -> Result<Build> {
+        self.options.observer.step(title);
+        let for_bolt = self.options.bolt && purpose.profile().is_some();
+        self.workspace.build(&Stage {
+            name,
+            title,
+            purpose,
+            for_bolt,
+        })
+    }
+
+    /// A path for what a method makes on the way.
+    pub(crate) fn scratch(&self, name: &str) -> Result<PathBuf> {
+        let folder = self.workspace.work.join("profiles");
+        fs::create_dir_all(&folder).in_file(&folder)?;
+        Ok(folder.join(name))
+    }
+
+    /// Announces the training run, and gives its log.
+    pub(crate) fn start_training(&self) -> Logged<'static> {
+        self.options.observer.step("training");
+        Logged {
+            step: "training",
+            log: self.workspace.work.join("training.log"),
+            advice: "the training command must exit with 0",
+        }
+    }
+
+    /// Fails if a build with so little of the profile would only seem optimised.
+    pub(crate) fn check_applied(&self, applied: f64, source: Source<'_>) -> Result<()> {
+        let wanted = match source {
+            Source::Training(_) if applied == 0.0 => return Err(not_trained().into()),
+            // The rest of a fresh profile is the code of a test harness or of other programs.
+            Source::Training(_) => self.options.min_applied.unwrap_or(0.0),
+            Source::Files(_) => self.options.min_applied.unwrap_or(MIN_APPLIED),
+        };
+        let percent = 100.0 * applied;
+        if percent < wanted {
+            return Err(ErrorKind::Stale { percent, wanted }.into());
+        }
+        Ok(())
+    }
+}
+
+pub(crate) fn not_trained() -> ErrorKind {
+    ErrorKind::NotTrained(
+        "each build has a folder of its own, so run the program by its name, by a path relative to the project, as \"$PGOKIT_BINARY\", or through cargo",
+    )
+}
+
+pub(crate) fn write_profile(path: &Path, bytes: &[u8]) -> Result<()> {
+    pgokit_fs::write_atomic(path, bytes).in_file(path)
+}
