@@ -20,7 +20,7 @@ pub enum FileKind {
     InstrProfile,
     /// A `perf.data` recording.
     PerfData,
-    /// The output of `perf script`.
+    /// The output of `perf script`, or of `simpleperf inject`.
     PerfScript,
     /// An ELF executable, library or object file.
     Elf,
@@ -152,11 +152,14 @@ fn is_call_chain_json(head: &[u8]) -> bool {
 /// The kind that one line anywhere in a file gives away.
 fn of_marker_line(line: &[u8]) -> Option<FileKind> {
     let starts_with = |prefixes: &[&str]| prefixes.iter().any(|start| line.starts_with_str(start));
-    let is_branch_record = line.contains_str("/0x") && line.contains_str("/-/");
+    let has_branch_records = line.contains_str("/0x") && line.split_str(" ").any(is_branch_record);
     let is_map_header = line.contains_str("VMA") && line.contains_str("Align Out");
     if starts_with(&["; Assembly listing for method", "; Total bytes of code"]) {
         Some(FileKind::JitListing)
-    } else if line.contains_str("PERF_RECORD_MMAP") || is_branch_record {
+    } else if line.contains_str("PERF_RECORD_MMAP")
+        || has_branch_records
+        || starts_with(&["// build_id: 0x"])
+    {
         Some(FileKind::PerfScript)
     } else if starts_with(&["# Func Hash:", "# IR level Instrumentation Flag"]) {
         Some(FileKind::InstrProfile)
@@ -205,6 +208,15 @@ fn of_shape(head: &[u8]) -> Option<FileKind> {
     } else {
         None
     }
+}
+
+/// `0xFROM/0xTO`, with or without flags after it.
+fn is_branch_record(word: &[u8]) -> bool {
+    let is_address = |field: &[u8]| {
+        let digits = field.strip_prefix(b"0x");
+        digits.is_some_and(|digits| digits.iter().all(u8::is_ascii_hexdigit))
+    };
+    word.contains(&b'/') && word.split_str("/").take(2).all(is_address)
 }
 
 /// `NAME:TOTAL:HEAD`.
