@@ -66,10 +66,8 @@ fn with_plain_sections(file: &[u8]) -> Option<Vec<u8>> {
     let rows = word(8)?;
     let mut plain = file.get(..12 + 16 * rows)?.to_vec();
     for row in (12..).step_by(16).take(rows) {
-        let (stored, start) = (
-            file.get(word(row + 4)?..)?.get(..word(row + 8)?)?,
-            plain.len(),
-        );
+        let stored = file.get(word(row + 4)?..)?.get(..word(row + 8)?)?;
+        let start = plain.len();
         match word(row + 12)? {
             0 => plain.extend(stored),
             _ => drop(

@@ -151,7 +151,8 @@ fn diff_keeps_checksums_order_and_content_apart() {
 
 #[test]
 fn check_finds_each_reason_why_a_profile_goes_unused() {
-    let (folder, stored) = (Folder::new(), CompressionMethod::Stored);
+    let folder = Folder::new();
+    let stored = CompressionMethod::Stored;
     folder.repack("deflated.apk", CompressionMethod::Deflated, &[]);
     folder.repack(
         "stale.apk",

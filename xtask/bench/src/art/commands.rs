@@ -55,10 +55,8 @@ pub(crate) fn merge(context: &Context) -> Result<()> {
 }
 
 pub(crate) fn many_inputs(context: &Context) -> Result<()> {
-    let (work, devices) = (
-        context.scratch("art-many")?,
-        fleet(context, "--count 3000 --version 015")?,
-    );
+    let work = context.scratch("art-many")?;
+    let devices = fleet(context, "--count 3000 --version 015")?;
     print_header(&["inputs", "flags", "time", "CPU per file", "peak memory"]);
     for flags in ["", "--skip-bad --min-percent 5"] {
         for count in [10_000, 100_000] {
@@ -87,10 +85,8 @@ pub(crate) fn many_inputs(context: &Context) -> Result<()> {
 }
 
 pub(crate) fn compile(context: &Context) -> Result<()> {
-    let (inputs, work) = (
-        large_app::prepare(context)?,
-        context.scratch("art-compile")?,
-    );
+    let inputs = large_app::prepare(context)?;
+    let work = context.scratch("art-compile")?;
     print_header(&["rules", "size", "result", "time", "peak memory"]);
     for (rules, size) in ["exact", "wildcard"]
         .into_iter()

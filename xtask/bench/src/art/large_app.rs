@@ -29,7 +29,8 @@ fn moved(text: &str, copy: usize) -> String {
 
 /// A folder with `xN.apk`, `exact-xN.txt` and `wildcard-xN.txt`, for N of 1 and 10.
 pub(crate) fn prepare(context: &Context) -> Result<PathBuf> {
-    let (folder, kit) = (context.cache("art-large-app")?, context.kit("art")?);
+    let folder = context.cache("art-large-app")?;
+    let kit = context.kit("art")?;
     if folder.join("x10.apk").exists() {
         return Ok(folder);
     }

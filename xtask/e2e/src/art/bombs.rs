@@ -129,8 +129,10 @@ pub(crate) fn changes(side: u8) -> Result<Vec<u8>> {
 /// A dex whose class `La;` defines `methods` methods. They are all alike, and have `parameters`
 /// parameters of that class.
 fn dex(methods: usize, parameters: usize, padding: usize) -> Vec<u8> {
-    let (method_ids, class) = (136, 136 + 8 * methods);
-    let (strings, list) = (class + 32, class + 40);
+    let method_ids = 136;
+    let class = 136 + 8 * methods;
+    let strings = class + 32;
+    let list = class + 40;
     let data = list + 4 + 2 * parameters;
     [
         [&b"dex\n035\0"[..], &[0; 48]].concat(),
@@ -151,7 +153,8 @@ fn dex(methods: usize, parameters: usize, padding: usize) -> Vec<u8> {
 
 /// An APK whose profile lists all of its dex under many annotations.
 pub(crate) fn annotations(side: u8) -> Result<Vec<u8>> {
-    let (code, mut crc) = (dex(4000, 0, 0), Crc::new());
+    let code = dex(4000, 0, 0);
+    let mut crc = Crc::new();
     crc.update(&code);
     let entry = Entry {
         key: b"a:".to_vec(),

@@ -33,11 +33,9 @@ fn art_agrees(context: &Context, work: &Path, name: &str) -> Result<()> {
 }
 
 pub(crate) fn check(context: &Context) -> Result<()> {
-    let (work, kit, fixtures) = (
-        context.scratch("art-libart")?,
-        context.kit("art")?,
-        context.root.join("fixtures/art"),
-    );
+    let work = context.scratch("art-libart")?;
+    let kit = context.kit("art")?;
+    let fixtures = context.root.join("fixtures/art");
     let inputs = [
         "inputs/read-010-caches-in.prof",
         "inputs/read-010-many-dex-in.prof",

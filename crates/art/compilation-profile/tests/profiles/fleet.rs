@@ -286,7 +286,8 @@ proptest! {
     #[test]
     fn a_threshold_keeps_what_counting_one_by_one_keeps(recipes in prop::collection::vec(recipe(), 1..14), percent in 0.0..70.0) {
         let profiles: Vec<_> = recipes.iter().map(|recipe| cook(Version::V015, 1, recipe)).filter(|profile| profile.dexes().len() > 0).collect();
-        let (fleet, percent) = (Fleet::new(profiles.iter().map(|profile| profile.to_bytes().unwrap())), Percent::new(percent));
+        let fleet = Fleet::new(profiles.iter().map(|profile| profile.to_bytes().unwrap()));
+        let percent = Percent::new(percent);
         let all = fleet.merge(&MergeOptions::new()).unwrap().profile.unwrap();
         let kept = fleet.merge(&MergeOptions::new().min_percent(percent)).unwrap().profile.unwrap();
         for (dex, (method, _)) in all.dexes().flat_map(|dex| dex.methods().map(move |method| (dex, method))) {

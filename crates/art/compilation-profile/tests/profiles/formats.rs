@@ -32,7 +32,8 @@ pub(super) fn uncompressed(file: &[u8]) -> Vec<u8> {
         return file.to_vec();
     }
     let word = |at: usize| u32::from_le_bytes(file[at..at + 4].try_into().unwrap()) as usize;
-    let (mut table, mut data) = (file[..12].to_vec(), Vec::new());
+    let mut table = file[..12].to_vec();
+    let mut data = Vec::new();
     for row in (0..word(8)).map(|row| 12 + 16 * row) {
         let stored = &file[word(row + 4)..][..word(row + 8)];
         let plain = if word(row + 12) == 0 {

@@ -56,11 +56,10 @@ fn cook(version: Version, build: u32, recipe: &Recipe) -> Profile {
     });
     let mut profile = Profile::new(version);
     for &(kind, dex, index, extra) in recipe {
-        let (other, descriptor) = (
-            &dexes[usize::from(extra) % 3],
-            format!("[La/B{};", extra % 7),
-        );
-        let (dex, descriptor) = (&dexes[dex], Type::Descriptor(descriptor.as_bytes()));
+        let other = &dexes[usize::from(extra) % 3];
+        let descriptor = format!("[La/B{};", extra % 7);
+        let dex = &dexes[dex];
+        let descriptor = Type::Descriptor(descriptor.as_bytes());
         let seen = match extra >> 8 {
             0..4 => InlineCache::Missing,
             4..8 => InlineCache::Megamorphic,

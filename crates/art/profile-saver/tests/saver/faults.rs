@@ -105,7 +105,8 @@ fn fault_5_sleep_and_work_are_the_time_that_really_passed() {
 #[cfg(unix)]
 #[test]
 fn fault_6_the_data_folder_is_compared_by_whole_names() {
-    let (rig, marks) = (Rig::new(Policy::of_2016()), tempfile::tempdir().unwrap());
+    let rig = Rig::new(Policy::of_2016());
+    let marks = tempfile::tempdir().unwrap();
     let loaded = |location: &str, data: &str| {
         rig.engine
             .handle()
@@ -132,7 +133,8 @@ fn fault_6_the_data_folder_is_compared_by_whole_names() {
 
 #[test]
 fn fault_7_counters_count_new_marks_and_cached_classes_and_are_read_whole() {
-    let (mut rig, marks) = (Rig::new(Policy::of_2016()), tempfile::tempdir().unwrap());
+    let mut rig = Rig::new(Policy::of_2016());
+    let marks = tempfile::tempdir().unwrap();
     let handle = rig.engine.handle().clone();
     let load = || {
         handle

@@ -10,8 +10,10 @@ fn engine(path: &Path, world: &Shared, policy: Policy) -> Engine {
 
 #[test]
 fn the_thread_saves_by_itself_and_stops_in_the_middle_of_a_wait() {
-    let (folder, world) = (tempfile::tempdir().unwrap(), Shared::default());
-    let (path, clock) = (folder.path().join("a.prof"), ManualClock::default());
+    let folder = tempfile::tempdir().unwrap();
+    let world = Shared::default();
+    let path = folder.path().join("a.prof");
+    let clock = ManualClock::default();
     world.compile(APK, 0..10);
     let saver = engine(&path, &world, Policy::of_2016())
         .with_clock(clock.clone())
@@ -34,7 +36,8 @@ fn savers_that_share_a_file_lose_nothing() {
         for first in (0..800).step_by(200) {
             let path = &path;
             scope.spawn(move || {
-                let (world, clock) = (Shared::default(), ManualClock::default());
+                let world = Shared::default();
+                let clock = ManualClock::default();
                 let mut engine = engine(path, &world, Policy::current()).with_clock(clock.clone());
                 engine.handle().startup_completed();
                 for start in (first..first + 200).step_by(10) {
@@ -52,8 +55,10 @@ fn savers_that_share_a_file_lose_nothing() {
 
 #[test]
 fn a_busy_lock_is_a_failed_write() {
-    let (folder, world) = (tempfile::tempdir().unwrap(), Shared::default());
-    let (path, clock) = (folder.path().join("a.prof"), ManualClock::default());
+    let folder = tempfile::tempdir().unwrap();
+    let world = Shared::default();
+    let path = folder.path().join("a.prof");
+    let clock = ManualClock::default();
     world.compile(APK, 0..10);
     let lock = pgokit_fs::lock(&path).unwrap();
     let mut engine = engine(&path, &world, Policy::current()).with_clock(clock.clone());
@@ -66,8 +71,10 @@ fn a_busy_lock_is_a_failed_write() {
 #[cfg(unix)]
 #[test]
 fn a_link_is_not_followed() {
-    let (folder, world) = (tempfile::tempdir().unwrap(), Shared::default());
-    let (link, target) = (folder.path().join("a.prof"), folder.path().join("precious"));
+    let folder = tempfile::tempdir().unwrap();
+    let world = Shared::default();
+    let link = folder.path().join("a.prof");
+    let target = folder.path().join("precious");
     std::fs::write(&target, "precious").unwrap();
     std::os::unix::fs::symlink(&target, &link).unwrap();
     world.compile(APK, 0..10);
