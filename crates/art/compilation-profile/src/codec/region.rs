@@ -78,16 +78,20 @@ pub(super) fn write(
 ) -> Result<Vec<u8>> {
     let mut out = Vec::new();
     let mut base = 0;
+    // Only hot methods have sites, so one walk over both finds each method's.
+    let mut all_sites = entry.sites.iter().peekable();
+    let mut sites = Vec::new();
     for method in entry.hot().map(|method| method as u16) {
+        sites.clear();
+        while let Some(site) = all_sites.next_if(|site| site.method() == method) {
+            sites.push(site);
+        }
         out.u16(method - base);
         if coding != Coding::Plain {
             base = method;
         }
-        out.count(
-            entry.sites.of(method).count(),
-            "inline caches in one method",
-        )?;
-        for site in entry.sites.of(method) {
+        out.count(sites.len(), "inline caches in one method")?;
+        for site in &sites {
             out.u16(site.pc());
             match site.cache {
                 Cache::MISSING => out.push(MISSING),
