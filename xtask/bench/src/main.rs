@@ -2,6 +2,7 @@
 
 mod art;
 mod fleet;
+mod instr;
 mod jit;
 mod layout;
 mod optimize;
@@ -32,6 +33,9 @@ const JOBS: &[Job] = &[
         profgen::quality::gain(context, Way::Untraced)
     }),
     ("profgen-overhead", profgen::overhead::run),
+    ("instr-large", instr::generated),
+    ("instr-rust", instr::rust_coverage),
+    ("instr-many", instr::many_inputs),
     ("art-merge", art::commands::merge),
     ("art-many", art::commands::many_inputs),
     ("art-compile", art::commands::compile),

@@ -3,6 +3,7 @@
 mod art;
 mod capped;
 mod fleet;
+mod instr;
 mod jit;
 mod layout;
 mod product;
@@ -22,6 +23,8 @@ const JOBS: &[Job] = &[
     ("profgen-gcc", profgen::recording::with_gcc),
     ("profgen-cargo", profgen::recording::with_cargo),
     ("profgen-libraries", profgen::recording::with_libraries),
+    ("instr-clang", instr::with_clang),
+    ("instr-rustc", instr::with_rustc),
     ("art-libart", art::libart::check),
     ("art-limits", art::limits::check),
     ("layout-limits-large", layout::limits::large),

@@ -6,6 +6,7 @@
 mod art;
 mod commands;
 mod inputs;
+mod instr;
 mod jit;
 mod layout;
 mod perf;
@@ -37,6 +38,16 @@ pub const TARGETS: &[Target] = &[
         name: "sample-binary",
         run: sample::run,
         seeds: sample::binary_seeds,
+    },
+    Target {
+        name: "instr-profile",
+        run: instr::profile,
+        seeds: instr::profile_seeds,
+    },
+    Target {
+        name: "instr-program",
+        run: instr::program,
+        seeds: || read_all(&["instr/correlated.debug"]),
     },
     Target {
         name: "perf-script",

@@ -8,6 +8,7 @@
 pub mod art;
 mod context;
 pub mod fleet;
+pub mod instr;
 pub mod jit;
 pub mod jobs;
 pub mod layout;

@@ -15,15 +15,16 @@ from typing import Any
 from .flags import Stages, respell, sort_into_stages
 from .tool import FleetError, Outcome, Tool, first_failure, unpack
 
-BINARIES = {"sample": "sampleprof", "art": "artprof"}
+BINARIES = {"sample": "sampleprof", "instr": "instrprof", "art": "artprof"}
 
 EPILOG = """\
-Any other flag is one of `sampleprof merge` or `artprof merge`, and the result is what that
-command gives on one machine.
+Any other flag is one of `sampleprof merge`, `instrprof merge` or `artprof merge`, and the result
+is what that command gives on one machine.
 
 examples:
   pgokit-fleet art --list devices.txt -o fleet.prof --skip-bad --min-percent 5
   pgokit-fleet sample --list servers.txt -o fleet.prof --sample-trim-cold-context
+  pgokit-fleet instr --list runs.txt -o coverage.profdata --sparse --failure-mode=all
   pgokit-fleet sample --list servers.txt -o fleet.prof --scheduler tcp://127.0.0.1:8786
 """
 
@@ -52,7 +53,7 @@ class Once(argparse.Action):
 def parser() -> argparse.ArgumentParser:
     own = argparse.ArgumentParser(
         prog="pgokit-fleet",
-        usage="%(prog)s {sample,art} --list FILE -o OUT [OPTION...] [MERGE-FLAG...]",
+        usage="%(prog)s {sample,instr,art} --list FILE -o OUT [OPTION...] [MERGE-FLAG...]",
         description="Merge a fleet's profiles on a Dask cluster.",
         epilog=EPILOG,
         formatter_class=argparse.RawDescriptionHelpFormatter,
@@ -60,7 +61,7 @@ def parser() -> argparse.ArgumentParser:
     )
     own.register("action", None, Once)
     add = own.add_argument
-    add("kind", choices=BINARIES, help="LLVM sample profiles, or Android ART profiles")
+    add("kind", choices=BINARIES, help="LLVM sample or instrumentation, or Android ART profiles")
     add("--list", required=True, metavar="FILE", help="the inputs, as `merge -f` takes them")
     add("-o", "--output", required=True, metavar="OUT", help="the profile to write")
     add("--scheduler", metavar="ADDRESS", help="a running cluster (default: a local one)")
@@ -127,7 +128,7 @@ def run(options: argparse.Namespace, flags: Sequence[str]) -> int:
         sys.stderr.buffer.write(failure.messages)
         return failure.status
     # artprof's partial results carry what was skipped, and its last merge reports the totals.
-    if options.kind == "sample":
+    if options.kind != "art":
         sys.stderr.buffer.writelines(outcome.messages for outcome in outcomes)
         sys.stderr.flush()
     with tempfile.TemporaryDirectory(prefix="pgokit-fleet-") as scratch:

@@ -10,6 +10,12 @@ from .tool import FleetError
 READING_WITH_VALUE = {"-r", "--remapping-file", "--fs-discriminator-pass"}
 READING = {"--profile-isfs"}
 EVERY_STAGE = {"--skip-bad", "--no-limits"}
+EVERY_STAGE_WITH_VALUE = {
+    "--temporal-profile-max-trace-length",
+    "--temporal-profile-trace-reservoir-size",
+}
+# These name the programs that raw profiles need. The root gets them too, to keep outputs off them.
+PROGRAMS = {"--debug-info", "--binary-file", "--correlate", "--debug-file-directory"}
 # The driver gives these itself.
 RESERVED = {"-f", "--input-files", "--weighted-input", "--dump-input-file-list"}
 
@@ -38,11 +44,15 @@ def sort_into_stages(flags: Sequence[str]) -> Stages:
         name, equals, value = word.partition("=")
         if name in RESERVED:
             raise FleetError(f"{name} cannot be used here: name every input in --list")
-        if name == "--failure-mode":
+        # Only the last merge can tell that there was no good input at all.
+        if name == "--failure-mode" or name in PROGRAMS:
             value = value if equals else next(words, "")
             stages.leaves += [name, value]
-            # Only the last merge can tell that there was no good input at all.
             stages.root += [name, value]
+        elif name in EVERY_STAGE_WITH_VALUE:
+            value = value if equals else next(words, "")
+            for stage in (stages.leaves, stages.middle, stages.root):
+                stage += [name, value]
         elif name in READING_WITH_VALUE:
             stages.leaves += [name, value if equals else next(words, "")]
             stages.rewriting.append(name)

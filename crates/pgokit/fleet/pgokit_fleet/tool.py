@@ -1,4 +1,4 @@
-"""Running `sampleprof merge` or `artprof merge`, on a worker or on the driver."""
+"""Running a tool's `merge`, on a worker or on the driver."""
 
 import os
 import shutil
@@ -28,7 +28,7 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Tool:
-    """One of the two binaries, and the folder that relative input paths start from."""
+    """One of the binaries, and the folder that relative input paths start from."""
 
     name: str
     bin_dir: str | None
@@ -45,7 +45,7 @@ class Tool:
 
     def input_path(self, line: bytes) -> Path:
         """The file on a line of `--dump-input-file-list`, which may have a weight first."""
-        path = line.partition(b",")[2] if self.name == "sampleprof" else line
+        path = line.partition(b",")[2] if self.name != "artprof" else line
         return Path(os.fsdecode(path))
 
     def merge_part(self, packed_list: bytes, flags: Sequence[str]) -> Outcome:

@@ -17,7 +17,7 @@ from pgokit_fleet.cluster import connect
 
 BIN_DIR = Path(os.environ["PGOKIT_BIN_DIR"])
 DRIVER = Path(sys.executable).with_name("pgokit-fleet")
-BINARIES = {"sample": "sampleprof", "art": "artprof"}
+BINARIES = {"sample": "sampleprof", "instr": "instrprof", "art": "artprof"}
 TRIM = (
     "--sample-merge-cold-context --sample-trim-cold-context "
     "--sample-frame-depth-for-cold-context=2 --profile-summary-cutoff-cold=700000"
@@ -33,6 +33,15 @@ def server_profile(chance: random.Random, build: int) -> str:
         lines += [f"[main:{line} @ g{caller}:1 @ f{callee}]:{count}:1", f" 1: {count}"]
         lines.append(f" !CFGChecksum: {100 + (build if callee == 0 else 0)}")
     return "\n".join(lines) + "\n"
+
+
+def counted_profile(chance: random.Random, build: int) -> str:
+    """A trace, and a function with one indirect call. Builds differ in its number of counters."""
+    lines = [":ir", ":temporal_prof_traces", 1, 1, 1, ",".join(chance.sample(["f1", "f2", "g"], 3))]
+    lines += ["f1", 7, build, *(chance.randrange(99) for _ in range(build))]
+    lines += [1, 0, 1, 1, f"{chance.choice(['g', '** External Symbol **'])}:{chance.randrange(9)}"]
+    lines += ["f2", 7, 1, chance.randrange(2), "g", 7, 1, 0]
+    return "".join(f"{line}\n" for line in lines)
 
 
 def device_events(chance: random.Random, build: int) -> str:
@@ -63,6 +72,11 @@ class FleetTest(unittest.TestCase):
             events = device_events(chance, build)
             subprocess.run(save, input=events, text=True, check=True, capture_output=True)
             devices.append(f"{number}.prof")
+        runs = ["junk"]
+        for number in range(40):
+            (cls.folder / f"{number}.run").write_text(counted_profile(chance, 1 + (number > 6)))
+            runs.append(f"{1 + number % 3},{number}.run")
+        (cls.folder / "instr.list").write_text("\n".join(runs))
         (cls.folder / "junk").write_text("junk")
         (cls.folder / "renames").write_text("f1 f2\nf2 f3\n")
         (cls.folder / "sample.list").write_text("\n".join(["junk", "junk", *servers]))
@@ -96,6 +110,15 @@ class FleetTest(unittest.TestCase):
             self.assertIn("hash mismatch", said)
             self.assertIn("trimmed", said)
 
+    def test_counters_call_targets_and_a_sample_of_traces(self) -> None:
+        sample = "--temporal-profile-trace-reservoir-size 5"
+        for flags, parts in [(sample, 5), ("--sparse -r renames", 41)]:
+            placement = f"{self.on_cluster()} --parts {parts}"
+            said = self.assert_equal_to_one_machine(
+                "instr", f"--failure-mode=all {flags}", placement
+            )
+            self.assertIn("counter mismatch", said)
+
     def test_thresholds_and_other_builds(self) -> None:
         flags = "--skip-bad --min-percent 40"
         said = self.assert_equal_to_one_machine("art", flags, f"{self.on_cluster()} --parts 20")
@@ -103,10 +126,10 @@ class FleetTest(unittest.TestCase):
 
     def test_a_failure_names_its_file_and_leaves_the_output(self) -> None:
         (self.folder / "kept").write_text("old")
-        for listed, culprit in [("art.list", "junk"), ("clash.list", "7.prof")]:
+        for listed, culprit in [("art.list", "error: junk:"), ("clash.list", "first: 7.prof")]:
             done = self.call(DRIVER, f"art --list {listed} -o kept {self.on_cluster()}")
             self.assertEqual(done.returncode, 1)
-            self.assertIn(f"error: {culprit}:", done.stderr)
+            self.assertIn(culprit, done.stderr)
         self.assertEqual((self.folder / "kept").read_text(), "old")
 
     def test_a_folder_does_not_yield_the_output(self) -> None:

@@ -26,6 +26,7 @@ const JOBS: &[(&str, &str, &str)] = &[
         "merge --text sample/monday.prof sample/tuesday.prof",
         "[_start:",
     ),
+    ("instrprof", "show instr/ir-22.profraw", "Total functions"),
     ("artprof", "dump art/app.apk", "classes.dex"),
     (
         "codelayout",

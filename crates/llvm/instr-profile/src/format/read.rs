@@ -4,8 +4,11 @@ use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
+use pgokit_fs::InputFile;
+
 use super::detect::Encoding;
 use super::partial::{self, Partial};
+use super::raw::condensed::WORTH_CONDENSING;
 use super::raw::reader::{RawFile, RawReader};
 use super::{indexed, text};
 use crate::binary::correlation::Correlator;
@@ -63,7 +66,24 @@ impl Decoder {
         }
     }
 
-    pub(crate) fn decode(&self, file: &[u8]) -> Result<Decoded> {
+    /// The content of the file at `path`, and its size.
+    pub(crate) fn decode_file(&self, path: &Path, buffer: &mut Buffer) -> Result<(Decoded, usize)> {
+        let mut file = pgokit_fs::open(path)?;
+        let size = expected_size(&file);
+        if size >= WORTH_CONDENSING {
+            if let Some(raw) = self.raw.read_known(&mut file, size, &mut buffer.0) {
+                return Ok((Decoded::Raw(raw), size));
+            }
+            file = pgokit_fs::open(path)?;
+        }
+        self.decode_with_size(buffer.read_file(file, &self.limits)?)
+    }
+
+    pub(crate) fn decode_with_size(&self, file: &[u8]) -> Result<(Decoded, usize)> {
+        Ok((self.decode(file)?, file.len()))
+    }
+
+    fn decode(&self, file: &[u8]) -> Result<Decoded> {
         Ok(match Encoding::detect(file)? {
             Encoding::Raw => Decoded::Raw(self.raw.read(file)?),
             Encoding::Indexed => Decoded::Profile(indexed::read::read(file, &self.limits)?),
@@ -75,14 +95,17 @@ impl Decoder {
     }
 }
 
+fn expected_size(file: &InputFile) -> usize {
+    usize::try_from(file.expected_len()).unwrap_or(usize::MAX)
+}
+
 /// Memory for one input at a time. It stays initialised, so reading into it again clears nothing.
 #[derive(Default)]
 pub(crate) struct Buffer(Vec<u8>);
 
 impl Buffer {
-    pub(crate) fn read_file(&mut self, path: &Path, limits: &Limits) -> Result<&[u8]> {
-        let mut file = pgokit_fs::open(path)?;
-        let size = usize::try_from(file.expected_len()).unwrap_or(usize::MAX);
+    fn read_file(&mut self, mut file: InputFile, limits: &Limits) -> Result<&[u8]> {
+        let size = expected_size(&file);
         self.fill(&mut file, size, limits)
     }
 
@@ -144,7 +167,9 @@ impl Profile {
         let file = if path.as_os_str() == "-" {
             buffer.read_stream(&mut std::io::stdin(), &options.limits)
         } else {
-            buffer.read_file(path, &options.limits)
+            pgokit_fs::open(path)
+                .map_err(Error::from)
+                .and_then(|file| buffer.read_file(file, &options.limits))
         };
         let profile = file.and_then(|file| Self::parse(file, options));
         profile.map_err(|error| error.in_file(path))

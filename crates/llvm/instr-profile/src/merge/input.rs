@@ -88,23 +88,24 @@ impl<'a> Input<'a> {
     }
 
     pub(super) fn load(self, decoder: &Decoder, buffer: &mut Buffer) -> Loaded {
-        let file = match self.source {
-            Source::File(path) => buffer.read_file(&path, &decoder.limits),
-            Source::Memory(bytes) => Ok(bytes),
-            Source::Stream(mut reader) => buffer.read_stream(&mut reader, &decoder.limits),
+        let read = match self.source {
+            Source::File(path) => decoder.decode_file(&path, buffer),
+            Source::Memory(bytes) => decoder.decode_with_size(bytes),
+            Source::Stream(mut reader) => buffer
+                .read_stream(&mut reader, &decoder.limits)
+                .and_then(|file| decoder.decode_with_size(file)),
             Source::Unlisted(error) => Err(error),
         };
         Loaded {
             name: self.name,
             weight: self.weight,
-            bytes: file.as_ref().map_or(0, |file| file.len() as u64),
-            content: file.and_then(|file| decode_and_check(decoder, file)),
+            bytes: read.as_ref().map_or(0, |(_, size)| *size as u64),
+            content: read.and_then(|(decoded, _)| checked(decoded)),
         }
     }
 }
 
-fn decode_and_check(decoder: &Decoder, file: &[u8]) -> Result<Decoded> {
-    let decoded = decoder.decode(file)?;
+fn checked(decoded: Decoded) -> Result<Decoded> {
     if let Decoded::Raw(raw) = &decoded {
         for run in &raw.runs {
             run.check_plausible()?;

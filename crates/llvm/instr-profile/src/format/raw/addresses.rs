@@ -1,5 +1,7 @@
 //! From the addresses in value data to keys, as LLVM's `InstrProfSymtab` maps them.
 
+use std::borrow::Cow;
+
 use foldhash::HashMap;
 
 use super::header::{Sections, vtable_record_size};
@@ -14,16 +16,12 @@ pub(super) struct FunctionAddresses {
 }
 
 impl FunctionAddresses {
-    pub(super) fn of(sections: &Sections<'_>) -> Self {
+    /// The functions of `records` in the run that `sections` are from.
+    pub(super) fn of(records: &[u8], sections: &Sections<'_>) -> Self {
         let format = sections.dimensions.format;
-        let by_record: Vec<u64> = addresses(sections).collect();
+        let by_record = addresses_in(sections).into_owned();
         let mut keys = HashMap::default();
-        for (record, &address) in sections
-            .records
-            .rest()
-            .chunks(format.size())
-            .zip(&by_record)
-        {
+        for (record, &address) in records.chunks(format.size()).zip(&by_record) {
             if address != 0 {
                 // Of functions that the linker folded into one, LLVM names the lowest key.
                 let key = format.endian.number::<8>(record);
@@ -36,7 +34,8 @@ impl FunctionAddresses {
 
     /// How much further up the program was loaded in another run, if that is all that differs.
     pub(super) fn slide_to(&self, other: &Sections<'_>) -> Option<u64> {
-        let pairs = || self.by_record.iter().copied().zip(addresses(other));
+        let other = addresses_in(other);
+        let pairs = || self.by_record.iter().copied().zip(other.iter().copied());
         let first = pairs().find(|&(ours, _)| ours != 0);
         let slide = first.map_or(0, |(ours, theirs)| theirs.wrapping_sub(ours));
         let mut difference = 0;
@@ -58,11 +57,18 @@ impl FunctionAddresses {
     }
 }
 
+fn addresses_in<'a>(sections: &Sections<'a>) -> Cow<'a, [u64]> {
+    match sections.addresses {
+        Some(listed) => listed.into(),
+        None => addresses(sections.records.rest(), sections.dimensions.format).collect(),
+    }
+}
+
+/// The function's address in each of `records`.
 #[inline]
-fn addresses<'a>(sections: &Sections<'a>) -> impl Iterator<Item = u64> + use<'a> {
-    let format = sections.dimensions.format;
+pub(super) fn addresses(records: &[u8], format: RecordFormat) -> impl Iterator<Item = u64> {
     let offset = format.address_offset();
-    let records = sections.records.rest().chunks_exact(format.size());
+    let records = records.chunks_exact(format.size());
     records.map(move |record| format.pointer(&record[offset..]))
 }
 

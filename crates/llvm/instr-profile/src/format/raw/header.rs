@@ -51,6 +51,8 @@ pub(super) struct Sections<'a> {
     pub(super) bitmap_delta: u64,
     pub(super) binary_ids: Vec<Vec<u8>>,
     pub(super) records: Bytes<'a>,
+    /// In a condensed profile, these stand in for the records.
+    pub(super) addresses: Option<&'a [u64]>,
     pub(super) counters: Bytes<'a>,
     pub(super) bitmap: &'a [u8],
     pub(super) names: Bytes<'a>,
@@ -109,9 +111,15 @@ impl Header {
     }
 }
 
-impl<'a> Sections<'a> {
-    /// Reads the profile at `bytes`, and leaves that at its value data.
-    pub(super) fn read(bytes: &mut Bytes<'a>) -> Result<Self> {
+/// What comes before the records of a profile.
+pub(super) struct Start {
+    header: Header,
+    pub(super) dimensions: Dimensions,
+    binary_ids: Vec<Vec<u8>>,
+}
+
+impl Start {
+    pub(super) fn read(bytes: &mut Bytes<'_>) -> Result<Self> {
         bytes.part = "header";
         let start = bytes.clone();
         let Some((endian, pointer_size)) = identify(bytes.take(8)?) else {
@@ -147,16 +155,75 @@ impl<'a> Sections<'a> {
             counters: header.counters as usize,
             bitmap_bytes: header.bitmap_bytes as usize,
         };
-        Self::locate(bytes, &header, dimensions)
+        let binary_ids = bytes.section(header.binary_id_bytes, "binary ids")?;
+        Ok(Self {
+            header,
+            dimensions,
+            binary_ids: binary_ids.binary_ids()?,
+        })
     }
 
-    fn locate(bytes: &mut Bytes<'a>, header: &Header, dimensions: Dimensions) -> Result<Self> {
-        let size = |count: u64, each: usize| count.saturating_mul(each as u64);
+    pub(super) fn record_bytes(&self) -> u64 {
+        size(self.header.records, self.dimensions.format.size())
+    }
+
+    pub(super) fn name_bytes(&self) -> u64 {
+        self.header.name_bytes
+    }
+
+    /// How many bytes lie between the records and the names.
+    pub(super) fn bytes_before_names(&self) -> Option<usize> {
+        let header = &self.header;
+        let parts = [
+            header.gap_before_counters,
+            size(header.counters, self.dimensions.counter_size()),
+            header.gap_after_counters,
+            header.bitmap_bytes,
+            header.gap_after_bitmap,
+            size(header.uniform_counters, 8),
+            header.gap_after_uniform_counters,
+        ];
+        parts
+            .into_iter()
+            .fold(0, u64::saturating_add)
+            .try_into()
+            .ok()
+    }
+}
+
+fn size(count: u64, each: usize) -> u64 {
+    count.saturating_mul(each as u64)
+}
+
+impl<'a> Sections<'a> {
+    /// Reads the profile at `bytes`, and leaves that at its value data.
+    pub(super) fn read(bytes: &mut Bytes<'a>) -> Result<Self> {
+        let start = Start::read(bytes)?;
+        Self::locate(bytes, start.record_bytes(), start.name_bytes(), start)
+    }
+
+    /// The same for a condensed profile, whose records had these addresses.
+    pub(super) fn read_condensed(bytes: &mut Bytes<'a>, addresses: &'a [u64]) -> Result<Self> {
+        let start = Start::read(bytes)?;
+        Ok(Self {
+            addresses: Some(addresses),
+            ..Self::locate(bytes, 0, 0, start)?
+        })
+    }
+
+    fn locate(
+        bytes: &mut Bytes<'a>,
+        record_bytes: u64,
+        name_bytes: u64,
+        start: Start,
+    ) -> Result<Self> {
+        let Start {
+            header,
+            dimensions,
+            binary_ids,
+        } = start;
         let format = dimensions.format;
-        let binary_ids = bytes
-            .section(header.binary_id_bytes, "binary ids")?
-            .binary_ids()?;
-        let records = bytes.section(size(header.records, format.size()), "records")?;
+        let records = bytes.section(record_bytes, "records")?;
         bytes.take(header.gap_before_counters)?;
         let counters =
             bytes.section(size(header.counters, dimensions.counter_size()), "counters")?;
@@ -165,7 +232,7 @@ impl<'a> Sections<'a> {
         bytes.take(header.gap_after_bitmap)?;
         bytes.section(size(header.uniform_counters, 8), "uniform counters")?;
         bytes.take(header.gap_after_uniform_counters)?;
-        let names = bytes.section(header.name_bytes, "names")?;
+        let names = bytes.section(name_bytes, "names")?;
         bytes.skip_padding(header.name_bytes)?;
         let vtables = bytes
             .section(size(header.vtables, vtable_record_size(format)), "vtables")?
@@ -179,6 +246,7 @@ impl<'a> Sections<'a> {
             bitmap_delta: header.bitmap_delta,
             binary_ids,
             records,
+            addresses: None,
             counters,
             bitmap,
             names,

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashMapExt};
 
 use super::addresses::FunctionAddresses;
-use super::header::{Dimensions, Sections};
+use super::header::{Dimensions, Sections, Start};
 use crate::error::{Error, Result};
 use crate::format::bytes::Bytes;
 use crate::format::names::{for_each_name, name_set};
@@ -16,6 +16,9 @@ use crate::model::record::Shape;
 
 /// Marks a counter that belongs to no function, or to one of the `overlapping`.
 pub(super) const NO_OWNER: u32 = u32::MAX;
+
+/// The bytes of the first record that tell most programs apart.
+const KEY_AND_HASH: usize = 16;
 
 /// A function as the program describes it.
 #[derive(Clone, Debug)]
@@ -168,8 +171,8 @@ impl Layout {
             allowance = left;
             layout.push(function);
         }
-        if layout.with_sites.iter().any(|(_, [calls, ..])| *calls > 0) {
-            layout.addresses = FunctionAddresses::of(sections);
+        if layout.has_call_sites() {
+            layout.addresses = FunctionAddresses::of(layout.records(), sections);
         }
         Ok(layout)
     }
@@ -191,6 +194,20 @@ impl Layout {
         self.functions.push(function);
     }
 
+    pub(super) fn has_call_sites(&self) -> bool {
+        self.with_sites.iter().any(|(_, [calls, ..])| *calls > 0)
+    }
+
+    /// The section of records that it was decoded from.
+    pub(super) fn records(&self) -> &[u8] {
+        &self.source.records
+    }
+
+    /// The section of names that it was decoded from.
+    pub(super) fn names(&self) -> &[u8] {
+        &self.source.names
+    }
+
     /// About how much memory it takes.
     pub(super) fn size(&self) -> usize {
         /// Names take about this many times more room than their compressed section.
@@ -204,13 +221,44 @@ impl Layout {
 
     /// A quick test that every run of the same program passes.
     pub(super) fn may_match(&self, sections: &Sections<'_>) -> bool {
-        /// The key and the hash of the first record.
-        const START: usize = 16;
         let records = sections.records.rest();
         self.dimensions == sections.dimensions
             && self.source.records.len() == records.len()
             && self.source.names.len() == sections.names.rest().len()
-            && self.source.records.get(..START) == records.get(..START)
+            && self.source.records.get(..KEY_AND_HASH) == records.get(..KEY_AND_HASH)
+    }
+
+    /// The same, for a profile of which only the start and the first of `records` are at hand.
+    /// Records with absolute pointers can only be compared whole.
+    pub(super) fn may_start_with(&self, start: &Start, records: &[u8]) -> bool {
+        self.dimensions == start.dimensions
+            && self.dimensions.format.has_relative_pointers()
+            && self.records().len() as u64 == start.record_bytes()
+            && self.names().len() as u64 == start.name_bytes()
+            && self
+                .records()
+                .get(..KEY_AND_HASH)
+                .is_some_and(|first| records.starts_with(first))
+    }
+
+    /// [`matches`](Self::matches) for a condensed profile, whose records and names did match.
+    pub(super) fn matches_condensed(&self, sections: &Sections<'_>) -> bool {
+        self.source.vtable_names == sections.vtable_names.rest() && self.has_same_deltas(sections)
+    }
+
+    /// Whether two runs of records are equal but for the addresses in them.
+    pub(super) fn differ_only_by_run(&self, ours: &[u8], theirs: &[u8]) -> bool {
+        let mask = self.dimensions.format.constant_bits(self.uses_bitmaps());
+        are_equal_where(&mask, ours, theirs)
+    }
+
+    fn uses_bitmaps(&self) -> bool {
+        self.dimensions.format.has_bitmaps() && !self.with_bitmap.is_empty()
+    }
+
+    fn has_same_deltas(&self, sections: &Sections<'_>) -> bool {
+        self.source.counter_delta == sections.counter_delta
+            && (!self.uses_bitmaps() || self.source.bitmap_delta == sections.bitmap_delta)
     }
 
     /// Whether decoding `sections` would give this layout, but for the addresses.
@@ -227,20 +275,14 @@ impl Layout {
         let source = &self.source;
         let format = self.dimensions.format;
         let records = sections.records.rest();
-        let uses_bitmaps = format.has_bitmaps() && !self.with_bitmap.is_empty();
         if records.is_empty() {
             return true;
         }
-        if !are_equal_where(
-            &format.constant_bits(uses_bitmaps),
-            &source.records,
-            records,
-        ) {
+        if !self.differ_only_by_run(&source.records, records) {
             return false;
         }
         if format.has_relative_pointers() {
-            return source.counter_delta == sections.counter_delta
-                && (!uses_bitmaps || source.bitmap_delta == sections.bitmap_delta);
+            return self.has_same_deltas(sections);
         }
         let slide = sections.counter_delta.wrapping_sub(source.counter_delta);
         let mut pairs = source

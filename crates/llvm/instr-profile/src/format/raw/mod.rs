@@ -13,6 +13,7 @@
 //! is only compared with that and scanned for counters that are not 0, which gives a `run`.
 
 mod addresses;
+pub(crate) mod condensed;
 pub(crate) mod header;
 pub(crate) mod layout;
 pub(crate) mod reader;

@@ -1,8 +1,10 @@
 //! Reading raw files, with the layouts of the programs seen so far at hand.
 
 use std::collections::VecDeque;
+use std::io::Read;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use super::condensed::condense;
 use super::header::Sections;
 use super::layout::Layout;
 use super::run::Run;
@@ -58,19 +60,48 @@ impl RawReader {
     }
 
     pub(crate) fn read(&self, file: &[u8]) -> Result<RawFile> {
-        let mut bytes = Bytes::new(file, "header");
+        self.read_on(Bytes::new(file, "header"), None)
+    }
+
+    /// Reads a file of `size` bytes more quickly, if its program is known and nothing is wrong with it.
+    pub(crate) fn read_known(
+        &self,
+        file: &mut dyn Read,
+        size: usize,
+        memory: &mut Vec<u8>,
+    ) -> Option<RawFile> {
+        let layouts = Vec::from_iter(self.layouts().iter().cloned());
+        let condensed = condense(file, size, &layouts, memory)?;
+        let mut bytes = Bytes::new(condensed.bytes, "header");
+        let sections = Sections::read_condensed(&mut bytes, &condensed.addresses).ok()?;
+        if !condensed.layout.matches_condensed(&sections) {
+            return None;
+        }
+        self.mark_used(&condensed.layout);
+        self.read_on(bytes, Some((sections, condensed.layout.clone())))
+            .ok()
+    }
+
+    /// Reads the profiles at `bytes`. If there is a `first`, then `bytes` is at its value data.
+    fn read_on<'a>(
+        &self,
+        mut bytes: Bytes<'a>,
+        mut first: Option<(Sections<'a>, Arc<Layout>)>,
+    ) -> Result<RawFile> {
         let mut rest = Profile::default();
         let mut runs = Vec::new();
         let mut first_calls = Vec::new();
-        while !bytes.is_empty() {
-            let mut sections = Sections::read(&mut bytes)?;
+        while first.is_some() || !bytes.is_empty() {
+            let (mut sections, layout) = match first.take() {
+                Some(first) => first,
+                None => self.next_profile(&mut bytes)?,
+            };
             let dimensions = sections.dimensions;
             rest.kind = rest.kind.merged(dimensions.kind())?;
             rest.version_word = dimensions.version_word;
             rest.source_version = rest
                 .source_version
                 .max(Some(IndexVersion::of_raw(dimensions.format.version)));
-            let layout = self.layout_of(&sections)?;
             if dimensions.kind().contains(Kind::TEMPORAL) {
                 first_calls.extend(timestamps(&layout, &sections));
             }
@@ -88,6 +119,12 @@ impl RawReader {
             rest.traces_seen = 1;
         }
         Ok(RawFile { rest, runs })
+    }
+
+    fn next_profile<'a>(&self, bytes: &mut Bytes<'a>) -> Result<(Sections<'a>, Arc<Layout>)> {
+        let sections = Sections::read(bytes)?;
+        let layout = self.layout_of(&sections)?;
+        Ok((sections, layout))
     }
 
     fn layouts(&self) -> MutexGuard<'_, VecDeque<Arc<Layout>>> {

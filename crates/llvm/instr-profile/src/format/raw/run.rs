@@ -138,7 +138,7 @@ impl Run {
             match functions.slide_to(sections) {
                 Some(found) => slide = found,
                 None => {
-                    own_addresses = FunctionAddresses::of(sections);
+                    own_addresses = FunctionAddresses::of(layout.records(), sections);
                     functions = &own_addresses;
                 }
             }
