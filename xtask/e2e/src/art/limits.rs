@@ -114,8 +114,11 @@ fn small_inputs(artprof: &Capped) -> Result<()> {
     }
     write("mapping.aab", bombs::mapping()?)?;
     write("rules.aar", bombs::rules()?)?;
+    let args = "compile --apk mapping.aab -o out.prof rules.aar -j2";
+    artprof.refuses("long original names", args, "limit of")?;
+    artprof.stays_small(args, 1)?;
     for args in [
-        "compile --apk mapping.aab -o out.prof --counts --html out.html rules.aar",
+        "compile --apk app.apk -o out.prof --counts --html out.html rules.aar",
         "save -o saved.prof",
     ] {
         artprof.stays_small(&format!("{args} -j2"), 0)?;
