@@ -17,7 +17,7 @@ use crate::bursts::{Counted, Schedule};
 use crate::error::KernelSettings;
 use crate::switches::Switches;
 use crate::sys::{self, Ring};
-use crate::tracer::{Budget, Start, Tracer};
+use crate::tracer::{Budget, Start, Tracer, Wakeup};
 use crate::{Error, ErrorKind, Options, process};
 
 /// A user may lock 516 KiB for each processor by default, so this leaves room for other recordings.
@@ -178,6 +178,11 @@ impl Buffers {
         })
     }
 
+    /// How many context switches have been recorded.
+    pub(crate) fn switch_count(&self) -> u64 {
+        self.all.iter().map(|buffer| buffer.switches.count()).sum()
+    }
+
     /// All that the processors have produced since the last call.
     pub(crate) fn take(&self) -> impl Iterator<Item = Backlog> {
         self.all.iter().map(|buffer| {
@@ -256,6 +261,7 @@ impl Reader {
     }
 
     fn wake(&mut self) {
+        let wakeup = Wakeup::now();
         let mut contents = self.buffer.lock();
         if contents.backlog.size > self.buffer.max_backlog {
             return;
@@ -264,7 +270,7 @@ impl Reader {
         let last_sample = contents.last_sample.take();
         drop(contents);
 
-        let now = sys::now();
+        let now = wakeup.time;
         let is_affordable = self.budget.earn(now);
         let Some(start) = last_sample else { return };
         if !is_affordable
@@ -276,9 +282,9 @@ impl Reader {
         let pid = start.pid;
         let time = start.time;
         let before = sys::thread_time();
-        if let Some(branches) = self
-            .tracer
-            .trace(start, self.buffer.cpu, &self.buffer.switches)
+        if let Some(branches) =
+            self.tracer
+                .trace(start, self.buffer.cpu, &self.buffer.switches, wakeup)
         {
             let backlog = &mut self.buffer.lock().backlog;
             backlog.size += size_of_val(&branches[..]);

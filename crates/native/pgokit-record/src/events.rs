@@ -194,6 +194,15 @@ impl Events {
         attributes
     }
 
+    /// Stops the events with this purpose, until a thread runs `exec`. Closing them would make each
+    /// later switch between two threads dearer, since the kernel would no longer take their events
+    /// for copies of each other and leave them running.
+    pub(crate) fn disable(&self, purpose: Purpose) {
+        for (_, event) in self.open.iter().filter(|event| event.0 == purpose) {
+            sys::disable(event);
+        }
+    }
+
     /// Hands over the events with this purpose. Dropping them ends them in every thread.
     pub(crate) fn take(&mut self, purpose: Purpose) -> Vec<File> {
         let taken = self.open.extract_if(.., |event| event.0 == purpose);

@@ -18,7 +18,7 @@ use crate::remote::Remote;
 use crate::signals::StandIn;
 use crate::stream::{Method, Stream};
 use crate::witness::Witness;
-use crate::{Error, ErrorKind, Implausible, NoTraces, Options, process};
+use crate::{Error, ErrorKind, Implausible, NoTraces, Options, process, switches};
 
 /// How often events are handed on. Each waits for one more round, until its order is certain.
 const ROUND: Duration = Duration::from_millis(50);
@@ -198,6 +198,7 @@ impl Session {
         let start = Instant::now();
         let mut round_start = start;
         let mut churn = Churn::default();
+        let mut switch_cost = switches::Cost::default();
         let mut burst_wishes = None;
         loop {
             if burst_wishes.is_none() && !stream.is_on_trial() {
@@ -227,6 +228,11 @@ impl Session {
                 && let Some(wish) = churn.update(elapsed, activity.exits, activity.steady_samples)
             {
                 _ = wishes.send(wish);
+            }
+            let run_time = self.options.period() * activity.steady_samples;
+            if switch_cost.is_too_high(self.buffers.switch_count(), run_time) {
+                self.buffers.tracer.has_switches.store(false, Relaxed);
+                self.events.disable(Purpose::Switches);
             }
             stream.end_round(|event| {
                 if let Event::Exit { pid } = event {

@@ -94,6 +94,17 @@ pub(crate) fn wake_promptly() {
     }
 }
 
+/// How many times the calling thread has left its processor.
+pub(crate) fn context_switches() -> libc::c_long {
+    // SAFETY: the structure is valid when zeroed.
+    let usage = unsafe {
+        let mut usage: libc::rusage = std::mem::zeroed();
+        libc::getrusage(libc::RUSAGE_THREAD, &mut usage);
+        usage
+    };
+    usage.ru_nvcsw + usage.ru_nivcsw
+}
+
 /// The records of one processor.
 pub(crate) struct Ring {
     pub(crate) event: File,

@@ -31,10 +31,10 @@ const INSTRUCTIONS_PER_CHECK: usize = 500;
 const MAX_BRANCHES: usize = 2700;
 /// No thread is kept waiting for much longer than this.
 const MAX_DURATION: Duration = Duration::from_millis(2);
-/// A thread that is preempted by its sample leaves the processor within some 5 to 20 µs. One that is
+/// A thread that is preempted by its sample leaves the processor within some 5 to 40 µs. One that is
 /// not runs on until the scheduler's next tick. On a slow machine the limit is three times the
 /// shortest delay seen, up to the second figure.
-const MAX_DELAY: (Duration, Duration) = (Duration::from_micros(50), Duration::from_micros(300));
+const MAX_DELAY: (Duration, Duration) = (Duration::from_micros(60), Duration::from_micros(300));
 /// With this many traces in progress no more start, which bounds memory on large machines.
 const MAX_MACHINES: usize = 8;
 /// Decoded code is dropped when it takes more bytes than this.
@@ -64,6 +64,8 @@ pub(crate) struct Tracer {
     pub(crate) is_on: AtomicBool,
     /// In instructions.
     length: usize,
+    /// False once context switches are no longer recorded.
+    pub(crate) has_switches: AtomicBool,
     shared: Mutex<Shared>,
     shortest_delay_ns: AtomicU64,
     tried: AtomicU64,
@@ -116,6 +118,24 @@ impl Budget {
     }
 }
 
+/// When a reader got its processor.
+#[derive(Clone, Copy)]
+pub(crate) struct Wakeup {
+    pub(crate) time: Duration,
+    /// How often it had left it before.
+    switches: libc::c_long,
+}
+
+impl Wakeup {
+    pub(crate) fn now() -> Self {
+        let switches = sys::context_switches();
+        Self {
+            time: sys::now(),
+            switches,
+        }
+    }
+}
+
 /// Where a trace starts.
 pub(crate) struct Start {
     pub(crate) pid: u32,
@@ -163,6 +183,7 @@ impl Tracer {
         Self {
             is_on: AtomicBool::new(false),
             length: options.trace_length(),
+            has_switches: AtomicBool::new(true),
             shared: Mutex::new(shared),
             shortest_delay_ns: AtomicU64::new(u64::MAX),
             tried: AtomicU64::new(0),
@@ -195,11 +216,15 @@ impl Tracer {
     }
 
     /// Whether the thread left the processor right after its sample, and has not come back.
-    fn is_held(&self, start: &Start, switches: &Switches) -> bool {
-        let Some(delay) = switches
-            .left_at(start.thread)
-            .and_then(|time| time.checked_sub(start.time))
-        else {
+    fn is_held(&self, start: &Start, switches: &Switches, wakeup: Wakeup) -> bool {
+        // Without records of switches, the thread is known to wait only while the reader runs. On
+        // a busy machine that loses the traces for which the reader had to wait too.
+        let left_at = if self.has_switches.load(Relaxed) {
+            switches.left_at(start.thread)
+        } else {
+            (sys::context_switches() == wakeup.switches).then_some(wakeup.time)
+        };
+        let Some(delay) = left_at.and_then(|time| time.checked_sub(start.time)) else {
             return false;
         };
         self.shortest_delay_ns
@@ -214,9 +239,11 @@ impl Tracer {
         mut start: Start,
         cpu: u32,
         switches: &Switches,
+        wakeup: Wakeup,
     ) -> Option<Vec<Branch>> {
         self.tried.fetch_add(1, Relaxed);
-        if rustix::thread::sched_getcpu() != cpu as usize || !self.is_held(&start, switches) {
+        if rustix::thread::sched_getcpu() != cpu as usize || !self.is_held(&start, switches, wakeup)
+        {
             return None;
         }
         let deadline = sys::now() + MAX_DURATION;
@@ -233,7 +260,7 @@ impl Tracer {
         for _ in 0..self.length.div_ceil(INSTRUCTIONS_PER_CHECK) {
             let certain = branches.len();
             let stop = machine.run(&mut code, INSTRUCTIONS_PER_CHECK, &mut branches);
-            if !self.is_held(&start, switches) {
+            if !self.is_held(&start, switches, wakeup) {
                 branches.truncate(certain);
                 break;
             }

@@ -253,6 +253,7 @@ fn forbidden_system_calls_are_named() {
     assert!(
         ran.code == Some(1) && ran.said.contains("--cap-add PERFMON") && ran.printed.is_empty()
     );
+    assert!(ran.said.contains("pgokit optimize"));
     let ran = record("process_vm_readv");
     let announcement = ran.said.lines().next().unwrap();
     assert!(

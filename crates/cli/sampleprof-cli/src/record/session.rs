@@ -4,14 +4,14 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use address_profile::{FoldedStacks, Survey};
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow, bail};
 use clap::ValueEnum;
 use pgokit_binary::Images;
 use pgokit_cli::{
     FileKind, OutputGuard, Stopwatch, check_outputs, is_standard_stream, library_error, note,
     shell_word, usage_error, warn,
 };
-use pgokit_record::{Keeper, Options, Saved, Session};
+use pgokit_record::{ErrorKind, Keeper, Options, Saved, Session};
 
 use super::args::Args;
 use crate::generate::flags::OutputFormat;
@@ -156,7 +156,12 @@ fn start(args: &Args, options: &Options) -> Result<Session> {
         }
         None => Session::attach(args.pid.expect("clap requires a target"), options),
     };
-    let session = session.map_err(|error| anyhow::anyhow!("{error}"))?;
+    let session = session.map_err(|error| match error.kind() {
+        ErrorKind::Paranoid(_) | ErrorKind::Forbidden(_) => {
+            anyhow!("{error}. `pgokit optimize` needs none")
+        }
+        _ => anyhow!("{error}"),
+    })?;
     note(&session);
     for pid in session.forbidden_processes() {
         warn(format!(
