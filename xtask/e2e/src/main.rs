@@ -21,6 +21,7 @@ const JOBS: &[Job] = &[
     ("profgen-llvm", profgen::parity::check),
     ("profgen-clang", profgen::recording::with_clang),
     ("profgen-gcc", profgen::recording::with_gcc),
+    ("profgen-gcc-versions", profgen::gcc_versions::check_all),
     ("profgen-cargo", profgen::recording::with_cargo),
     ("profgen-libraries", profgen::recording::with_libraries),
     ("instr-clang", instr::with_clang),

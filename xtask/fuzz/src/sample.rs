@@ -32,7 +32,7 @@ pub(crate) fn run(data: &[u8]) {
         Profile::read(&partial(&[data]).expect("it was read once")[..]).expect("we wrote it");
     assert!(again == profile, "a partial result changed the profile");
     let _ = (Overlap::new(&profile, &again, 1, 1), profile.call_edges());
-    for format in [Format::Text, Format::Gcc12] {
+    for format in [Format::Text, Format::ForGcc(12)] {
         // Text can be far larger than its input, so only what is small is read back.
         let options = WriteOptions::new(format);
         if profile
@@ -83,7 +83,7 @@ pub(crate) fn binary_seeds() -> Vec<Vec<u8>> {
     let others = [
         Format::Binary,
         Format::Gcc(GccVersion::Legacy),
-        Format::Gcc12,
+        Format::ForGcc(12),
     ]
     .map(WriteOptions::new);
     let all = [

@@ -27,9 +27,9 @@ pub(crate) struct Args {
     /// Fail, and write nothing, if less of the result applies
     #[arg(long, value_name = "PERCENT", default_value = "50", value_parser = parse_percent)]
     min_applied: f64,
-    /// The format of the result
-    #[arg(long, default_value = "extbinary")]
-    format: OutputFormat,
+    /// The format to write [default: gcc if GCC built the binary, else extbinary]
+    #[arg(long)]
+    format: Option<OutputFormat>,
 }
 
 pub(crate) fn run(args: &Args) -> Result<()> {
@@ -50,11 +50,10 @@ pub(crate) fn run(args: &Args) -> Result<()> {
         "{before:.1}% of the samples applied as they were; {after:.1}% apply now"
     ));
     require(&carried.after, args.min_applied)?;
-    write_profile(
-        &args.output,
-        &carried.profile,
-        &WriteOptions::new(args.format.into()),
-    )
+    let format = args.format.map_or(carried.toolchain.format(), |format| {
+        format.for_toolchain(carried.toolchain)
+    });
+    write_profile(&args.output, &carried.profile, &WriteOptions::new(format))
 }
 
 pub(crate) fn with_binaries<T>(

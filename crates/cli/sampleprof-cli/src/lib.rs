@@ -66,6 +66,7 @@ pub fn command() -> clap::Command {
         "json",
         "report-json",
         "gcc-version",
+        "for-gcc",
         "keep-version",
         "allow-moved-lines",
         "min-applied",

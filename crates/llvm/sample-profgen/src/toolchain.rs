@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::Command;
 
 use pgokit_binary::{Compiler, Producer, Version};
-use sample_profile::Profile;
+use sample_profile::{Format, Profile};
 
 use crate::Generated;
 
@@ -72,6 +72,16 @@ impl Toolchain {
     /// The compiler.
     pub fn compiler(&self) -> Compiler {
         self.producer.compiler
+    }
+
+    /// The format in which the compiler reads a profile. A GCC of unknown version is taken for 12.
+    pub fn format(&self) -> Format {
+        match self.producer.compiler {
+            Compiler::Gcc => {
+                Format::ForGcc(self.producer.version.map_or(12, |version| version.major))
+            }
+            _ => Format::Extbinary,
+        }
     }
 
     fn is_before(&self, major: u32, minor: u32) -> bool {

@@ -219,6 +219,7 @@ impl Unwinder {
         drop(self.ids);
         // Arm's SPE gives one branch a sample, so there is no next one to end a range. What is
         // certain is that the code ran on from the target to the next instruction that can branch.
+        // Samples with a call stack count as they do in llvm-profgen, without that.
         let has_lone_branches = self.steps.iter().all(|step| step.newer.is_none());
         let end_of_block = |edge: &Edge| {
             binary.instruction(edge.to)?;
@@ -231,7 +232,7 @@ impl Unwinder {
             let edge = edges.get(step.edge);
             let end = match step.newer {
                 Some(newer) => Some(edges.get(newer).from),
-                None if has_lone_branches => end_of_block(edge),
+                None if has_lone_branches && step.after.is_none() => end_of_block(edge),
                 None => None,
             };
             match end {

@@ -1,4 +1,5 @@
 //! Checks of recording, and making profiles from recordings.
 
+pub(crate) mod gcc_versions;
 pub(crate) mod parity;
 pub(crate) mod recording;

@@ -28,14 +28,14 @@ pub(crate) fn optimise(job: &Job<'_>, source: Source<'_>) -> Result<Optimised> {
     };
 
     job.options.observer.step("making the profile");
-    let (profile, applied) = carry_all(&profiles, &sampled)?;
+    let (profile, format, applied) = carry_all(&profiles, &sampled)?;
     job.check_applied(applied, source)?;
     let kept = job.scratch("samples.prof")?;
     write(&profile, &kept, &WriteOptions::new(Format::Extbinary))?;
     let mut for_compiler = kept.clone();
-    if sampled.compiler == Compiler::Gcc {
+    if format != Format::Extbinary {
         for_compiler = job.scratch("samples.afdo")?;
-        write(&profile, &for_compiler, &WriteOptions::new(Format::Gcc12))?;
+        write(&profile, &for_compiler, &WriteOptions::new(format))?;
     }
     let build = job.build(
         "pgo-s",
@@ -63,19 +63,22 @@ fn parse<'a>(path: &Path, images: &'a Images) -> Result<Binary<'a>> {
         .in_file(path)
 }
 
-/// The sum of `profiles` for `build`, and the share of it that applies. Each is carried by itself,
+/// The sum of `profiles` for `build`, the format that its compiler reads, and the share that applies.
+/// Each is carried by itself,
 /// since they may come from different builds.
-fn carry_all(profiles: &[Profile], build: &Build) -> Result<(Profile, f64)> {
+fn carry_all(profiles: &[Profile], build: &Build) -> Result<(Profile, Format, f64)> {
     let images = Images::new();
     let mut binaries = build
         .files()
         .map(|path| parse(path, &images))
         .collect::<Result<Vec<_>>>()?;
     let mut sum: Option<Profile> = None;
+    let mut format = Format::Extbinary;
     let mut samples = 0.0;
     let mut matched = 0.0;
     for profile in profiles {
         let carried = sample_profgen::carry(profile, &mut binaries).map_err(Error::profile)?;
+        format = carried.toolchain.format();
         samples += carried.after.samples as f64;
         matched += carried.after.matched_samples as f64;
         match &mut sum {
@@ -84,7 +87,7 @@ fn carry_all(profiles: &[Profile], build: &Build) -> Result<(Profile, f64)> {
         }
     }
     let sum = sum.ok_or_else(|| Error::project("none of the files is a profile or a recording"))?;
-    Ok((sum, matched / samples.max(1.0)))
+    Ok((sum, format, matched / samples.max(1.0)))
 }
 
 /// Reads sample profiles, and recordings of the programs among `files`.

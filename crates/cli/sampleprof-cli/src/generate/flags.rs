@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::builder::BoolishValueParser;
-use pgokit_binary::{Binary, Image, Images};
+use pgokit_binary::{Binary, Compiler, Image, Images};
 use pgokit_cli::{OutputGuard, library_error, usage_error};
-use sample_profgen::{Discriminators, Options, PreInliner};
+use sample_profgen::{Discriminators, Generated, Options, PreInliner, Toolchain};
 use sample_profile::{Format, WriteOptions};
 
 use crate::thresholds::ThresholdArgs;
@@ -23,17 +23,19 @@ pub(crate) enum OutputFormat {
     Text,
     /// LLVM's plain binary format, without contexts or probes
     Binary,
-    /// AutoFDO, as GCC 12 needs it
+    /// AutoFDO, as the GCC that built the binary needs it
     Gcc,
 }
 
-impl From<OutputFormat> for Format {
-    fn from(format: OutputFormat) -> Self {
-        match format {
-            OutputFormat::Extbinary => Self::Extbinary,
-            OutputFormat::Text => Self::Text,
-            OutputFormat::Binary => Self::Binary,
-            OutputFormat::Gcc => Self::Gcc12,
+impl OutputFormat {
+    /// `toolchain` has built the code, and decides which GCC is meant.
+    pub(crate) fn for_toolchain(self, toolchain: Toolchain) -> Format {
+        match self {
+            Self::Extbinary => Format::Extbinary,
+            Self::Text => Format::Text,
+            Self::Binary => Format::Binary,
+            Self::Gcc if toolchain.compiler() == Compiler::Gcc => toolchain.format(),
+            Self::Gcc => Toolchain::GCC.format(),
         }
     }
 }
@@ -48,9 +50,9 @@ enum DiscriminatorRule {
 
 #[derive(clap::Args)]
 pub(crate) struct ProfileFlags {
-    /// The format to write
-    #[arg(long, value_enum, ignore_case = true, default_value = "extbinary")]
-    pub(crate) format: OutputFormat,
+    /// The format to write [default: gcc if GCC built the binary, else extbinary]
+    #[arg(long, value_enum, ignore_case = true)]
+    pub(crate) format: Option<OutputFormat>,
     /// Take debug info from this file
     #[arg(long, value_name = "FILE")]
     debug_binary: Option<PathBuf>,
@@ -152,7 +154,9 @@ impl ProfileFlags {
             ));
         }
         if (self.use_md5 || self.populate_profile_symbol_list)
-            && self.format != OutputFormat::Extbinary
+            && self
+                .format
+                .is_some_and(|format| format != OutputFormat::Extbinary)
         {
             return Err(usage_error(
                 "--use-md5 and --populate-profile-symbol-list need --format=extbinary",
@@ -199,13 +203,23 @@ impl ProfileFlags {
             .hot(self.thresholds.hot())
             .cold(self.thresholds.cold());
         match self.format {
-            OutputFormat::Gcc => options.for_gcc(),
+            Some(OutputFormat::Gcc) => options.for_gcc(),
             _ => options,
         }
     }
 
-    pub(crate) fn write_options(&self) -> WriteOptions {
-        let format = Format::from(self.format);
+    pub(crate) fn format(&self, generated: &Generated) -> Format {
+        let toolchain = Toolchain::of(generated);
+        let needs_extbinary =
+            self.use_md5 || self.populate_profile_symbol_list || generated.has_contexts;
+        match self.format {
+            Some(format) => format.for_toolchain(toolchain),
+            None if needs_extbinary => Format::Extbinary,
+            None => toolchain.format(),
+        }
+    }
+
+    pub(crate) fn write_options(&self, format: Format) -> WriteOptions {
         WriteOptions::new(format)
             .md5_names(self.use_md5)
             .summary_by_context(self.thresholds.by_context())

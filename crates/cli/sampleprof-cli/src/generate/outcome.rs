@@ -6,8 +6,9 @@ use anyhow::Result;
 use pgokit_binary::Compiler;
 use pgokit_cli::{ReportArgs, is_standard_stream, note, shell_word, warn};
 use sample_profgen::{FileShare, Generated, Toolchain, Usage, Warning};
+use sample_profile::Format;
 
-use super::flags::{OutputFormat, ProfileFlags};
+use super::flags::ProfileFlags;
 use crate::profile_io::write_profile;
 use crate::report::write_profile_reports;
 
@@ -53,15 +54,16 @@ pub(crate) fn deliver(
     if profile.is_empty() {
         anyhow::bail!("every function is below the cold threshold, so the profile would be empty");
     }
-    write_profile(output, profile, &flags.write_options())?;
+    let format = flags.format(generated);
+    write_profile(output, profile, &flags.write_options(format))?;
     write_profile_reports(report, profile, output, flags.thresholds.thresholds())?;
     let mut text = Vec::new();
     sample_profile::report::write_overview(&mut text, profile)?;
     note(String::from_utf8_lossy(text.trim_ascii_end()));
     if !is_standard_stream(output) {
         let toolchain = Toolchain::of(generated);
-        match (flags.format, toolchain.compiler()) {
-            (OutputFormat::Gcc, _) => note(next_build(Toolchain::GCC, output)),
+        match (format, toolchain.compiler()) {
+            (Format::ForGcc(_), _) => note(next_build(Toolchain::GCC, output)),
             (_, Compiler::Gcc) => {
                 note("GCC built this binary; for GCC to read the profile, add --format=gcc")
             }

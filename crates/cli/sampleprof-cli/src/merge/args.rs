@@ -9,7 +9,7 @@ use pgokit_cli::llvm_merge::{self, Failure};
 use pgokit_cli::{ReportArgs, file_error, read_text, usage_error, warn};
 use pgokit_fs::{InputList, ListSyntax};
 use sample_profile::{
-    ColdContexts, Format, KeepVersion, Layout, MergeOptions, ReadOptions, WriteOptions,
+    ColdContexts, Format, GccVersion, KeepVersion, Layout, MergeOptions, ReadOptions, WriteOptions,
 };
 
 use super::format_args::FormatArgs;
@@ -150,8 +150,11 @@ impl Args {
         renamed.map_err(|error| explain(error.in_file(path)))
     }
 
-    pub(super) fn write_options(&self) -> Result<WriteOptions> {
-        let options = self.output_format.options()?.limits(self.read.limits());
+    pub(super) fn write_options(&self, input: Option<GccVersion>) -> Result<WriteOptions> {
+        let options = self
+            .output_format
+            .options(input)?
+            .limits(self.read.limits());
         Ok(options.summary_by_context(self.thresholds.by_context()))
     }
 
@@ -199,7 +202,7 @@ impl Args {
             let needed =
                 "--sample-merge-cold-context, --sample-trim-cold-context, --json or --html";
             self.thresholds.refuse_cold(needed)?;
-            if self.output_format.format() != Format::Extbinary {
+            if self.output_format.format(None) != Format::Extbinary {
                 self.thresholds
                     .refuse_by_context(&format!("--extbinary, {needed}"))?;
             }

@@ -8,7 +8,7 @@ use sample_profile::{Format, GccVersion, WriteOptions};
 
 use crate::refused::refuse_if;
 
-const FORMATS: [&str; 5] = ["extbinary", "binary", "text", "gcc", "gcc12"];
+const FORMATS: [&str; 5] = ["extbinary", "binary", "text", "gcc", "for_gcc"];
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Version {
@@ -18,12 +18,14 @@ enum Version {
     One,
     #[value(name = "2")]
     Two,
+    #[value(name = "3")]
+    Three,
 }
 
 #[derive(clap::Args)]
 #[command(about = None, long_about = None, next_help_heading = "Output format")]
 pub(super) struct FormatArgs {
-    /// LLVM's extensible binary format (the default)
+    /// LLVM's extensible binary format (the default, unless the inputs are GCC's)
     #[arg(long, overrides_with_all = FORMATS)]
     extbinary: bool,
     /// LLVM's plain binary format
@@ -35,10 +37,11 @@ pub(super) struct FormatArgs {
     /// GCC's AutoFDO format, with every count kept
     #[arg(long, overrides_with_all = FORMATS)]
     gcc: bool,
-    /// AutoFDO for GCC 12's -fauto-profile: version 2, one count a line
-    #[arg(long, overrides_with_all = FORMATS)]
-    gcc12: bool,
-    /// The version that --gcc writes [default: legacy]
+    /// AutoFDO for the -fauto-profile of GCC 12, or of the version after `=`
+    #[arg(long, visible_alias = "gcc12", value_name = "MAJOR", overrides_with_all = FORMATS)]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "12")]
+    for_gcc: Option<u32>,
+    /// The version that --gcc writes [default: that of the inputs, or legacy]
     #[arg(long, value_name = "VERSION")]
     gcc_version: Option<Version>,
     /// Store MD5 hashes instead of names (extbinary)
@@ -65,31 +68,38 @@ pub(super) struct FormatArgs {
 }
 
 impl FormatArgs {
-    pub(super) fn format(&self) -> Format {
+    /// `input` is the AutoFDO version of the first input. A merge of files that only GCC reads is
+    /// one that the same GCC reads, unless another format is asked for.
+    pub(super) fn format(&self, input: Option<GccVersion>) -> Format {
+        let input = input.filter(|&version| version != GccVersion::Legacy);
         if self.binary {
             Format::Binary
         } else if self.text {
             Format::Text
         } else if self.gcc {
             Format::Gcc(match self.gcc_version {
-                None | Some(Version::Legacy) => GccVersion::Legacy,
+                None => input.unwrap_or(GccVersion::Legacy),
+                Some(Version::Legacy) => GccVersion::Legacy,
                 Some(Version::One) => GccVersion::V1,
                 Some(Version::Two) => GccVersion::V2,
+                Some(Version::Three) => GccVersion::V3,
             })
-        } else if self.gcc12 {
-            Format::Gcc12
+        } else if let Some(major) = self.for_gcc {
+            Format::ForGcc(major)
         } else {
-            Format::Extbinary
+            input
+                .filter(|_| !self.extbinary)
+                .map_or(Format::Extbinary, Format::Gcc)
         }
     }
 
-    pub(super) fn options(&self) -> Result<WriteOptions> {
+    pub(super) fn options(&self, input: Option<GccVersion>) -> Result<WriteOptions> {
         refuse_if(
             self.gcc_version.is_some() && !self.gcc,
             "gcc-version",
             "--gcc",
         )?;
-        let format = self.format();
+        let format = self.format(input);
         // llvm-profdata accepts these with any format, and so scripts pass them.
         for (is_given, flag) in [
             (self.use_md5, "use-md5"),

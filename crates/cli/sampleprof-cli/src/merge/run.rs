@@ -1,6 +1,7 @@
 //! From the flags of `merge` to its outputs.
 
 use std::fs::File;
+use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Result, bail};
@@ -9,7 +10,7 @@ use pgokit_cli::{
     note_passed_over, warn, write_output,
 };
 use pgokit_fs::{InputList, is_same_file};
-use sample_profile::{Input, Loss, Notice, PartialMerger, Profile, WriteOptions};
+use sample_profile::{GccVersion, Input, Loss, Notice, PartialMerger, Profile, WriteOptions};
 
 use super::args::Args;
 use crate::profile_io::{explain, write_profile};
@@ -18,11 +19,6 @@ use crate::report::write_merge_reports;
 pub(crate) fn run(args: &Args, stopwatch: &mut Stopwatch) -> Result<()> {
     let progress = Progress::stream("merging");
     let read_options = args.read_options()?.progress(progress.callback());
-    let write_options = args.write_options()?;
-    let mut options = args.merge_options(read_options.clone(), write_options)?;
-    if args.has_report() {
-        options = options.trim_curve(progress.callback());
-    }
     let mut list = args.input_list()?;
     let mut guard = OutputGuard::new();
     guard
@@ -31,6 +27,12 @@ pub(crate) fn run(args: &Args, stopwatch: &mut Stopwatch) -> Result<()> {
     guard.rolling_output("--output", Some(&args.output), &[FileKind::SampleProfile]);
     args.reports.add_to(&mut guard);
     let _locks = check_merge_outputs(&guard, &mut list)?;
+
+    let write_options = args.write_options(first_gcc_version(&list))?;
+    let mut options = args.merge_options(read_options.clone(), write_options)?;
+    if args.has_report() {
+        options = options.trim_curve(progress.callback());
+    }
 
     if args.dump_input_file_list {
         return llvm_merge::dump_inputs(&list);
@@ -62,6 +64,18 @@ pub(crate) fn run(args: &Args, stopwatch: &mut Stopwatch) -> Result<()> {
     // The process is about to end, which frees it faster.
     std::mem::forget(merged);
     Ok(())
+}
+
+fn first_gcc_version(list: &InputList) -> Option<GccVersion> {
+    // Reading a pipe would take the data from the merge.
+    let first = list
+        .files()
+        .next()?
+        .ok()
+        .filter(|input| input.path.is_file())?;
+    let mut head = [0; 8];
+    File::open(first.path).ok()?.read_exact(&mut head).ok()?;
+    GccVersion::of_file(&head)
 }
 
 fn tell(notice: Notice) {

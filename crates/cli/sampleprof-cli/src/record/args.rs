@@ -18,7 +18,7 @@ Examples:
   sampleprof record -o app.prof -- ./app ARGS
   sampleprof record -o app.prof -- cargo run --release
   sampleprof record -o libdb.prof --binary libdb.so --pid 4242 --duration 30
-  sampleprof record -o app.afdo --format=gcc -- ./app ARGS")]
+  sampleprof record -o app.prof --bolt app.fdata --folded app.folded -- ./app ARGS")]
 #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
 pub(crate) struct Args {
     /// Where to write the profile

@@ -83,7 +83,9 @@ fn guard(args: &Args) -> Result<OutputGuard> {
     if args.keep.as_deref().is_some_and(is_standard_stream) {
         return Err(usage_error("--keep needs a file"));
     }
-    if args.stacks && (args.flags.ignore_stack_samples || args.flags.format == OutputFormat::Gcc) {
+    if args.stacks
+        && (args.flags.ignore_stack_samples || args.flags.format == Some(OutputFormat::Gcc))
+    {
         return Err(usage_error(
             "--stacks goes with neither --format=gcc nor --ignore-stack-samples",
         ));
@@ -208,9 +210,14 @@ fn way_on(args: &Args, saved: &Saved) -> String {
     if args.binary.is_empty() {
         flags += " --binary PROGRAM";
     }
-    if let Some(format) = args.flags.format.to_possible_value() {
-        flags += &format!(" --format {} -o {}", format.get_name(), word(&args.output));
+    if let Some(format) = args
+        .flags
+        .format
+        .and_then(|format| format.to_possible_value())
+    {
+        flags += &format!(" --format {}", format.get_name());
     }
+    flags += &format!(" -o {}", word(&args.output));
     let part = if saved.has_all { "" } else { ", less its end," };
     format!(
         "the recording is kept{part} in {0}; once the cause is mended, go on with:\n  \

@@ -10,13 +10,14 @@ mod names;
 mod outline;
 mod rewrite;
 
-use pgokit_binary::Binary;
+use pgokit_binary::{Binary, Compiler, Producer};
 use sample_profile::Profile;
 
 pub use self::coverage::Coverage;
 use self::coverage::Use;
 use self::names::Pairing;
 use crate::error::Error;
+use crate::toolchain::Toolchain;
 
 /// A profile that has been carried onto a build.
 #[derive(Debug)]
@@ -28,17 +29,32 @@ pub struct Carried {
     pub before: Coverage,
     /// How much applies now.
     pub after: Coverage,
+    /// The one that built the hottest function.
+    pub toolchain: Toolchain,
 }
 
 /// Carries `profile` onto the build that consists of `binaries`: across Rust's crate hashes, moved
 /// lines and renamed functions. They should be built for recording, and without a profile.
 pub fn carry(profile: &Profile, binaries: &mut [Binary<'_>]) -> Result<Carried, Error> {
     let pairing = Pairing::new(profile, binaries)?;
+    let carried = rewrite::rewrite(profile, &pairing);
+    let producer = carried.functions().find_map(|function| {
+        let name = function.record().name().as_bytes()?;
+        binaries
+            .iter_mut()
+            .find_map(|binary| producer_of(binary, name))
+    });
     Ok(Carried {
-        profile: rewrite::rewrite(profile, &pairing),
+        profile: carried,
+        toolchain: Toolchain::new(producer.unwrap_or(Producer::new(Compiler::Other, None))),
         before: Coverage::new(profile, &pairing, Use::AsItIs),
         after: Coverage::new(profile, &pairing, Use::Carried),
     })
+}
+
+fn producer_of(binary: &mut Binary<'_>, function: &[u8]) -> Option<Producer> {
+    let id = binary.function_named(function)?;
+    binary.producer(binary.function(id).ranges.first()?.start)
 }
 
 impl Coverage {

@@ -20,9 +20,9 @@ pub enum Loss {
     Attributes,
     /// Stored totals. Readers of GCC's formats take the sums of the counts instead.
     Totals,
-    /// Discriminators, which [`Format::Gcc12`] folds into their lines.
+    /// Discriminators, which [`Format::ForGcc`] folds into their lines up to GCC 12.
     Discriminators,
-    /// The parts of names from the first dot on, which [`Format::Gcc12`] cuts off.
+    /// The parts of names from the first dot on, which [`Format::ForGcc`] cuts off.
     NameSuffixes,
     /// Names, of which [`WriteOptions::md5_names`] keeps only the GUIDs.
     Names,
@@ -47,7 +47,7 @@ impl Profile {
     /// What [`write`](Self::write) leaves out of this profile with these options.
     pub fn losses(&self, options: &WriteOptions) -> Vec<Loss> {
         let is_extbinary = options.format == Format::Extbinary;
-        let is_gcc12 = options.format == Format::Gcc12;
+        let is_for_gcc = matches!(options.format, Format::ForGcc(_));
         let mut losses = Vec::new();
         if self.has_vtables && !options.keeps_vtables() {
             losses.push(Loss::Vtables);
@@ -61,13 +61,13 @@ impl Profile {
         if self.loses_attributes(options.format) {
             losses.push(Loss::Attributes);
         }
-        if (is_gcc12 || matches!(options.format, Format::Gcc(_))) && !self.is_empty() {
+        if (is_for_gcc || matches!(options.format, Format::Gcc(_))) && !self.is_empty() {
             losses.push(Loss::Totals);
         }
-        if is_gcc12 && self.has_discriminators() {
+        if matches!(options.format, Format::ForGcc(..=12)) && self.has_discriminators() {
             losses.push(Loss::Discriminators);
         }
-        if is_gcc12 && self.names().any(|name| name.to_text().contains(&b'.')) {
+        if is_for_gcc && self.names().any(|name| name.to_text().contains(&b'.')) {
             losses.push(Loss::NameSuffixes);
         }
         if is_extbinary && options.md5_names && self.names().any(|name| name.as_bytes().is_some()) {

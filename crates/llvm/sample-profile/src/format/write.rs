@@ -35,9 +35,9 @@ impl Profile {
                 self.check_flat_and_by_line("GCC")?;
                 gcc::write::write(self, out, version)
             }
-            Format::Gcc12 => {
+            Format::ForGcc(major) => {
                 self.check_flat_and_by_line("GCC")?;
-                gcc::write::write(&self.for_gcc12(), out, GccVersion::V2)
+                gcc::write::write(&self.for_gcc(major), out, GccVersion::of_gcc(major))
             }
         }
     }

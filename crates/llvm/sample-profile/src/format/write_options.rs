@@ -15,9 +15,9 @@ pub enum Format {
     /// GCC's AutoFDO format, with every line and discriminator, for flat, line-based profiles.
     /// It stores no totals or vtables.
     Gcc(GccVersion),
-    /// AutoFDO version 2 as GCC 12 needs it: one count a line, the largest; no discriminators;
-    /// and no suffixes such as `.part.0` on names.
-    Gcc12,
+    /// AutoFDO as this major version of GCC needs it: in the version that it reads, without suffixes
+    /// such as `.part.0` on names, and with only the discriminators that it matches.
+    ForGcc(u32),
 }
 
 /// The version word of an AutoFDO file.
@@ -26,10 +26,12 @@ pub enum Format {
 pub enum GccVersion {
     /// `407*`, the only one that LLVM reads.
     Legacy,
-    /// Version 1, laid out like `Legacy`.
+    /// Version 1, laid out like `Legacy`, for GCC 11 and older.
     V1,
-    /// Version 2, the only one that GCC 12 reads.
+    /// Version 2, for GCC 12 to 15.
     V2,
+    /// Version 3, for GCC 16. Its file names and time stamps are neither kept nor written.
+    V3,
 }
 
 /// How [`Profile::write`](crate::Profile::write) writes. Each option says which formats have it.

@@ -126,13 +126,26 @@ fn distance_moved(old: &Outline, new: &Outline) -> Option<i64> {
         .count();
     let first_moved = calls[calls.len() - moved_calls].0;
 
-    let found_at = |distance: i64| {
-        let lines = old.lines.range(first_moved..);
-        lines
-            .filter(|&&line| new.lines.contains(&((i64::from(line) + distance) as u32)))
-            .count()
-    };
-    let all = old.lines.range(first_moved..).count();
-    let has_moved_whole = found_at(distance) == all && found_at(0) < all;
-    (has_moved_whole && (moved_calls >= 2 || all >= 4)).then_some(distance)
+    // An edit keeps the order of the calls, and leaves the same code after it.
+    let keeps_order = calls.windows(2).all(|pair| {
+        let [(line, distance), (next, next_distance)] = [pair[0], pair[1]];
+        line.cmp(&next) == (i64::from(line) + distance).cmp(&(i64::from(next) + next_distance))
+    });
+    let old_start = i64::from(first_moved);
+    let new_start = old_start + distance;
+    let old_end = offsets_from(&old.lines, old_start);
+    let has_moved_whole = old_end == offsets_from(&new.lines, new_start);
+    // A rare call may be in only one of the inputs.
+    let calls_agree = old.calls.iter().all(|(callee, before)| {
+        let after = new.calls.get(callee);
+        after.is_none_or(|after| offsets_from(before, old_start) == offsets_from(after, new_start))
+    });
+    let is_evident = moved_calls >= 2 || old_end.len() >= 4;
+    (keeps_order && has_moved_whole && calls_agree && is_evident).then_some(distance)
+}
+
+/// The lines from `start` on, counted from there.
+fn offsets_from(lines: &BTreeSet<u32>, start: i64) -> Vec<i64> {
+    let offsets = lines.iter().map(|&line| i64::from(line) - start);
+    offsets.filter(|&offset| offset >= 0).collect()
 }

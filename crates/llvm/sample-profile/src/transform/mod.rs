@@ -2,7 +2,7 @@
 
 mod by_leaf;
 mod flatten;
-mod gcc12;
+mod gcc;
 mod nest;
 mod scale;
 mod select;

@@ -104,7 +104,7 @@ fn gcc12_gets_one_count_for_each_line() {
     let profile = read(
         "f:0:1\n 1.1: 5 g:5\n 1.2: 9 g:2\n 2.1: h:0\n  1: 3\n 2.2: h:0\n  1: 4\nf.part.0:0:2\n 3: 1\n",
     );
-    let written = encode(&profile, &WriteOptions::new(Format::Gcc12));
+    let written = encode(&profile, &WriteOptions::new(Format::ForGcc(12)));
     assert_eq!(written[4..8], [2, 0, 0, 0]);
     assert_eq!(
         text(&merged(&[written])),

@@ -71,7 +71,7 @@ fn what_a_format_leaves_out_is_known() {
     let losses = |format| profile.losses(&WriteOptions::new(format));
     assert_eq!(losses(Format::Text), [Loss::SymbolList]);
     assert_eq!(losses(Format::Extbinary), [Loss::Vtables, Loss::Attributes]);
-    assert_eq!(losses(Format::Gcc12).len(), 6);
+    assert_eq!(losses(Format::ForGcc(12)).len(), 6);
 }
 
 #[test]

@@ -23,8 +23,13 @@ fn text(profile: &Profile) -> String {
     String::from_utf8(encode(profile, &WriteOptions::new(Format::Text))).unwrap()
 }
 
+/// Random profiles sometimes look like two builds of one source.
+fn any_lines() -> ReadOptions {
+    ReadOptions::new().allow_moved_lines(true)
+}
+
 fn merged(inputs: &[impl AsRef<[u8]>]) -> Profile {
-    let mut merger = Merger::new(ReadOptions::new());
+    let mut merger = Merger::new(any_lines());
     for input in inputs {
         merger.add(input.as_ref(), 1).unwrap();
     }
@@ -32,7 +37,7 @@ fn merged(inputs: &[impl AsRef<[u8]>]) -> Profile {
 }
 
 fn partial(inputs: &[impl AsRef<[u8]>]) -> Vec<u8> {
-    let mut merger = PartialMerger::new(ReadOptions::new());
+    let mut merger = PartialMerger::new(any_lines());
     for input in inputs {
         merger.add(input.as_ref(), 1).unwrap();
     }

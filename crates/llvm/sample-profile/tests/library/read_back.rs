@@ -16,8 +16,14 @@ fn every_format() -> Vec<WriteOptions> {
         extbinary.compress(true).split_layout(true),
         extbinary.md5_names(true),
     ];
-    let gcc = [GccVersion::Legacy, GccVersion::V1, GccVersion::V2].map(Format::Gcc);
-    for format in [Format::Text, Format::Binary, Format::Gcc12]
+    let gcc = [
+        GccVersion::Legacy,
+        GccVersion::V1,
+        GccVersion::V2,
+        GccVersion::V3,
+    ]
+    .map(Format::Gcc);
+    for format in [Format::Text, Format::Binary, Format::ForGcc(12)]
         .into_iter()
         .chain(gcc)
     {

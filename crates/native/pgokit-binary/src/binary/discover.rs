@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use super::function::{Function, FunctionId, Piece};
 use super::tables::Binary;
-use crate::Error;
 use crate::dwarf::Subprogram;
+use crate::{Compiler, Error};
 use pgokit_symbol::canonical_name;
 use pgokit_symbol::source_name;
 
@@ -52,8 +52,18 @@ impl<'a> Binary<'a> {
     /// The name of the code at `address`, with its entry in the debug info or else, in a binary
     /// with probes, its symbol's range.
     fn identify(&mut self, address: u64) -> Result<Option<Found<'a>>, Error> {
+        let symbol = self.symbol_at(address);
         let dwarf = self.dwarf()?;
-        if let Some(subprogram) = dwarf.subprogram_at(address)?
+        let subprogram = dwarf.subprogram_at(address)?;
+        // g++ gives local functions only their short names, though it looks them up by symbol.
+        if let (Some(subprogram), Some(symbol)) = (subprogram, symbol)
+            && symbol.name.starts_with(b"_Z")
+            && dwarf.producer(subprogram)?.compiler == Compiler::Gcc
+        {
+            let without_suffixes = symbol.name.split(|&byte| byte == b'.').next();
+            dwarf.add_linkage_name(subprogram, without_suffixes.unwrap_or(symbol.name))?;
+        }
+        if let Some(subprogram) = subprogram
             && let Some(name) = dwarf.name(subprogram)?
         {
             let ranges = dwarf.ranges(subprogram)?;

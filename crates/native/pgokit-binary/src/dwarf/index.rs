@@ -201,6 +201,15 @@ impl<'a> Dwarf<'a> {
         Ok(description.name())
     }
 
+    /// Supplies the linkage name of a function whose entry has none.
+    pub(crate) fn add_linkage_name(&mut self, of: Subprogram, name: &'a [u8]) -> Result<(), Error> {
+        self.name(of)?;
+        if let Some(description) = self.descriptions.get_mut(&(of.unit, of.offset)) {
+            description.linkage_name.get_or_insert(name);
+        }
+        Ok(())
+    }
+
     pub(crate) fn producer(&mut self, of: Subprogram) -> Result<Producer, Error> {
         Ok(self.load(of.unit)?.producer)
     }
@@ -249,6 +258,7 @@ impl<'a> Dwarf<'a> {
         for _ in 0..MAX_REFERENCES {
             let entry = unit.inner.entry(offset)?;
             let mut next = None;
+            let mut this_parameter = None;
             for attribute in entry.attrs() {
                 let text = || {
                     unit.get()
@@ -267,8 +277,12 @@ impl<'a> Dwarf<'a> {
                     gimli::DW_AT_abstract_origin | gimli::DW_AT_specification => {
                         next = Some(attribute.value());
                     }
+                    gimli::DW_AT_object_pointer => this_parameter = Some(attribute.value()),
                     _ => {}
                 }
+            }
+            if found.line.is_none() && next.is_none() {
+                found.line = line_of_class(&unit, this_parameter)?;
             }
             match next {
                 _ if found.linkage_name.is_some() && found.line.is_some() => break,
@@ -289,4 +303,26 @@ impl<'a> Dwarf<'a> {
         self.descriptions.insert(key, found);
         Ok(found)
     }
+}
+
+/// GCC gives a lambda no line of its own, and counts its offsets from that of the closure's type.
+/// That type is what the function's `this` points to.
+fn line_of_class<'a>(
+    unit: &Unit<'a>,
+    this_parameter: Option<AttributeValue<Reader<'a>>>,
+) -> gimli::Result<Option<u32>> {
+    let mut next = this_parameter;
+    for _ in 0..MAX_REFERENCES {
+        let Some(AttributeValue::UnitRef(offset)) = next else {
+            break;
+        };
+        let entry = unit.inner.entry(offset)?;
+        if let Some(line) = entry.attr(gimli::DW_AT_decl_line) {
+            return Ok(line.udata_value().map(|line| line as u32));
+        }
+        next = entry
+            .attr(gimli::DW_AT_type)
+            .map(|attribute| attribute.value());
+    }
+    Ok(None)
 }

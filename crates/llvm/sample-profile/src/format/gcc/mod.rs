@@ -10,7 +10,10 @@
 //! ```
 //!
 //! A string is its length and its bytes, NUL included. Up to version 1 the length is in words and
-//! the bytes are padded; in version 2 it is in bytes.
+//! the bytes are padded; from version 2 on it is in bytes.
+//!
+//! Version 3 starts with a summary, which has no length. Its names are preceded by a list of source
+//! files, and each is followed by an index into that. A time stamp follows each head.
 
 pub(super) mod layout;
 pub(super) mod read;

@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 use pgokit_parse::Cursor;
 
-use super::layout::{CALL_TARGETS, FUNCTIONS_TAG, MAGIC, NAMES_TAG};
+use super::layout::{CALL_TARGETS, FUNCTIONS_TAG, MAGIC, NAMES_TAG, SUMMARY_TAG};
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::decoder::{Decoder, lookup};
 use crate::format::write_options::GccVersion;
@@ -18,14 +18,35 @@ pub(crate) fn read(file: &[u8], decoder: &mut Decoder<'_>) -> Result<()> {
     cursor.u32()?;
     decoder.set_traits(decoder.assumed_traits());
 
+    let is_v3 = version == GccVersion::V3;
+    if is_v3 {
+        skip_summary(&mut cursor)?;
+    }
+    let mut name_count = section(&mut cursor, NAMES_TAG, "names")?;
+    if is_v3 {
+        // That was the number of source files.
+        for _ in 0..name_count {
+            string(&mut cursor, version)?;
+        }
+        name_count = cursor.u32()?;
+    }
     let mut names = Vec::new();
-    for _ in 0..section(&mut cursor, NAMES_TAG, "names")? {
-        let len = (cursor.u32()? as usize).saturating_mul(version.string_unit());
-        names.push(decoder.names.intern(Name::new(cursor.bytes(len)?).0));
+    for _ in 0..name_count {
+        names.push(
+            decoder
+                .names
+                .intern(Name::new(string(&mut cursor, version)?).0),
+        );
+        if is_v3 {
+            let _source_file = cursor.u32()?;
+        }
     }
     let mut sampled = HashSet::default();
     for _ in 0..section(&mut cursor, FUNCTIONS_TAG, "functions")? {
         let head = cursor.u64()?;
+        if is_v3 {
+            let _time_stamp = cursor.u64()?;
+        }
         let root = decoder.entry_count();
         let name = name(&mut cursor, &names)?;
         decoder.start_function(decoder.renamed(name), 0);
@@ -44,10 +65,8 @@ pub(crate) fn read(file: &[u8], decoder: &mut Decoder<'_>) -> Result<()> {
 }
 
 fn version(word: u32) -> Result<GccVersion> {
-    for version in [GccVersion::Legacy, GccVersion::V1, GccVersion::V2] {
-        if version.word() == word {
-            return Ok(version);
-        }
+    if let Some(version) = GccVersion::of_word(word) {
+        return Ok(version);
     }
     // A compiler's own version, such as `B22*`.
     if word.to_le_bytes().iter().all(u8::is_ascii_graphic) {
@@ -55,8 +74,26 @@ fn version(word: u32) -> Result<GccVersion> {
         let tool = "gcov-tool";
         return Err(ErrorKind::Instrumentation { what, tool }.into());
     }
-    let cause = format!("AutoFDO version {word} is not supported; 1, 2 and `407*` are");
+    let cause = format!("AutoFDO version {word} is not supported; 1 to 3 and `407*` are");
     Err(Error::malformed_at(MAGIC.len() as u64, cause))
+}
+
+fn string<'a>(cursor: &mut Cursor<'a>, version: GccVersion) -> Result<&'a [u8]> {
+    let length = (cursor.u32()? as usize).saturating_mul(version.string_unit());
+    Ok(cursor.bytes(length)?)
+}
+
+fn skip_summary(cursor: &mut Cursor<'_>) -> Result<()> {
+    const TOTALS_SIZE: usize = 5 * 8;
+    const CUTOFF_SIZE: usize = 4 + 2 * 8;
+    let offset = cursor.offset();
+    if cursor.u32()? != SUMMARY_TAG {
+        return Err(Error::malformed_at(offset, "expected the summary"));
+    }
+    cursor.bytes(TOTALS_SIZE)?;
+    let cutoffs = cursor.u64()? as usize;
+    cursor.bytes(cutoffs.saturating_mul(CUTOFF_SIZE))?;
+    Ok(())
 }
 
 /// Reads the start of a section, and gives the number of items in it.

@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use super::layout::{CALL_TARGETS, FUNCTIONS_TAG, MAGIC, MODULES_TAG, NAMES_TAG};
+use super::layout::{CALL_TARGETS, FUNCTIONS_TAG, MAGIC, MODULES_TAG, NAMES_TAG, SUMMARY_TAG};
 use crate::error::{Error, Result};
 use crate::format::binary::write::InlineeCounts;
 use crate::format::write_options::GccVersion;
@@ -12,19 +12,32 @@ use crate::model::record::{Own, by_count};
 use crate::storage::entry::{NameId, records};
 
 pub(crate) fn write(profile: &Profile, out: &mut dyn Write, version: GccVersion) -> Result<()> {
-    // GCC takes index 0 to mean no name, so the table starts with an empty one.
+    const NO_SOURCE_FILE: u32 = u32::MAX;
+    let is_v3 = version == GccVersion::V3;
     let mut names = Vec::new();
+    if is_v3 {
+        let source_files = 0;
+        push_word(&mut names, source_files);
+    }
+    // GCC takes index 0 to mean no name, so the table starts with an empty one.
     push_word(&mut names, profile.names.len() as u32 + 1);
-    push_string(&mut names, b"", version);
-    for name in profile.names() {
-        push_string(&mut names, &name.to_text(), version);
+    for name in std::iter::once(b"".into()).chain(profile.names().map(|name| name.to_text())) {
+        push_string(&mut names, &name, version);
+        if is_v3 {
+            push_word(&mut names, NO_SOURCE_FILE);
+        }
     }
 
     let mut functions = Vec::new();
     let mut inlinee_counts = InlineeCounts::default();
     push_word(&mut functions, profile.len() as u32);
     for function in profile.functions() {
-        push_function(
+        functions.extend(function.head().to_le_bytes());
+        if is_v3 {
+            let time_stamp = 0_u64;
+            functions.extend(time_stamp.to_le_bytes());
+        }
+        push_records(
             &mut functions,
             function,
             inlinee_counts.of(function.view.body),
@@ -34,9 +47,35 @@ pub(crate) fn write(profile: &Profile, out: &mut dyn Write, version: GccVersion)
     out.write_all(MAGIC)?;
     out.write_all(&version.word().to_le_bytes())?;
     out.write_all(&[0; 4])?;
+    if is_v3 {
+        out.write_all(&summary_section(profile))?;
+    }
     write_section(out, NAMES_TAG, &names)?;
     write_section(out, FUNCTIONS_TAG, &functions)?;
     write_section(out, MODULES_TAG, &[0; 4])
+}
+
+/// GCC takes its threshold for hot code from this.
+fn summary_section(profile: &Profile) -> Vec<u8> {
+    let summary = profile.summary();
+    let mut out = Vec::new();
+    push_word(&mut out, SUMMARY_TAG);
+    for number in [
+        summary.total,
+        summary.max_count,
+        summary.max_head,
+        summary.lines,
+        summary.functions,
+        summary.cutoffs.len() as u64,
+    ] {
+        out.extend(number.to_le_bytes());
+    }
+    for cutoff in summary.cutoffs {
+        push_word(&mut out, cutoff.share);
+        out.extend(cutoff.min_count.to_le_bytes());
+        out.extend(cutoff.lines.to_le_bytes());
+    }
+    out
 }
 
 fn write_section(out: &mut dyn Write, tag: u32, contents: &[u8]) -> Result<()> {
@@ -63,8 +102,7 @@ fn name_index(id: NameId) -> u32 {
     id + 1
 }
 
-fn push_function(out: &mut Vec<u8>, function: Function<'_>, inlinee_counts: &[u32]) -> Result<()> {
-    out.extend(function.head().to_le_bytes());
+fn push_records(out: &mut Vec<u8>, function: Function<'_>, inlinee_counts: &[u32]) -> Result<()> {
     for (own, &inlinees) in records(function.view.body)
         .map(Own::new)
         .zip(inlinee_counts)

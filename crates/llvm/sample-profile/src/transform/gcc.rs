@@ -1,0 +1,76 @@
+//! Reducing a profile to what one version of GCC tells apart. See `get_original_name` and
+//! `function_instance::read_function_instance` in its `auto-profile.cc`.
+
+use std::sync::Arc;
+
+use foldhash::fast::RandomState;
+use indexmap::IndexSet;
+
+use crate::model::location::Location;
+use crate::model::profile::Profile;
+use crate::model::record::Own;
+use crate::storage::entry::{Entry, Kind, NameId, records};
+use crate::storage::forest::Normalizer;
+use crate::storage::store::Store;
+use crate::storage::table::Table;
+
+impl Profile {
+    /// A copy that this major version of GCC reads without loss.
+    ///
+    /// GCC cuts names at their first dot, and of entries that then look the same it keeps the last.
+    /// So each location gets the largest count among the discriminators that GCC cannot tell apart,
+    /// and calls, inlinees and clones such as `f.part.0` are added up.
+    pub(crate) fn for_gcc(&self, major: u32) -> Self {
+        let mask = discriminator_mask(major);
+        let mut masked = Store::default();
+        let mut normalizer = Normalizer::default();
+        for function in self.store.iter() {
+            let start = masked.entries.len();
+            for own in records(function.body).map(Own::new) {
+                push_masked(own, mask, &mut masked.entries);
+            }
+            normalizer.normalize(&mut masked.entries, start);
+            masked.frames.extend(function.key);
+            // GCC drops the counts of a function that was never entered.
+            let has_run = function.body.first().is_some_and(|root| root.count > 0);
+            masked.end_function(function.head.max(u64::from(has_run)));
+        }
+
+        let mut stems = IndexSet::<Arc<[u8]>, RandomState>::default();
+        let mut stem_ids = Vec::new();
+        for name in self.names() {
+            let name = name.to_text();
+            let stem = &name[..memchr::memchr(b'.', &name).unwrap_or(name.len())];
+            stem_ids.push(stems.insert_full(stem.into()).0 as NameId);
+        }
+        let by_stem = Table::renamed(&masked, &mut |id| stem_ids[id as usize]);
+        Self::seal(by_stem.into_store(), &Vec::from_iter(stems), self.traits)
+    }
+}
+
+/// The bits of a discriminator that GCC matches. Up to 12 it ignores them all. From 16 on, the
+/// higher ones number the copies of a loop, which do not exist yet when it reads the profile.
+fn discriminator_mask(major: u32) -> u32 {
+    match major {
+        ..=12 => 0,
+        13..=15 => 0xffff,
+        16.. => 0xff,
+    }
+}
+
+/// Appends a record's own entries with masked discriminators, and one count for each location.
+fn push_masked(own: Own<'_>, mask: u32, out: &mut Vec<Entry>) {
+    let masked = |&(mut entry): &Entry| {
+        entry.location =
+            Location::new(entry.location.line(), entry.location.discriminator() & mask);
+        entry
+    };
+    out.push(masked(own.record));
+    let mut entries: Vec<Entry> = own.body.iter().map(masked).collect();
+    entries.sort_by_key(|entry| entry.location);
+    for location in entries.chunk_by(|a, b| a.location == b.location) {
+        let counts = location.iter().filter(|entry| entry.is(Kind::Line));
+        out.extend(counts.max_by_key(|entry| entry.count));
+        out.extend(location.iter().filter(|entry| entry.is(Kind::Target)));
+    }
+}

@@ -1,0 +1,99 @@
+//! Each version of GCC takes its hot loops for hot, from a profile made with no `--format`.
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+
+use anyhow::{Result, ensure};
+use xtask_support::Context;
+use xtask_support::shell::Run;
+
+/// A program of `fixtures/record/gcc`, its argument, and the functions that have a hot loop.
+const PROGRAMS: [(&str, &str, &[&str]); 4] = [
+    ("discriminators.c", "", &["work"]),
+    ("namesakes.cc", "", &["A::run", "B::run", "mix", "Big::Big"]),
+    ("lambda.cc", "500", &["apply"]),
+    ("no-entries.c", "100000", &["work"]),
+];
+
+/// The oldest and the newest, or the major versions that `GCC_VERSIONS` lists.
+pub(crate) fn check_all(context: &Context) -> Result<()> {
+    let versions = std::env::var("GCC_VERSIONS").unwrap_or("11 16".to_owned());
+    for major in versions.split_whitespace() {
+        check(context, major.parse()?)?;
+    }
+    Ok(())
+}
+
+fn install(context: &Context, major: u32) -> Result<PathBuf> {
+    let prefix = context.cache("gcc")?.join(major.to_string());
+    let compiler = prefix.join("bin/x86_64-conda-linux-gnu-gcc");
+    if !compiler.exists() {
+        let mut micromamba = xtask_support::shell::peer("micromamba", "see mamba.readthedocs.io")?;
+        micromamba.args([
+            "create",
+            "--yes",
+            "--quiet",
+            "--channel",
+            "conda-forge",
+            "--prefix",
+        ]);
+        micromamba
+            .arg(&prefix)
+            .arg(format!("gxx_impl_linux-64={major}"))
+            .run()?;
+    }
+    Ok(compiler)
+}
+
+fn check(context: &Context, major: u32) -> Result<()> {
+    let compiler = install(context, major)?;
+    let folder = context.scratch(&format!("gcc-{major}"))?;
+    let sampleprof = context.bin("sampleprof")?;
+    let run = |program: &PathBuf, line: &str| {
+        Command::new(program)
+            .current_dir(&folder)
+            .args(line.split_whitespace())
+            .capture()
+    };
+    for (source, argument, functions) in PROGRAMS {
+        fs::copy(
+            context.root.join("fixtures/record/gcc").join(source),
+            folder.join(source),
+        )?;
+        run(&compiler, &format!("-O2 -g {source} -lstdc++ -o app"))?;
+        run(
+            &sampleprof,
+            &format!("record --overhead 20 -o one.afdo -- ./app {argument}"),
+        )?;
+        run(&sampleprof, "merge one.afdo one.afdo -o sum.afdo")?;
+        let flags = "-fauto-profile=sum.afdo -fdump-tree-optimized-blocks-details=dump";
+        run(&compiler, &format!("-O2 -g -Werror -c {source} {flags}"))?;
+        let dump = fs::read_to_string(folder.join("dump"))?;
+        for function in functions {
+            ensure!(
+                has_hot_loop(&dump, function),
+                "GCC {major} sees no hot loop in {function} of {source}"
+            );
+        }
+    }
+    println!("GCC {major} found the hot loops");
+    Ok(())
+}
+
+fn has_hot_loop(dump: &str, function: &str) -> bool {
+    let is_named = |part: &&str| {
+        part.split(' ')
+            .next()
+            .is_some_and(|name| name.contains(function))
+    };
+    let mut lines = dump
+        .split(";; Function ")
+        .filter(is_named)
+        .flat_map(str::lines);
+    lines.any(|line| {
+        let is_in_loop = line.contains("loop depth") && !line.contains("loop depth 0");
+        // GCC calls the counts of a function without a profile "estimated locally".
+        is_in_loop && line.contains("maybe hot") && !line.contains("estimated locally")
+    })
+}
