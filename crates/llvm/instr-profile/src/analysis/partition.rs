@@ -15,8 +15,12 @@ use foldhash::HashMap;
 /// These three are LLVM's defaults.
 const MAX_DEPTH: u32 = 18;
 const MAX_ROUNDS: usize = 40;
-/// One in this many swaps is skipped, so that nodes that want the same do not swap for ever.
+/// One in this many moves is skipped. So nodes that want the same do not swap for ever, and the halves
+/// can drift to sizes that suit the groups.
 const SKIP_ONE_IN: u64 = 10;
+
+const LEFT: usize = 0;
+const RIGHT: usize = 1;
 
 /// A thing to place.
 pub(super) struct Node {
@@ -39,19 +43,20 @@ fn bisect(nodes: &mut [Node], depth: u32) {
     if groups == 0 || depth == MAX_DEPTH {
         return;
     }
-    let (left, right) = nodes.split_at_mut(nodes.len().div_ceil(2));
-    let mut members = vec![[0; 2]; groups];
-    for (side, nodes) in [&*left, &*right].into_iter().enumerate() {
-        for &group in nodes.iter().flat_map(|node| &node.groups) {
-            members[group as usize][side] += 1;
-        }
-    }
-    let mut random = left[0].key;
+    let mut cut = Cut::in_the_middle(nodes, groups);
     for _ in 0..MAX_ROUNDS {
-        if !swap_best_pairs(left, right, &mut members, &mut random) {
+        if !cut.swap_best_pairs(nodes) {
             break;
         }
     }
+    let mut left_len = 0;
+    for (index, &side) in cut.sides.iter().enumerate() {
+        if side == LEFT {
+            nodes.swap(left_len, index);
+            left_len += 1;
+        }
+    }
+    let (left, right) = nodes.split_at_mut(left_len);
     pgokit_parallel::join(|| bisect(left, depth + 1), || bisect(right, depth + 1));
 }
 
@@ -80,54 +85,78 @@ fn cost([left, right]: [u32; 2]) -> f64 {
     -(term(left) + term(right))
 }
 
-/// One round of swaps. `members` has, for each group, its members on each side. Tells whether any
-/// pair wanted to swap.
-fn swap_best_pairs(
-    left: &mut [Node],
-    right: &mut [Node],
-    members: &mut [[u32; 2]],
-    random: &mut u64,
-) -> bool {
-    // What a group gains when one member leaves the left, and when one leaves the right.
-    let group_gain = |&[l, r]: &[u32; 2]| {
-        [[l.saturating_sub(1), r + 1], [l + 1, r.saturating_sub(1)]]
-            .map(|moved| cost([l, r]) - cost(moved))
-    };
-    let group_gains: Vec<[f64; 2]> = members.iter().map(group_gain).collect();
-    let best_first = |nodes: &[Node], side: usize| {
-        let gain = |node: &Node| {
-            node.groups
-                .iter()
-                .map(|&group| group_gains[group as usize][side])
-                .sum()
-        };
-        let mut gains: Vec<(f64, usize)> = nodes.iter().map(gain).zip(0..).collect();
-        gains.sort_by(|a, b| b.0.total_cmp(&a.0));
-        gains
-    };
-    let mut has_candidates = false;
-    for ((left_gain, l), (right_gain, r)) in
-        best_first(left, 0).into_iter().zip(best_first(right, 1))
-    {
-        // Equal and opposite gains may differ in their last bits.
-        if left_gain + right_gain <= 1e-9 {
-            break;
-        }
-        has_candidates = true;
-        // Knuth's linear congruential generator, from MMIX.
-        *random = random
-            .wrapping_mul(6_364_136_223_846_793_005)
-            .wrapping_add(1_442_695_040_888_963_407);
-        if (*random >> 33).is_multiple_of(SKIP_ONE_IN) {
-            continue;
-        }
-        for (node, from, to) in [(&left[l], 0, 1), (&right[r], 1, 0)] {
+/// Some nodes, shared out between two sides.
+struct Cut {
+    /// The side of each node.
+    sides: Vec<usize>,
+    /// For each group, how many members it has on each side.
+    members: Vec<[u32; 2]>,
+    random: u64,
+}
+
+impl Cut {
+    fn in_the_middle(nodes: &[Node], groups: usize) -> Self {
+        let mut sides = vec![LEFT; nodes.len().div_ceil(2)];
+        sides.resize(nodes.len(), RIGHT);
+        let mut members = vec![[0; 2]; groups];
+        for (node, &side) in nodes.iter().zip(&sides) {
             for &group in &node.groups {
-                members[group as usize][from] -= 1;
-                members[group as usize][to] += 1;
+                members[group as usize][side] += 1;
             }
         }
-        std::mem::swap(&mut left[l], &mut right[r]);
+        let random = nodes[0].key;
+        Self {
+            sides,
+            members,
+            random,
+        }
     }
-    has_candidates
+
+    /// One round of swaps. Tells whether any pair wanted to swap.
+    fn swap_best_pairs(&mut self, nodes: &[Node]) -> bool {
+        // What a group gains when one member leaves the left, and when one leaves the right.
+        let group_gain = |&[l, r]: &[u32; 2]| {
+            [[l.saturating_sub(1), r + 1], [l + 1, r.saturating_sub(1)]]
+                .map(|moved| cost([l, r]) - cost(moved))
+        };
+        let group_gains: Vec<[f64; 2]> = self.members.iter().map(group_gain).collect();
+        let mut gains: [Vec<(f64, usize)>; 2] = Default::default();
+        for (index, (node, &side)) in nodes.iter().zip(&self.sides).enumerate() {
+            let of_groups = node
+                .groups
+                .iter()
+                .map(|&group| group_gains[group as usize][side]);
+            gains[side].push((of_groups.sum(), index));
+        }
+        for side in &mut gains {
+            side.sort_by(|a, b| b.0.total_cmp(&a.0));
+        }
+        let mut has_candidates = false;
+        for (&(left_gain, left), &(right_gain, right)) in gains[LEFT].iter().zip(&gains[RIGHT]) {
+            // Equal and opposite gains may differ in their last bits.
+            if left_gain + right_gain <= 1e-9 {
+                break;
+            }
+            has_candidates = true;
+            self.move_or_skip(&nodes[left], left, RIGHT);
+            self.move_or_skip(&nodes[right], right, LEFT);
+        }
+        has_candidates
+    }
+
+    fn move_or_skip(&mut self, node: &Node, index: usize, to: usize) {
+        // Knuth's linear congruential generator, from MMIX.
+        self.random = self
+            .random
+            .wrapping_mul(6_364_136_223_846_793_005)
+            .wrapping_add(1_442_695_040_888_963_407);
+        if (self.random >> 33).is_multiple_of(SKIP_ONE_IN) {
+            return;
+        }
+        let from = std::mem::replace(&mut self.sides[index], to);
+        for &group in &node.groups {
+            self.members[group as usize][from] -= 1;
+            self.members[group as usize][to] += 1;
+        }
+    }
 }
