@@ -42,7 +42,7 @@ const LIBRARIES: &[(&str, &[&str])] = &[
     ("compilation-profile", &["dex-index"]),
     ("profile-saver", &["compilation-profile"]),
     ("art-profman", &["dex-index", "compilation-profile"]),
-    ("code-layout", &[]),
+    ("code-layout", &["sample-profile"]),
     ("jit-diff", &[]),
     (
         "pgo-build",
