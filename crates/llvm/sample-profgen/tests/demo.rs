@@ -155,6 +155,19 @@ proptest! {
     #![proptest_config(ProptestConfig { cases: 64, rng_seed: prop::test_runner::RngSeed::Fixed(1), ..ProptestConfig::default() })]
 
     #[test]
+    fn damaged_simpleperf_text_is_refused_or_usable(
+        edits in prop::collection::vec((any::<prop::sample::Index>(), prop::sample::select(&b"0123456789af-:>/\n "[..])), 0..4),
+    ) {
+        let image = image();
+        let (call, _, callee) = comparison(&image);
+        let mut text = format!("1\n{0:x}-{1:x}:70\n1\n{1:x}:3\n1\n{call:x}->{0:x}:70\n// build_id: 0x0\n// /app\n", callee[0], callee[3]).into_bytes();
+        edits.iter().for_each(|(place, byte)| *place.get_mut(&mut text) = *byte);
+        let counts = Counts::read_unsymbolized(Binary::parse(&image).unwrap(), &text, &Options::default());
+        let generated = counts.and_then(Counts::into_profile);
+        prop_assert!(generated.is_ok_and(|generated| !generated.profile.is_empty()) || !edits.is_empty());
+    }
+
+    #[test]
     fn any_samples_in_any_order_give_one_profile(
         mut samples in prop::collection::vec(any::<([prop::sample::Index; 12], u64)>(), 1..20),
         (has_branches, has_stacks) in any::<(bool, bool)>(),

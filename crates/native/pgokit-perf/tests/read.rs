@@ -285,7 +285,9 @@ proptest! {
 
     #[test]
     fn damage_causes_no_panic(edits in prop::collection::vec(any::<(prop::sample::Index, u8)>(), 1..8)) {
-        for mut bytes in [recording(8), SCRIPT.into()] {
+        let frame = [&ZSTD_FRAME_START[..], &zstd_block(0, 8, &record(68, 0, &[])), &zstd_block(2, 9, &[0; 9])].concat();
+        let compressed = [recording(8), record(81, 0, &frame)].concat();
+        for mut bytes in [recording(8), compressed, SCRIPT.into()] {
             edits.iter().for_each(|(place, byte)| *place.get_mut(&mut bytes) = *byte);
             _ = data::read(&bytes, |_| {});
             _ = script::read(&bytes[..], |_| {});

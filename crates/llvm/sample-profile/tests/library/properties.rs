@@ -125,7 +125,7 @@ proptest! {
         let profile = read(&inputs[0]);
         let mut files = [encodings(&profile), vec![partial(&inputs)]].concat();
         if !profile.is_context_sensitive() && !profile.is_probe_based() {
-            files.extend([Format::Binary, Format::ForGcc(12)].map(|format| encode(&profile, &WriteOptions::new(format))));
+            files.extend([Format::Binary, Format::ForGcc(12), Format::ForGcc(16)].map(|format| encode(&profile, &WriteOptions::new(format))));
         }
         for mut bytes in files {
             damage.iter().for_each(|(at, byte)| *at.get_mut(&mut bytes) = *byte);
