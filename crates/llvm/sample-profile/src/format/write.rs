@@ -33,11 +33,12 @@ impl Profile {
             }
             Format::Gcc(version) => {
                 self.check_flat_and_by_line("GCC")?;
-                gcc::write::write(self, out, version)
+                gcc::write::write(self, out, version, 0)
             }
             Format::ForGcc(major) => {
                 self.check_flat_and_by_line("GCC")?;
-                gcc::write::write(&self.for_gcc(major), out, GccVersion::of_gcc(major))
+                // GCC drops the counts of a function that was never entered.
+                gcc::write::write(&self.for_gcc(major), out, GccVersion::of_gcc(major), 1)
             }
         }
     }

@@ -31,9 +31,7 @@ impl Profile {
             }
             normalizer.normalize(&mut masked.entries, start);
             masked.frames.extend(function.key);
-            // GCC drops the counts of a function that was never entered.
-            let has_run = function.body.first().is_some_and(|root| root.count > 0);
-            masked.end_function(function.head.max(u64::from(has_run)));
+            masked.end_function(function.head);
         }
 
         let mut stems = IndexSet::<Arc<[u8]>, RandomState>::default();

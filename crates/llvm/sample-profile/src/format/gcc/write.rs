@@ -11,7 +11,13 @@ use crate::model::profile::{Function, Profile};
 use crate::model::record::{Own, by_count};
 use crate::storage::entry::{NameId, records};
 
-pub(crate) fn write(profile: &Profile, out: &mut dyn Write, version: GccVersion) -> Result<()> {
+/// A function that has counts gets at least `least_head` entries.
+pub(crate) fn write(
+    profile: &Profile,
+    out: &mut dyn Write,
+    version: GccVersion,
+    least_head: u64,
+) -> Result<()> {
     const NO_SOURCE_FILE: u32 = u32::MAX;
     let is_v3 = version == GccVersion::V3;
     let mut names = Vec::new();
@@ -32,7 +38,10 @@ pub(crate) fn write(profile: &Profile, out: &mut dyn Write, version: GccVersion)
     let mut inlinee_counts = InlineeCounts::default();
     push_word(&mut functions, profile.len() as u32);
     for function in profile.functions() {
-        functions.extend(function.head().to_le_bytes());
+        let head = function
+            .head()
+            .max(least_head.min(function.record().total()));
+        functions.extend(head.to_le_bytes());
         if is_v3 {
             let time_stamp = 0_u64;
             functions.extend(time_stamp.to_le_bytes());
