@@ -65,8 +65,10 @@ pub(crate) fn from_git(context: &Context) -> Result<()> {
 pub(crate) fn from_archive(context: &Context) -> Result<()> {
     let outside = tempfile::tempdir()?;
     let archive = context.cargo().args(["xtask", "dist"]).read()?;
-    tar::Archive::new(flate2::read::GzDecoder::new(File::open(archive.trim())?))
-        .unpack(&outside)?;
+    let mut archive = tar::Archive::new(flate2::read::GzDecoder::new(File::open(archive.trim())?));
+    // With their old times, cargo would take the sources for those that it has built already.
+    archive.set_preserve_mtime(false);
+    archive.unpack(&outside)?;
     install(
         context,
         &outside
@@ -85,7 +87,7 @@ fn install(context: &Context, folder: &Path, source: &[&str]) -> Result<()> {
         .args(source)
         .arg("--root")
         .arg(prefix.path());
-    // Our crates have a new path each time, so only those from the registry are reused. Optimising
+    // Our sources are new each time, so only the crates from the registry are reused. Optimising
     // them would only take longer.
     cargo.arg("--target-dir").arg(context.cache("install")?);
     cargo
