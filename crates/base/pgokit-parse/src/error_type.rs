@@ -114,6 +114,18 @@ macro_rules! error_type {
             }
         }
 
+        /// Names the file in the error of a result.
+        #[allow(dead_code, reason = "not every library opens files")]
+        pub(crate) trait InFile<T> {
+            fn in_file(self, path: &::std::path::Path) -> ::std::result::Result<T, $error>;
+        }
+
+        impl<T, E: Into<$error>> InFile<T> for ::std::result::Result<T, E> {
+            fn in_file(self, path: &::std::path::Path) -> ::std::result::Result<T, $error> {
+                self.map_err(|error| error.into().in_file(path))
+            }
+        }
+
         impl ::std::convert::From<$kind> for $error {
             #[cold]
             fn from(kind: $kind) -> Self {

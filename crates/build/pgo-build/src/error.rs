@@ -1,7 +1,7 @@
 //! Why the loop stopped.
 
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitStatus;
 
 /// The cause of an [`Error`]. Each message ends with the next step, where there is one.
@@ -100,15 +100,5 @@ impl Error {
 impl From<io::Error> for Error {
     fn from(error: io::Error) -> Self {
         ErrorKind::Io(error).into()
-    }
-}
-
-pub(crate) trait InFile<T> {
-    fn in_file(self, path: &Path) -> Result<T>;
-}
-
-impl<T, E: Into<Error>> InFile<T> for Result<T, E> {
-    fn in_file(self, path: &Path) -> Result<T> {
-        self.map_err(|error| error.into().in_file(path))
     }
 }

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::error::{ContextKind, ContextValue};
-use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use pgokit_cli::{CommonArgs, Tool, llvm_style, usage_error};
 
 use crate::{merge, order, overlap, show};
@@ -51,10 +51,7 @@ pub fn command() -> clap::Command {
 }
 
 pub(crate) fn parse(args: Vec<OsString>) -> anyhow::Result<Result<Cli, clap::Error>> {
-    let command = command();
-    let args = llvm_style::rewrite(&command, args)?;
-    let matches = command.try_get_matches_from(args);
-    Ok(matches.and_then(|matches| Cli::from_arg_matches(&matches)))
+    llvm_style::parse(command(), args)
 }
 
 /// Runs the command. The first of `args` is the program's name.

@@ -9,10 +9,10 @@ use instr_profile::{
 };
 use pgokit_cli::llvm_merge::{self, Failure};
 use pgokit_cli::{
-    FileKind, OutputGuard, Progress, ReportArgs, Stopwatch, check_merge_outputs, file_error, note,
+    FileKind, OutputGuard, Progress, ReportArgs, Stopwatch, check_merge_outputs, note,
     note_passed_over, read_text, usage_error, warn, write_output,
 };
-use pgokit_fs::{InputList, ListSyntax};
+use pgokit_fs::InputList;
 
 use crate::reading::{ReadArgs, explain};
 use crate::report::write_profile_reports;
@@ -105,11 +105,7 @@ impl Args {
     }
 
     fn input_list(&self) -> Result<InputList> {
-        let mut list = self.named_inputs()?;
-        if let Some(path) = &self.input_files {
-            list.add_list(path, ListSyntax::Weighted)
-                .map_err(file_error)?;
-        }
+        let list = llvm_merge::all_inputs(self.named_inputs()?, self.input_files.as_deref())?;
         if list.is_empty() {
             return Err(usage_error(
                 "no input files specified; see `instrprof merge --help`",

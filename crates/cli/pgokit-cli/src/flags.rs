@@ -100,6 +100,11 @@ pub struct ReportArgs {
 }
 
 impl ReportArgs {
+    /// Whether either report was asked for.
+    pub fn is_wanted(&self) -> bool {
+        self.json.is_some() || self.html.is_some()
+    }
+
     /// Whether a report goes to standard output, where the text must then make way.
     pub fn takes_stdout(&self) -> bool {
         self.json

@@ -1,10 +1,10 @@
 //! The flags that `llvm-profdata merge` has for every kind of profile.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use pgokit_fs::{FailureMode, InputList, ListedInput};
+use pgokit_fs::{FailureMode, InputList, ListSyntax, ListedInput};
 use pgokit_symbol::{NameFilter, Pattern};
 
 use crate::diagnostics::usage_error;
@@ -45,6 +45,16 @@ pub fn named_inputs(plain: &[PathBuf], weighted: &[OsString]) -> Result<InputLis
         })?);
     }
     Ok(list)
+}
+
+/// The `named` inputs, and then those that `--input-files` lists.
+pub fn all_inputs(mut named: InputList, input_files: Option<&Path>) -> Result<InputList> {
+    if let Some(path) = input_files {
+        named
+            .add_list(path, ListSyntax::Weighted)
+            .map_err(file_error)?;
+    }
+    Ok(named)
 }
 
 /// `--function` and `--no-function`. As in LLVM, an empty pattern is none.

@@ -46,6 +46,16 @@ fn switch_with_value(mut switch: Arg) -> Arg {
         .hide_possible_values(true)
 }
 
+/// Parses `args` after [`rewrite`]. The outer error is of a response file, and the inner is clap's.
+pub fn parse<P: clap::FromArgMatches>(
+    command: Command,
+    args: Vec<OsString>,
+) -> anyhow::Result<Result<P, clap::Error>> {
+    let args = rewrite(&command, args)?;
+    let matches = command.try_get_matches_from(args);
+    Ok(matches.and_then(|matches| P::from_arg_matches(&matches)))
+}
+
 /// Expands response files in `args` and gives long flags their second dash. The first argument
 /// is the program's name. Nothing after `--`, or from the start of a trailing command, is touched.
 pub fn rewrite(command: &Command, args: Vec<OsString>) -> anyhow::Result<Vec<OsString>> {

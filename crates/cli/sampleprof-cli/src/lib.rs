@@ -15,7 +15,7 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::process::ExitCode;
 
-use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use pgokit_cli::{CommonArgs, Tool, llvm_style};
 
 /// LLVM's tools exit with 1 on bad usage too.
@@ -92,17 +92,10 @@ pub fn run(mut args: Vec<OsString>) -> ExitCode {
     if program.is_some_and(|name| name.as_encoded_bytes().starts_with(b"llvm-profgen")) {
         args.insert(1, "gen".into());
     }
-    let command = command();
-    let args = match llvm_style::rewrite(&command, args) {
-        Ok(args) => args,
+    let cli: Cli = match llvm_style::parse(command(), args) {
+        Ok(Ok(cli)) => cli,
         Err(error) => return TOOL.finish(Err(error)),
-    };
-    let cli = match command
-        .try_get_matches_from(args)
-        .and_then(|matches| Cli::from_arg_matches(&matches))
-    {
-        Ok(cli) => cli,
-        Err(error) => {
+        Ok(Err(error)) => {
             return match refused::explain(&error) {
                 Some(reason) => TOOL.finish(Err(reason)),
                 None => TOOL.reject(&error),

@@ -16,7 +16,7 @@ pub(crate) fn write_profile_reports(
     thresholds: Thresholds,
 ) -> Result<()> {
     let mut curve = None;
-    if profile.is_context_sensitive() && (reports.json.is_some() || reports.html.is_some()) {
+    if profile.is_context_sensitive() && reports.is_wanted() {
         let progress = Progress::items("trying depths", 0);
         curve = TrimCurve::new(
             profile,

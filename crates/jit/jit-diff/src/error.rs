@@ -1,7 +1,7 @@
 //! Errors, and trouble that is short of one.
 
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use crate::metric::Metric;
 
@@ -61,16 +61,6 @@ impl Error {
 impl From<io::Error> for Error {
     fn from(error: io::Error) -> Self {
         ErrorKind::Io(error).into()
-    }
-}
-
-pub(crate) trait InFile<T> {
-    fn in_file(self, path: &Path) -> Result<T>;
-}
-
-impl<T, E: Into<Error>> InFile<T> for Result<T, E> {
-    fn in_file(self, path: &Path) -> Result<T> {
-        self.map_err(|error| error.into().in_file(path))
     }
 }
 

@@ -15,12 +15,16 @@ use crate::print::show::hex;
 
 /// A function's name without its file, demangled.
 pub fn readable_name(name: &[u8]) -> String {
-    // The file of a local function ends at a semicolon, or before LLVM 18 and in a front-end
-    // profile at a colon.
-    let after_file = memchr::memrchr2(b';', b':', name).map_or(0, |end| end + 1);
-    let symbol = &name[after_file..];
+    let symbol = without_file(name);
     let is_mangled = symbol.starts_with(b"_Z") || symbol.starts_with(b"_R");
     pgokit_symbol::demangle(if is_mangled { symbol } else { name })
+}
+
+/// A record's name without the file that precedes a local function's. That ends at a semicolon, or
+/// before LLVM 18 and in a front-end profile at a colon.
+pub fn without_file(name: &[u8]) -> &[u8] {
+    let after_file = memchr::memrchr2(b';', b':', name).map_or(0, |end| end + 1);
+    &name[after_file..]
 }
 
 /// The fields of the schema `pgokit.instr.profile`, version 1.

@@ -94,18 +94,8 @@ impl Toolchain {
         self.producer.version >= Some(Version::new(major, minor))
     }
 
-    /// The environment that both builds need.
-    pub fn environment(&self) -> &'static [(&'static str, &'static str)] {
-        match self.producer.compiler {
-            Compiler::Rustc => &[
-                ("RUSTC_BOOTSTRAP", "1"),
-                ("CARGO_PROFILE_RELEASE_DEBUG", "1"),
-            ],
-            _ => &[],
-        }
-    }
-
-    /// The arguments of the build that is recorded.
+    /// The arguments of the build that is recorded. For Rust, this build and the next also need
+    /// `RUSTC_BOOTSTRAP=1` and `debug = 1`.
     pub fn recording_args(&self) -> Vec<OsString> {
         let args: &[&str] = match (self.producer.compiler, self.anchors) {
             (Compiler::Gcc, _) => &["-g"],

@@ -93,29 +93,30 @@ impl FoldedStacks {
         let mut parse = |path: &Path| Binary::parse(images.keep(open(path).ok()?)).ok();
         let processes = &self.recording.processes;
         let mut opened = HashMap::default();
+        let mut name_of = |(id, place): Frame| {
+            let file = id.map(|id| processes.file(id));
+            let binary = opened.entry(id).or_insert_with(|| match file {
+                Some(file) => find(file, binaries, &mut parse),
+                // A recording without mappings can only mean link-time addresses.
+                None if processes.files().is_empty() => parse(binaries.first()?),
+                None => None,
+            });
+            let functions = match (binary, file) {
+                (Some(binary), Some(_)) => {
+                    address_of(binary, place).and_then(|address| functions_at(binary, address))
+                }
+                (Some(binary), None) => functions_at(binary, place),
+                (None, _) => None,
+            };
+            functions.unwrap_or_else(|| stand_in(file))
+        };
+
         let mut names = HashMap::<Frame, String>::default();
         let mut lines = BTreeMap::<String, u64>::new();
         for (frames, &count) in &self.counts {
             let mut line: Vec<String> = Vec::new();
-            for &(id, place) in frames.iter().rev() {
-                let name = names.entry((id, place)).or_insert_with(|| {
-                    let file = id.map(|id| processes.file(id));
-                    let binary = opened.entry(id).or_insert_with(|| match file {
-                        Some(file) => find(file, binaries, &mut parse),
-                        // A recording without mappings can only mean link-time addresses.
-                        None if processes.files().is_empty() => parse(binaries.first()?),
-                        None => None,
-                    });
-                    let functions = binary.as_mut().and_then(|binary| {
-                        let address = if id.is_some() {
-                            address_of(binary, place)?
-                        } else {
-                            place
-                        };
-                        functions_at(binary, address)
-                    });
-                    functions.unwrap_or_else(|| stand_in(file))
-                });
+            for &frame in frames.iter().rev() {
+                let name = names.entry(frame).or_insert_with(|| name_of(frame));
                 if !name.starts_with('[') || line.last() != Some(name) {
                     line.push(name.clone());
                 }

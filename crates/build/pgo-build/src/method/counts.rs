@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::PathBuf;
 
-use bstr::ByteSlice;
+use instr_profile::report::without_file;
 use instr_profile::{Format, Input, MergeOptions, Profile, Record, WriteOptions};
 
 use crate::error::{Error, InFile, Result};
@@ -19,10 +19,7 @@ use crate::project::Build;
 struct Functions(BTreeMap<(Vec<u8>, u64), BTreeSet<Vec<u8>>>);
 
 fn lasting_name(name: &[u8]) -> Vec<u8> {
-    let function = name.rsplit_str(";").next().unwrap_or(name);
-    // LLVM 17 and older put a colon after the file.
-    let function = function.rsplit_str(":").next().unwrap_or(function);
-    pgokit_symbol::stable_name(function).into_owned()
+    pgokit_symbol::stable_name(without_file(name)).into_owned()
 }
 
 impl Functions {

@@ -60,16 +60,12 @@ enum Format {
 }
 
 impl Args {
-    fn has_reports(&self) -> bool {
-        self.reports.json.is_some() || self.reports.html.is_some()
-    }
-
     /// What to print. The default gives way to a report on standard output.
     fn format(&self) -> Option<Format> {
         match self.format {
             Some(format) => Some(format),
             None if self.reports.takes_stdout() && is_standard_stream(&self.output) => None,
-            None if self.has_reports() => Some(Format::Summary),
+            None if self.reports.is_wanted() => Some(Format::Summary),
             None => Some(Format::Text),
         }
     }
@@ -93,7 +89,7 @@ pub(crate) fn run(args: &Args) -> Result<u8> {
     if is_rules && !args.names.is_given() {
         return dump_rules(args, &input).map(|()| 0);
     }
-    let needs_names = is_rules || args.has_reports() || format != Some(Format::Canonical);
+    let needs_names = is_rules || args.reports.is_wanted() || format != Some(Format::Canonical);
     if !needs_names && args.names.is_given() {
         return Err(usage_error(
             "the canonical dump has no names, so it takes no --apk and no --map",
@@ -168,7 +164,7 @@ fn rules_of(path: &Path, file: &ProfileFile, names: &Names<'_>) -> Result<Rules>
 /// Dumps rules as they are, with no app to match them against.
 fn dump_rules(args: &Args, input: &Input<'_>) -> Result<()> {
     let format = args.format.unwrap_or(Format::Text);
-    if args.has_reports() || format == Format::Canonical {
+    if args.reports.is_wanted() || format == Format::Canonical {
         return Err(usage_error(
             "the canonical dump and the reports of rules need the app: add --apk",
         ));

@@ -108,8 +108,9 @@ impl Args {
     }
 
     fn guard(&self, has_counts: bool) -> Result<OutputGuard> {
-        let has_report = self.report.json.is_some() || self.report.html.is_some();
-        if self.skip_symbolization && (has_report || self.llvm_sample_profile.is_some()) {
+        if self.skip_symbolization
+            && (self.report.is_wanted() || self.llvm_sample_profile.is_some())
+        {
             return Err(usage_error(
                 "--skip-symbolization goes with neither a report nor --llvm-sample-profile",
             ));

@@ -6,8 +6,8 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use pgokit_cli::llvm_merge::{self, Failure};
-use pgokit_cli::{ReportArgs, file_error, read_text, usage_error, warn};
-use pgokit_fs::{InputList, ListSyntax};
+use pgokit_cli::{ReportArgs, read_text, usage_error, warn};
+use pgokit_fs::InputList;
 use sample_profile::{
     ColdContexts, Format, GccVersion, KeepVersion, Layout, MergeOptions, ReadOptions, WriteOptions,
 };
@@ -119,21 +119,14 @@ enum Version {
 
 impl Args {
     pub(super) fn input_list(&self) -> Result<InputList> {
-        let mut list = llvm_merge::named_inputs(&self.inputs, &self.weighted_input)?;
-        if let Some(path) = &self.input_files {
-            list.add_list(path, ListSyntax::Weighted)
-                .map_err(file_error)?;
-        }
+        let named = llvm_merge::named_inputs(&self.inputs, &self.weighted_input)?;
+        let list = llvm_merge::all_inputs(named, self.input_files.as_deref())?;
         if list.is_empty() {
             return Err(usage_error(
                 "name at least one input; see `sampleprof merge --help`",
             ));
         }
         Ok(list)
-    }
-
-    pub(super) fn has_report(&self) -> bool {
-        self.reports.json.is_some() || self.reports.html.is_some()
     }
 
     pub(super) fn read_options(&self) -> Result<ReadOptions> {
@@ -194,7 +187,7 @@ impl Args {
     }
 
     fn refuse_unused_thresholds(&self, cold_contexts: ColdContexts) -> Result<()> {
-        if self.has_report() {
+        if self.reports.is_wanted() {
             return Ok(());
         }
         self.thresholds.refuse_hot("--json or --html")?;

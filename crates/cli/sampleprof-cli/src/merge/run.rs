@@ -30,7 +30,7 @@ pub(crate) fn run(args: &Args, stopwatch: &mut Stopwatch) -> Result<()> {
 
     let write_options = args.write_options(first_gcc_version(&list))?;
     let mut options = args.merge_options(read_options.clone(), write_options)?;
-    if args.has_report() {
+    if args.reports.is_wanted() {
         options = options.trim_curve(progress.callback());
     }
 
