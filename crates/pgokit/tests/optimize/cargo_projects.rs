@@ -9,6 +9,7 @@ pub(crate) const TESTS: &[Test] = tests! {
     cargo_test_and_the_dev_profile_train_the_program: ;
     the_users_rustflags_are_kept: ;
     a_second_round_rebuilds: ;
+    a_folder_of_profiles_counts_each_once: ;
     cargos_own_flags_choose_what_is_built: ;
 };
 
@@ -74,6 +75,16 @@ fn a_second_round_rebuilds() {
          if cmp -s ../first ../second; then exit 1; fi
          pgokit optimize --use ../kept/calc.profdata --work-dir ../work -o ../third
          test -d ../work/pgokit-builds; test -s pgo-profiles/calc.profdata"
+    ));
+}
+
+fn a_folder_of_profiles_counts_each_once() {
+    let project = Project::copy_of("calc");
+    project.ok(&format!(
+        "pgokit optimize {RIGGED} --profiles ../kept -- 100
+         ln -s calc.profdata ../kept/latest
+         pgokit optimize --use ../kept
+         cmp ../kept/calc.profdata pgo-profiles/calc.profdata"
     ));
 }
 

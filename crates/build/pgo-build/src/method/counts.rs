@@ -11,6 +11,7 @@ use std::path::PathBuf;
 
 use instr_profile::report::without_file;
 use instr_profile::{Format, Input, MergeOptions, Profile, Record, WriteOptions};
+use pgokit_fs::{InputList, ListedInput};
 
 use crate::error::{Error, InFile, Result};
 use crate::project::Build;
@@ -53,17 +54,11 @@ impl Functions {
 }
 
 fn merge(inputs: &[PathBuf]) -> Result<Profile> {
-    let mut files = Vec::new();
-    for input in inputs {
-        if !input.is_dir() {
-            files.push(input.clone());
-            continue;
-        }
-        for file in pgokit_fs::files_below(input) {
-            files.push(file?);
-        }
+    let mut list = InputList::new();
+    for path in inputs {
+        list.add(ListedInput::new(path));
     }
-    let inputs = files.into_iter().map(Input::file);
+    let inputs = Input::from_list(&list);
     instr_profile::merge(inputs, &MergeOptions::default(), |_| {}).map_err(Error::profile)
 }
 
