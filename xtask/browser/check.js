@@ -1,15 +1,13 @@
 // Opens report pages in Chromium and uses them as a reader would.
-// usage: node check.js CHROMIUM PAGE...
+// usage: CHROMIUM=… node check.js PAGE...
 // Beside each page it leaves screenshots, and it prints a table row with the size and load time.
 // A page whose name starts with "hostile" must show HOSTILE_NAME from the environment as text.
 import assert from "node:assert/strict";
 import { statSync } from "node:fs";
 import { basename } from "node:path";
-import { pathToFileURL } from "node:url";
-import { chromium } from "playwright-core";
+import { launch, open } from "./chromium.js";
 
 const MAX_BYTES = 10_000_000;
-const FLAGS = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-sync"];
 
 async function checkTable(section) {
   const rows = section.locator(":scope > .scroll > table > tbody > tr");
@@ -54,15 +52,9 @@ async function checkHeat(section) {
 }
 
 async function check(browser, path) {
-  const page = await browser.newPage({ viewport: { width: 1280, height: 900 }, colorScheme: "light" });
-  const url = pathToFileURL(path).href;
   const trouble = [];
-  page.on("console", (message) => trouble.push(message.text()));
-  page.on("pageerror", (error) => trouble.push(error.message));
-  page.on("request", (request) => request.url() === url || trouble.push(`a request for ${request.url()}`));
-
   const start = performance.now();
-  await page.goto(url);
+  const page = await open(browser, path, trouble);
   await page.evaluate(() => new Promise((done) => requestAnimationFrame(() => setTimeout(done))));
   const seconds = (performance.now() - start) / 1000;
   const bytes = statSync(path).size;
@@ -98,8 +90,8 @@ async function check(browser, path) {
   await page.close();
 }
 
-const [executablePath, ...pages] = process.argv.slice(2);
-const browser = await chromium.launch({ executablePath, args: FLAGS });
+const pages = process.argv.slice(2);
+const browser = await launch();
 try {
   for (const path of pages) await check(browser, path).catch((cause) => Promise.reject(new Error(path, { cause })));
 } finally {

@@ -38,6 +38,7 @@ const JOBS: &[Job] = &[
     ("fleet-lint", fleet::lint),
     ("fleet-cluster", fleet::cluster),
     ("product-browser", product::browser::check),
+    ("product-browser-tests", product::browser::tests),
     ("product-readme", product::readme::check),
     ("product-libraries", product::libraries::check),
     ("product-install-git", product::install::from_git),

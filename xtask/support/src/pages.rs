@@ -53,19 +53,25 @@ pub fn make_page(context: &Context, folder: &Path, args: &str, page: &Path) -> R
     Ok(())
 }
 
-pub fn open_all(context: &Context, pages: &Path) -> Result<()> {
+/// `node`, in a copy of `xtask/browser` that has its packages.
+pub fn node(context: &Context) -> Result<Command> {
     let runner = context.cache("browser")?;
-    for file in ["package.json", "check.js"] {
-        fs::copy(
-            context.root.join("xtask/browser").join(file),
-            runner.join(file),
-        )?;
-    }
+    debian("cp", "coreutils")?
+        .arg("-r")
+        .arg(context.root.join("xtask/browser/."))
+        .arg(&runner)
+        .run()?;
     debian("npm", "npm")?
         .current_dir(&runner)
         .args(["install", "--no-audit", "--no-fund"])
         .capture()?;
     let chromium = crate::shell::locate("chromium", "apt-get install chromium")?;
+    let mut node = debian("node", "nodejs")?;
+    node.current_dir(&runner).env("CHROMIUM", chromium);
+    Ok(node)
+}
+
+pub fn open_all(context: &Context, pages: &Path) -> Result<()> {
     let mut files: Vec<_> = fs::read_dir(pages)?
         .map(|entry| Ok(entry?.path()))
         .collect::<Result<_>>()?;
@@ -75,11 +81,9 @@ pub fn open_all(context: &Context, pages: &Path) -> Result<()> {
     });
     files.sort();
     print_header(&["page", "size", "opens in", "says it left something out"]);
-    debian("node", "nodejs")?
-        .current_dir(&runner)
+    node(context)?
         .env("HOSTILE_NAME", HOSTILE_NAME)
         .arg("check.js")
-        .arg(chromium)
         .args(files)
         .run()?;
     eprintln!("screenshots are in {}", pages.display());

@@ -48,6 +48,10 @@ pub(crate) fn printable(name: &str) -> Cow<'_, str> {
     escaped.into()
 }
 
+/// The legend of every page that shows a method's flags.
+pub(crate) const FLAG_LEGEND: &str =
+    "H is hot, so ART compiles the method; S ran during start-up; P ran after start-up.";
+
 pub(crate) const NO_PACKAGE: &str = "(no package)";
 
 /// The package and the simple name of a type descriptor, in Java's spelling.

@@ -83,7 +83,9 @@ fn profile_page(report: &ProfileReport<'_>, symbols: &Symbols<'_>, path: &Path) 
             table.row(cells);
         }
     }
-    let table = Section::from(table).with_left_out(records.len());
+    let table = Section::from(table)
+        .with_left_out(records.len())
+        .ending_in("coldest functions");
     page.add(bars)
         .add(table.with_note("Open a row for its counters and value sites."));
     page
@@ -129,7 +131,7 @@ fn overlap_page(overlap: &Overlap<'_>, [base, test]: &[String; 2]) -> Page {
     let mut page = Page::new("Profile overlap", &format!("base {base}, test {test}"));
     page.fact(
         "Overlap of counters",
-        format!("{:.1}%", 100.0 * whole.overlap.counters),
+        format!("{:.3}%", 100.0 * whole.overlap.counters),
     )
     .fact("Functions that match", overlap.matched)
     .fact("Functions that changed", overlap.mismatched)
@@ -140,12 +142,13 @@ fn overlap_page(overlap: &Overlap<'_>, [base, test]: &[String; 2]) -> Page {
         let test_share = function.scores.test.counters / whole.test.counters.max(1.0);
         rows.push((base_share, test_share, function));
     }
-    rows.sort_by(|a, b| (b.0 + b.1).total_cmp(&(a.0 + a.1)));
-    let mut bars = Bars::new("Heaviest functions", &["base", "test"], "% of counts");
+    rows.sort_by(|a, b| (b.1 - b.0).abs().total_cmp(&(a.1 - a.0).abs()));
+    let mut bars = Bars::new("Largest changes", &["base", "test"], "% of counts");
     let columns = [
         Column::text("Function"),
         Column::share("Base"),
         Column::share("Test"),
+        Column::points("Change").meaning("in percentage points of all counts"),
         Column::share("Overlap"),
     ];
     let mut table = Table::new("Functions that match and ran in the test", columns);
@@ -158,9 +161,11 @@ fn overlap_page(overlap: &Overlap<'_>, [base, test]: &[String; 2]) -> Page {
             name.into(),
             base_share.into(),
             test_share.into(),
+            (test_share - base_share).into(),
             function.scores.overlap.counters.into(),
         ]);
     }
-    page.add(bars).add(table);
+    page.add(bars)
+        .add(Section::from(table).ending_in("functions that changed least"));
     page
 }

@@ -110,12 +110,7 @@ fn write_files(flags: &Flags, report: &Report<'_>, subject: &str) -> Result<()> 
         render::json(out, report.comparison)
     })?;
     if let Some(path) = &outputs.html {
-        let page = page::comparison(
-            subject,
-            report,
-            flags.note.as_deref(),
-            flags.total_overrides(),
-        )?;
+        let page = page::comparison(subject, report, flags)?;
         write_file(Some(path), |out| page.write(out))?;
     }
     Ok(())

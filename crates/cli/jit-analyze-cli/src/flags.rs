@@ -86,7 +86,7 @@ pub(crate) struct Flags {
     file_extension: String,
     /// Read only files whose name before the extension matches; * and ? are wildcards
     #[arg(long, value_name = "GLOB", help_heading = "Reading")]
-    filter: Option<String>,
+    pub(crate) filter: Option<String>,
     /// Treat all files of a side as one
     #[arg(long, help_heading = "Reading")]
     concat_files: bool,
@@ -122,7 +122,7 @@ pub(crate) struct Flags {
     pub(crate) warn: bool,
     /// Show the geometric mean of the methods' diff/base ratios
     #[arg(long, help_heading = "Report")]
-    geomean: bool,
+    pub(crate) geomean: bool,
     /// List the N changed methods with the least code, whose diffs are easiest to read
     #[arg(long, value_name = "N", help_heading = "Report")]
     smallest: Option<usize>,
@@ -245,7 +245,7 @@ impl Flags {
     }
 
     /// The totals to show for base and diff, in place of the measured ones.
-    pub(crate) fn total_overrides(&self) -> Option<(f64, f64)> {
+    fn total_overrides(&self) -> Option<(f64, f64)> {
         self.override_total_base_metric
             .zip(self.override_total_diff_metric)
     }

@@ -1,12 +1,14 @@
 //! `--html`.
 
 use anyhow::Result;
-use jit_diff::render::{percent, value};
+use jit_diff::render::{Totals, percent, value};
 use jit_diff::{
     AsmDiff, Comparison, DiffLine, FileDelta, Inventory, MethodRef, Metric, Presence, Report,
     Summary,
 };
 use pgokit_report::{Bars, Cell, Column, Diff, Page, Section, Table};
+
+use crate::flags::Flags;
 
 /// Each assembly diff means reading a method again, so only this many of the largest regressions
 /// get one, and as many improvements.
@@ -15,16 +17,14 @@ const CONTEXT_LINES: usize = 6;
 /// The upper ends, in percent, of the bands that methods are counted in.
 const BANDS: [u32; 5] = [1, 5, 10, 25, 50];
 
-/// The page of a comparison. `overrides` are the totals to show for base and diff.
-pub(crate) fn comparison(
-    subject: &str,
-    report: &Report<'_>,
-    note: Option<&str>,
-    overrides: Option<(f64, f64)>,
-) -> Result<Page> {
+/// The page of a comparison, with the same note and totals as its text.
+pub(crate) fn comparison(subject: &str, report: &Report<'_>, flags: &Flags) -> Result<Page> {
     let mut page = Page::new("JIT listings compared", subject);
-    if let Some(note) = note {
-        page.fact("Note", note);
+    if let Some(note) = &flags.note {
+        page.fact("Note", note.as_str());
+    }
+    if let Some(filter) = &flags.filter {
+        page.fact("Filter", filter.as_str());
     }
     for verdict in &report.verdicts {
         page.fact(
@@ -32,15 +32,14 @@ pub(crate) fn comparison(
             verdict.to_string(),
         );
     }
-    if !report.comparison.warnings().is_empty() {
-        let mut table = Table::new("Warnings", [Column::text("Warning")]);
-        for warning in report.comparison.warnings() {
-            table.row([warning.to_string().into()]);
-        }
-        page.add(table);
+    for warning in report.comparison.warnings() {
+        page.warn(&warning.to_string());
     }
     for summary in &report.summaries {
-        add_totals(&mut page, summary, overrides);
+        add_totals(&mut page, summary, flags.style().totals_of(summary));
+        if flags.geomean {
+            add_geomeans(&mut page, summary);
+        }
         page.add(distribution(summary))
             .add(files(report.comparison, summary.metric))
             .add(methods(report.comparison, summary)?);
@@ -62,22 +61,33 @@ pub(crate) fn comparison(
     Ok(page)
 }
 
-fn add_totals(page: &mut Page, summary: &Summary<'_>, overrides: Option<(f64, f64)>) {
+fn add_totals(page: &mut Page, summary: &Summary<'_>, totals: Totals) {
     let title = summary.metric.title();
-    let (base, diff, delta, remark) = match overrides {
-        Some((base, diff)) => (base, diff, diff - base, " (overridden)"),
-        None => (summary.base, summary.diff, summary.delta, ""),
+    let remark = if totals.is_overridden {
+        " (overridden)"
+    } else {
+        ""
     };
-    let sign = if delta > 0.0 { "+" } else { "" };
-    let mut change = format!("{sign}{}", value(summary.metric, delta));
-    if base > 0.0 {
-        change += &format!(" ({sign}{})", percent(delta / base));
+    let sign = if totals.delta > 0.0 { "+" } else { "" };
+    let mut change = format!("{sign}{}", value(summary.metric, totals.delta));
+    if totals.base > 0.0 {
+        change += &format!(" ({sign}{})", percent(totals.delta / totals.base));
     }
-    page.fact(&format!("{title}, base{remark}"), base)
-        .fact(&format!("{title}, diff{remark}"), diff)
-        .fact("Change", change)
+    page.fact(&format!("{title}, base{remark}"), totals.base)
+        .fact(&format!("{title}, diff{remark}"), totals.diff)
+        .fact(&format!("{title}, change"), change)
         .fact("Methods improved", summary.methods.improved)
         .fact("Methods regressed", summary.methods.regressed);
+}
+
+fn add_geomeans(page: &mut Page, summary: &Summary<'_>) {
+    for (mean, which) in [
+        (summary.geomean, "common"),
+        (summary.geomean_of_changed, "changed"),
+    ] {
+        let text = mean.map_or("none".to_owned(), |mean| format!("{:.6}", mean.ratio));
+        page.fact(&format!("Geometric mean, {which} methods"), text);
+    }
 }
 
 /// The files that changed or are missing without moving any total.
@@ -197,6 +207,14 @@ fn methods(comparison: &Comparison, summary: &Summary<'_>) -> Result<Section> {
     let (mut regressions, mut improvements): (Vec<_>, Vec<_>) =
         changed.into_iter().partition(|row| delta(row) > 0.0);
     let mut without_assembly = regressions.split_off(regressions.len().min(ASM_DIFFS));
+    // A small method can be among the worst by percentage, as the text lists them.
+    let by_ratio = summary.top_ratios.regressions.iter().take(ASM_DIFFS);
+    let by_ratio: Vec<_> = by_ratio.map(|row| row.method).collect();
+    regressions.extend(without_assembly.extract_if(.., |row| {
+        by_ratio
+            .iter()
+            .any(|&method| std::ptr::eq(method, row.method))
+    }));
     without_assembly.extend(improvements.split_off(improvements.len().min(ASM_DIFFS)));
     without_assembly.sort_by(|a, b| delta(b).abs().total_cmp(&delta(a).abs()));
     let with_assembly = [regressions, improvements].concat();
@@ -229,7 +247,7 @@ fn methods(comparison: &Comparison, summary: &Summary<'_>) -> Result<Section> {
         "Open a row for its assembly.".to_owned()
     } else {
         format!(
-            "The {ASM_DIFFS} largest regressions and improvements come first, and open to their assembly. For another method, run again with --method NAME."
+            "The worst regressions come first, then the {ASM_DIFFS} largest improvements. Those rows open to their assembly. For another method, run again with --method NAME."
         )
     };
     Ok(Section::from(table).with_note(&note))

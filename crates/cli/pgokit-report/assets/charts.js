@@ -2,8 +2,9 @@
 
 function drawBars({ series, unit }, items) {
   const longest = items.reduce((most, [, values]) => Math.max(most, ...values), 0) || 1;
+  const gap = unit.startsWith("%") ? "" : " ";
   const bar = (value, kind) =>
-    html("div", { class: "bar" }, html("i", { class: `kind-${kind % 3}`, style: `width:${(75 * value) / longest}%` }), `${show(value)} ${unit}`);
+    html("div", { class: "bar" }, html("i", { class: `kind-${kind % 3}`, style: `--length:${value / longest}` }), `${show(value)}${gap}${unit}`);
   const rows = items.flatMap(([label, values]) => [html("div", { class: "text" }, label), html("div", {}, values.map(bar))]);
   return [legend(series), html("div", { class: "bars" }, rows)];
 }

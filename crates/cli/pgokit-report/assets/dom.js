@@ -17,16 +17,16 @@ const svg = (tag, attributes = {}, ...children) =>
 /** A cell's value: integers past 53 bits arrive as {big: digits}. */
 const exact = (cell) => (typeof cell?.big === "string" ? BigInt(cell.big) : cell);
 const numbers = new Intl.NumberFormat("en-US", { maximumFractionDigits: 2 });
-const show = (cell) => (cell == null ? "" : typeof cell === "string" ? cell : numbers.format(exact(cell)));
-const percent = (fraction) => `${(100 * fraction).toFixed(2)}%`;
+const isText = (cell) => typeof cell === "string" || Array.isArray(cell);
 
-const searchBox = (title, changed) =>
-  html("input", {
-    type: "search",
-    placeholder: "Search",
-    "aria-label": `Search ${title}`,
-    input: (event) => changed(event.target.value.toLowerCase()),
-  });
+/** A cell as text. An array is a list of lines. */
+function show(cell) {
+  if (cell == null) return "";
+  if (Array.isArray(cell)) return cell.join("\n");
+  return typeof cell === "string" ? cell : numbers.format(exact(cell));
+}
+
+const percent = (fraction) => `${(100 * fraction).toFixed(2)}%`;
 
 const legend = (names) =>
   names.length < 2

@@ -27,5 +27,5 @@ mod table;
 pub use charts::{Bars, Curve, Flame, FlameNode, HeatMap};
 pub use diff::Diff;
 pub use page::Page;
-pub use section::{Cell, Section};
+pub use section::{Cell, MAX_ITEMS, Section};
 pub use table::{Column, Table};

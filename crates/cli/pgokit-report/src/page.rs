@@ -9,13 +9,19 @@ use crate::{Cell, Section};
 
 const FRAME: &str = include_str!("../assets/frame.html");
 const STYLE: &str = include_str!("../assets/style.css");
-const SCRIPTS: [&str; 5] = [
+const SCRIPTS: [&str; 8] = [
     include_str!("../assets/dom.js"),
+    include_str!("../assets/state.js"),
+    include_str!("../assets/search.js"),
     include_str!("../assets/table.js"),
+    include_str!("../assets/diff.js"),
     include_str!("../assets/flame.js"),
     include_str!("../assets/charts.js"),
     include_str!("../assets/page.js"),
 ];
+
+/// Further warnings are only counted.
+const MAX_WARNINGS: usize = 100;
 
 /// A report.
 #[derive(Clone, Debug)]
@@ -23,6 +29,8 @@ pub struct Page {
     title: Value,
     subject: Value,
     facts: Vec<Value>,
+    warnings: Vec<Value>,
+    more_warnings: usize,
     sections: Vec<Section>,
 }
 
@@ -33,6 +41,8 @@ impl Page {
             title: clipped(title),
             subject: clipped(subject),
             facts: Vec::new(),
+            warnings: Vec::new(),
+            more_warnings: 0,
             sections: Vec::new(),
         }
     }
@@ -40,6 +50,16 @@ impl Page {
     /// Adds a headline figure.
     pub fn fact(&mut self, label: &str, value: impl Into<Cell>) -> &mut Self {
         self.facts.push(json!([label, value.into().0]));
+        self
+    }
+
+    /// Adds a warning, which is shown above the figures.
+    pub fn warn(&mut self, warning: &str) -> &mut Self {
+        if self.warnings.len() < MAX_WARNINGS {
+            self.warnings.push(clipped(warning));
+        } else {
+            self.more_warnings += 1;
+        }
         self
     }
 
@@ -67,8 +87,13 @@ impl Page {
 
     /// Writes the HTML, in small pieces: `out` should be buffered.
     pub fn write(&self, mut out: impl Write) -> io::Result<()> {
-        let head =
-            encode(&json!({ "title": self.title, "subject": self.subject, "facts": self.facts }));
+        let head = encode(&json!({
+            "title": self.title,
+            "subject": self.subject,
+            "facts": self.facts,
+            "warnings": self.warnings,
+            "moreWarnings": self.more_warnings,
+        }));
         let budget = self.section_budget();
         writeln!(
             out,

@@ -8,13 +8,20 @@ use serde_json::{Value, json};
 pub(crate) const PAGE_BYTES: usize = 8_000_000;
 /// The data of a section that opens from a table row.
 pub(crate) const DETAIL_BYTES: usize = 200_000;
-/// More items than this make sorting and searching sluggish.
-const MAX_ITEMS: usize = 30_000;
+/// The most items that a section shows. More would make sorting and searching sluggish.
+pub const MAX_ITEMS: usize = 30_000;
 const MAX_TEXT_CHARS: usize = 1000;
 
 /// A value in a table or among a page's facts.
 #[derive(Clone, Debug)]
 pub struct Cell(pub(crate) Value);
+
+impl Cell {
+    /// Several lines of text. Only a line that is very long is cut, not the whole.
+    pub fn lines(lines: impl IntoIterator<Item = String>) -> Self {
+        Self(lines.into_iter().map(|line| clipped(&line)).collect())
+    }
+}
 
 impl From<&str> for Cell {
     fn from(text: &str) -> Self {
@@ -102,6 +109,13 @@ impl Section {
     #[must_use]
     pub fn with_left_out(mut self, count: usize) -> Self {
         self.left_out += count as u64;
+        self
+    }
+
+    /// Says what the last items are, such as "coldest lines", for when some are left out.
+    #[must_use]
+    pub fn ending_in(mut self, last_items: &str) -> Self {
+        self.head["lastItems"] = last_items.into();
         self
     }
 

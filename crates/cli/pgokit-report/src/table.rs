@@ -34,6 +34,22 @@ impl Column {
     pub fn relative_change(heading: &str) -> Self {
         Self(json!([heading, "relative"]))
     }
+
+    /// Signed numbers, where neither sign is better.
+    pub fn difference(heading: &str) -> Self {
+        Self(json!([heading, "difference"]))
+    }
+
+    /// Signed differences of two shares, shown in percentage points.
+    pub fn points(heading: &str) -> Self {
+        Self(json!([heading, "points"]))
+    }
+
+    /// Says what the column means, in a legend above the table.
+    #[must_use]
+    pub fn meaning(self, meaning: &str) -> Self {
+        Self(json!([self.0[0], self.0[1], meaning]))
+    }
 }
 
 /// A table. Rows that open to another table make a tree.
@@ -61,16 +77,35 @@ impl Table {
         self.section.push(|| format!("[{}]", encode_cells(cells)));
     }
 
+    /// Adds a row that stands out, with `mark` beside its first text.
+    pub fn marked_row(&mut self, cells: impl IntoIterator<Item = Cell>, mark: &str) {
+        self.section
+            .push(|| format!("[{},null,{}]", encode_cells(cells), encode(&mark.into())));
+    }
+
     /// Adds a row that opens to show `detail`.
     pub fn row_with(&mut self, cells: impl IntoIterator<Item = Cell>, detail: impl Into<Section>) {
+        self.row_with_all(cells, [detail.into()]);
+    }
+
+    /// Adds a row that opens to show several sections.
+    pub fn row_with_all(
+        &mut self,
+        cells: impl IntoIterator<Item = Cell>,
+        details: impl IntoIterator<Item = Section>,
+    ) {
         self.section.push(|| {
-            let mut row = format!("[{},", encode_cells(cells)).into_bytes();
-            let written = detail.into().write(&mut row, DETAIL_BYTES);
-            written.expect("a vector takes all that is written to it");
-            row.push(b']');
-            String::from_utf8(row).expect("a section is made of strings")
+            let details: Vec<String> = details.into_iter().map(encode_detail).collect();
+            format!("[{},[{}]]", encode_cells(cells), details.join(","))
         });
     }
+}
+
+fn encode_detail(detail: Section) -> String {
+    let mut json = Vec::new();
+    let written = detail.write(&mut json, DETAIL_BYTES);
+    written.expect("a vector takes all that is written to it");
+    String::from_utf8(json).expect("a section is made of strings")
 }
 
 fn encode_cells(cells: impl IntoIterator<Item = Cell>) -> String {

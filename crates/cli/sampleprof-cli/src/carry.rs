@@ -1,6 +1,6 @@
 //! `sampleprof carry`, and the judging of a profile that it shares with `show --binary`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use pgokit_binary::{Binary, Images};
@@ -56,6 +56,11 @@ pub(crate) fn run(args: &Args) -> Result<()> {
     write_profile(&args.output, &carried.profile, &WriteOptions::new(format))
 }
 
+pub(crate) fn parse_binary<'a>(path: &Path, images: &'a Images) -> Result<Binary<'a>> {
+    let binary = map_binary(path).and_then(|image| Binary::parse(images.keep(image)));
+    binary.map_err(|error| library_error(path, &error))
+}
+
 pub(crate) fn with_binaries<T>(
     paths: &[PathBuf],
     judge: impl FnOnce(&mut [Binary<'_>]) -> Result<T, sample_profgen::Error>,
@@ -63,8 +68,7 @@ pub(crate) fn with_binaries<T>(
     let images = Images::new();
     let mut binaries = Vec::new();
     for path in paths {
-        let binary = map_binary(path).and_then(|image| Binary::parse(images.keep(image)));
-        binaries.push(binary.map_err(|error| library_error(path, &error))?);
+        binaries.push(parse_binary(path, &images)?);
     }
     judge(&mut binaries).map_err(|error| library_error(&paths[0], &error))
 }

@@ -4,62 +4,42 @@ use std::path::Path;
 
 use anyhow::Result;
 use pgokit_cli::{Progress, ReportArgs, write_json, write_output};
-use sample_pages::{overlap_page, profile_page};
+use sample_pages::{Sources, overlap_page, profile_page};
 use sample_profile::report::{OverlapReport, ProfileReport};
-use sample_profile::{Merged, Overlap, Profile, Thresholds, TrimCurve};
+use sample_profile::{Overlap, Profile, Thresholds, TrimCurve};
 
-/// Writes the reports on `profile`, which is the file at `path`.
+/// What trimming `profile` would save, if a report is wanted and there are contexts to trim.
+pub(crate) fn trim_curve(
+    reports: &ReportArgs,
+    profile: &Profile,
+    thresholds: Thresholds,
+) -> Option<TrimCurve> {
+    if !profile.is_context_sensitive() || !reports.is_wanted() {
+        return None;
+    }
+    let progress = Progress::items("trying depths", 0);
+    TrimCurve::new(
+        profile,
+        thresholds.cold_count(profile),
+        &progress.callback(),
+    )
+}
+
+/// Writes the reports on `profile`, which is the file at `path`. Only the page needs `sources`.
 pub(crate) fn write_profile_reports(
     reports: &ReportArgs,
     profile: &Profile,
     path: &Path,
     thresholds: Thresholds,
-) -> Result<()> {
-    let mut curve = None;
-    if profile.is_context_sensitive() && reports.is_wanted() {
-        let progress = Progress::items("trying depths", 0);
-        curve = TrimCurve::new(
-            profile,
-            thresholds.cold_count(profile),
-            &progress.callback(),
-        );
-    }
-    write_reports(reports, profile, path, thresholds, curve.as_ref())
-}
-
-/// Likewise for the result of a merge, whose curve is that of the untrimmed sum.
-pub(crate) fn write_merge_reports(
-    reports: &ReportArgs,
-    merged: &Merged,
-    path: &Path,
-    thresholds: Thresholds,
-) -> Result<()> {
-    write_reports(
-        reports,
-        &merged.profile,
-        path,
-        thresholds,
-        merged.trim_curve.as_ref(),
-    )
-}
-
-fn write_reports(
-    reports: &ReportArgs,
-    profile: &Profile,
-    path: &Path,
-    thresholds: Thresholds,
     curve: Option<&TrimCurve>,
+    sources: impl FnOnce() -> Sources,
 ) -> Result<()> {
+    let report = std::cell::LazyCell::new(|| ProfileReport::new(profile, thresholds, curve));
     if let Some(json) = &reports.json {
-        write_json(
-            json,
-            "sample.profile",
-            1,
-            &ProfileReport::new(profile, thresholds, curve),
-        )?;
+        write_json(json, "sample.profile", 1, &*report)?;
     }
     if let Some(html) = &reports.html {
-        let page = profile_page(profile, &path.to_string_lossy(), thresholds, curve);
+        let page = profile_page(profile, &report, &path.to_string_lossy(), sources());
         write_output(html, |out| Ok(page.write(out)?))?;
     }
     Ok(())
@@ -71,13 +51,13 @@ pub(crate) fn write_overlap_reports(
     test: &Profile,
     subject: &str,
 ) -> Result<()> {
+    let report = std::cell::LazyCell::new(|| OverlapReport::new(overlap));
     if let Some(json) = &reports.json {
-        write_json(json, "sample.overlap", 1, &OverlapReport::new(overlap))?;
+        write_json(json, "sample.overlap", 1, &*report)?;
     }
     if let Some(html) = &reports.html {
-        write_output(html, |out| {
-            Ok(overlap_page(overlap, test, subject).write(out)?)
-        })?;
+        let page = overlap_page(overlap, &report, test, subject);
+        write_output(html, |out| Ok(page.write(out)?))?;
     }
     Ok(())
 }

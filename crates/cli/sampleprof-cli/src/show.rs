@@ -4,16 +4,18 @@ use std::io::Read;
 use std::path::PathBuf;
 
 use anyhow::Result;
+use pgokit_binary::Images;
 use pgokit_cli::{
     OutputGuard, ReportArgs, Stopwatch, check_outputs, input_error, is_standard_stream, open_input,
     usage_error, warn, write_output,
 };
+use sample_pages::Sources;
 use sample_profgen::Coverage;
 use sample_profile::{Listing, Profile, ShowOptions};
 
-use crate::carry::{require, with_binaries};
+use crate::carry::{parse_binary, require, with_binaries};
 use crate::profile_io::{ReadArgs, explain};
-use crate::report::write_profile_reports;
+use crate::report::{trim_curve, write_profile_reports};
 use crate::thresholds::ThresholdArgs;
 
 /// Print a profile, its summary or its hottest functions
@@ -34,7 +36,7 @@ pub(crate) struct Args {
     /// Print only an overview and the hottest functions, demangled
     #[arg(long, conflicts_with_all = ["function", "all_functions", "json", "show_format"])]
     brief: bool,
-    /// Print only the share of samples that this build can apply; may be repeated
+    /// Print only the share of samples that this build can apply, and give the page its source lines; may be repeated
     #[arg(long, value_name = "FILE")]
     #[arg(conflicts_with_all = ["function", "all_functions", "json", "show_format", "show_sec_info_only"])]
     binary: Vec<PathBuf>,
@@ -188,11 +190,18 @@ pub(crate) fn run(args: &Args, stopwatch: &mut Stopwatch) -> Result<()> {
             Coverage::of_all(&profile, binaries)
         })?),
     };
+    let images = Images::new();
+    let sources = || Sources::find(&profile, &args.binary, |path| parse_binary(path, &images));
+    let thresholds = args.thresholds.thresholds();
+    let curve = trim_curve(&reports, &profile, thresholds);
+    let path = &args.input;
     write_profile_reports(
         &reports,
         &profile,
-        &args.input,
-        args.thresholds.thresholds(),
+        path,
+        thresholds,
+        curve.as_ref(),
+        sources,
     )?;
     if !skips_text {
         write_output(&args.output, |out| {

@@ -13,8 +13,9 @@ mod references;
 mod scope;
 mod symbols;
 
-pub use binary::{Binary, Function, FunctionId};
+pub use binary::{Binary, Function, FunctionId, SourceLine};
 pub use code::{Flow, Instruction, Work, decode_instruction};
+pub use dwarf::SourceFile;
 pub use elf::{Architecture, Segment};
 pub use error::{Error, ErrorKind};
 pub use image::{Image, Images};

@@ -5,7 +5,8 @@ use std::fs;
 use anyhow::Result;
 
 use xtask_support::Context;
-use xtask_support::pages::{HOSTILE_NAME, make_page, make_pages, open_all};
+use xtask_support::pages::{HOSTILE_NAME, make_page, make_pages, node, open_all};
+use xtask_support::shell::Run;
 
 /// Pages from the fixtures: a name, and the arguments of `pgokit`. `OUT` is a scratch file.
 const PAGES: [(&str, &str); 11] = [
@@ -87,4 +88,14 @@ pub(crate) fn check(context: &Context) -> Result<()> {
         &pages.join("sample-full.html"),
     )?;
     open_all(context, &pages)
+}
+
+/// Runs `xtask/browser/tests`: each page's figures against the text of its run, and what readers do.
+pub(crate) fn tests(context: &Context) -> Result<()> {
+    node(context)?
+        .env("PGOKIT", context.bin("pgokit")?)
+        .env("FIXTURES", context.root.join("fixtures"))
+        .env("SCRATCH", context.scratch("pages-tests")?)
+        .args(["--test-reporter=spec", "tests/all.js"])
+        .run()
 }

@@ -3,7 +3,7 @@
 use pgokit_report::{Cell, Column, Page, Section, Table};
 
 use super::report::{PlacedRule, Report};
-use crate::text::{percent, percent_down};
+use crate::text::{FLAG_LEGEND, percent, percent_down};
 
 pub(super) fn page(report: &Report<'_>, subject: &str) -> Page {
     let mut page = Page::new("Baseline profile rules", subject);
@@ -23,12 +23,8 @@ pub(super) fn page(report: &Report<'_>, subject: &str) -> Page {
         page.fact("Methods", profile.methods)
             .fact("Classes", profile.classes);
     }
-    if !report.warnings.is_empty() {
-        let mut warnings = Table::new("Warnings", [Column::text("Warning")]);
-        for warning in &report.warnings {
-            warnings.row([warning.as_str().into()]);
-        }
-        page.add(warnings);
+    for warning in &report.warnings {
+        page.warn(warning);
     }
     page.add(sources(report)).add(unmatched(report));
     if let Some(counts) = &report.counts {
@@ -48,7 +44,7 @@ pub(super) fn page(report: &Report<'_>, subject: &str) -> Page {
                 line.into(),
             ]);
         }
-        page.add(table);
+        page.add(Section::from(table).with_note(FLAG_LEGEND));
     }
     page
 }
@@ -95,5 +91,7 @@ fn unmatched(report: &Report<'_>) -> Section {
             break;
         }
     }
-    Section::from(table).with_left_out(left_out)
+    Section::from(table)
+        .with_left_out(left_out)
+        .with_note(FLAG_LEGEND)
 }

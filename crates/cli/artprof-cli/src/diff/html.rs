@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use pgokit_report::{Cell, Column, Page, Section, Table};
 
 use super::report::{Change, Report};
-use crate::text::package_and_class;
+use crate::text::{FLAG_LEGEND, package_and_class};
 
 const COUNTED: [&str; 5] = [
     "Methods added",
@@ -78,15 +78,13 @@ pub(super) fn page(report: &Report<'_>) -> Page {
     if !packages.is_empty() {
         page.add(package_table(packages));
     }
-    let note = if report.is_doubtful() {
-        "An index may mean something else in another build. Give both apps with --apk to compare by name."
-    } else {
-        "H is hot, S start-up and P post-start-up."
-    };
+    if report.is_doubtful() {
+        page.warn("An index may mean something else in another build. Give both apps with --apk to compare by name.");
+    }
     page.add(
         Section::from(changes)
             .with_left_out(left_out)
-            .with_note(note),
+            .with_note(FLAG_LEGEND),
     );
     page
 }

@@ -7,7 +7,7 @@ use compilation_profile::Flags;
 use pgokit_report::{Cell, Column, Page, Section, Table};
 
 use super::report::{Counts, Defined, DexReport, Report};
-use crate::text::{package_and_class, percent};
+use crate::text::{FLAG_LEGEND, package_and_class, percent};
 
 #[derive(Default)]
 struct ClassUse {
@@ -216,5 +216,7 @@ fn class_table(packages: &BTreeMap<String, Package>) -> Section {
             table.row_with(row, detail);
         }
     }
-    Section::from(table).with_note("Open a class for its methods.")
+    Section::from(table).with_note(&format!(
+        "Open a class for its methods and their flags. {FLAG_LEGEND}"
+    ))
 }

@@ -254,7 +254,13 @@ fn finish(args: &Args, generated: &Generated, clock: &mut Stopwatch) -> Result<(
             pgokit_cli::write_stdout(|out| Ok(writeln!(out, "{line}")?))?;
         }
     }
-    deliver(generated, &args.flags, &args.output, &args.report)?;
+    deliver(
+        generated,
+        &args.binary,
+        &args.flags,
+        &args.output,
+        &args.report,
+    )?;
     clock.lap("write");
     Ok(())
 }

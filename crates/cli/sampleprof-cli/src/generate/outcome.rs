@@ -1,16 +1,17 @@
 //! Writing a new profile, and telling its maker what went into it and what to do next.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use pgokit_binary::Compiler;
+use pgokit_binary::{Compiler, Images};
 use pgokit_cli::{ReportArgs, is_standard_stream, note, shell_word, warn};
+use sample_pages::Sources;
 use sample_profgen::{FileShare, Generated, Toolchain, Usage, Warning};
 use sample_profile::Format;
 
 use super::flags::ProfileFlags;
 use crate::profile_io::write_profile;
-use crate::report::write_profile_reports;
+use crate::report::{trim_curve, write_profile_reports};
 
 /// Names the files in the profile, and the heaviest of the others with why they are not.
 pub(crate) fn tell_files(files: &[FileShare]) {
@@ -43,6 +44,7 @@ pub(crate) fn tell_usage(usage: &Usage) {
 /// Writes the profile and the reports, then prints the hottest functions and the next step.
 pub(crate) fn deliver(
     generated: &Generated,
+    binaries: &[PathBuf],
     flags: &ProfileFlags,
     output: &Path,
     report: &ReportArgs,
@@ -56,7 +58,11 @@ pub(crate) fn deliver(
     }
     let format = flags.format(generated);
     write_profile(output, profile, &flags.write_options(format))?;
-    write_profile_reports(report, profile, output, flags.thresholds.thresholds())?;
+    let images = Images::new();
+    let sources = || Sources::find(profile, binaries, |path| flags.parse(path, &images));
+    let thresholds = flags.thresholds.thresholds();
+    let curve = trim_curve(report, profile, thresholds);
+    write_profile_reports(report, profile, output, thresholds, curve.as_ref(), sources)?;
     let mut text = Vec::new();
     sample_profile::report::write_overview(&mut text, profile)?;
     note(String::from_utf8_lossy(text.trim_ascii_end()));

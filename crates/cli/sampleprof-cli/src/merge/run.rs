@@ -14,7 +14,7 @@ use sample_profile::{GccVersion, Input, Loss, Notice, PartialMerger, Profile, Wr
 
 use super::args::Args;
 use crate::profile_io::{explain, write_profile};
-use crate::report::write_merge_reports;
+use crate::report::write_profile_reports;
 
 pub(crate) fn run(args: &Args, stopwatch: &mut Stopwatch) -> Result<()> {
     let progress = Progress::stream("merging");
@@ -55,11 +55,13 @@ pub(crate) fn run(args: &Args, stopwatch: &mut Stopwatch) -> Result<()> {
     check_losses(&merged.profile, &write_options, &list, &args.output)?;
     write_profile(&args.output, &merged.profile, &write_options)?;
     stopwatch.lap("write");
-    write_merge_reports(
+    write_profile_reports(
         &args.reports,
-        &merged,
+        &merged.profile,
         &args.output,
         args.thresholds.thresholds(),
+        merged.trim_curve.as_ref(),
+        sample_pages::Sources::default,
     )?;
     // The process is about to end, which frees it faster.
     std::mem::forget(merged);

@@ -197,7 +197,12 @@ fn write_profile(
             "no call stack could be followed, so the profile is flat; build with -fno-omit-frame-pointer",
         );
     }
-    deliver(&generated, &args.flags, &args.output, &args.report)
+    let profiled = combined
+        .files
+        .into_iter()
+        .filter(|file| file.left_out.is_none());
+    let paths: Vec<_> = profiled.map(|file| file.path).collect();
+    deliver(&generated, &paths, &args.flags, &args.output, &args.report)
 }
 
 fn way_on(args: &Args, saved: &Saved) -> String {

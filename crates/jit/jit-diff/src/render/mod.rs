@@ -13,6 +13,6 @@ mod tsv;
 pub use json::{inventory_json, json};
 pub use markdown::{asm_diff_markdown, markdown};
 pub use number::{percent, value};
-pub use style::{MethodCount, Style};
+pub use style::{MethodCount, Style, Totals};
 pub use text::{asm_diff_text, inventory_text, mismatches, text};
 pub use tsv::tsv;

@@ -1,5 +1,7 @@
 //! The choices in a text or Markdown report.
 
+use crate::Summary;
+
 /// How the line that counts methods ends.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -13,7 +15,7 @@ pub enum MethodCount {
     Omitted,
 }
 
-/// What a text or Markdown report shows besides its [`Summary`](crate::Summary).
+/// What a text or Markdown report shows besides its [`Summary`].
 #[derive(Debug, Clone, Default)]
 pub struct Style {
     pub(crate) note: Option<String>,
@@ -23,6 +25,20 @@ pub struct Style {
     pub(crate) method_count: MethodCount,
     pub(crate) geomean: bool,
     pub(crate) smallest: usize,
+}
+
+/// The totals at the head of a report.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub struct Totals {
+    /// The base's.
+    pub base: f64,
+    /// The diff's.
+    pub diff: f64,
+    /// How much larger the diff's is.
+    pub delta: f64,
+    /// Whether they come from [`Style::totals`], and not from the listings.
+    pub is_overridden: bool,
 }
 
 impl Style {
@@ -55,6 +71,24 @@ impl Style {
         Self {
             totals: Some((base, diff)),
             ..self
+        }
+    }
+
+    /// The totals that a report of `summary` shows.
+    pub fn totals_of(&self, summary: &Summary<'_>) -> Totals {
+        match self.totals {
+            Some((base, diff)) => Totals {
+                base,
+                diff,
+                delta: diff - base,
+                is_overridden: true,
+            },
+            None => Totals {
+                base: summary.base,
+                diff: summary.diff,
+                delta: summary.delta,
+                is_overridden: false,
+            },
         }
     }
 

@@ -29,37 +29,31 @@ pub(super) fn head(out: &mut impl Write, summary: &Summary<'_>, style: &Style) -
         metric.title(),
         filter.unwrap_or_default()
     )?;
-    let mut totals = |base: f64, diff: f64, remark: &str, delta: f64, shown: String| {
-        writeln!(out, "Total {unit}s of base: {}{remark}", general(base))?;
-        writeln!(out, "Total {unit}s of diff: {}{remark}", general(diff))?;
+    let totals = style.totals_of(summary);
+    let mut write_totals = |remark: &str, delta: String| {
         writeln!(
             out,
-            "Total {unit}s of delta: {shown} ({} of base)",
-            percent(delta / base)
-        )
-    };
-    if let Some((base, diff)) = style.totals {
-        totals(
-            base,
-            diff,
-            " (overridden on cmd)",
-            diff - base,
-            general(diff - base),
+            "Total {unit}s of base: {}{remark}",
+            general(totals.base)
         )?;
-    } else if summary.base == 0.0 {
-        let diff = value(metric, summary.diff);
+        writeln!(
+            out,
+            "Total {unit}s of diff: {}{remark}",
+            general(totals.diff)
+        )?;
+        let share = percent(totals.delta / totals.base);
+        writeln!(out, "Total {unit}s of delta: {delta} ({share} of base)")
+    };
+    if totals.is_overridden {
+        write_totals(" (overridden on cmd)", general(totals.delta))?;
+    } else if totals.base == 0.0 {
+        let diff = value(metric, totals.diff);
         writeln!(
             out,
             "Warning: the base metric is 0, the diff metric is {diff}, have you used a release version?"
         )?;
     } else {
-        totals(
-            summary.base,
-            summary.diff,
-            "",
-            summary.delta,
-            value(metric, summary.delta),
-        )?;
+        write_totals("", value(metric, totals.delta))?;
         if summary.relative_delta != 0.0 {
             writeln!(
                 out,

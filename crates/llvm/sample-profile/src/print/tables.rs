@@ -6,6 +6,7 @@ use super::columns::write_columns;
 use crate::format::binary::section::Section;
 use crate::model::profile::Profile;
 use crate::model::summary::Summary;
+use crate::report::FunctionRow;
 use crate::spelling::percent;
 
 pub(super) fn write_symbols(out: &mut dyn Write, profile: &Profile) -> io::Result<()> {
@@ -57,10 +58,9 @@ pub(super) fn write_hot_functions(
     let mut hot_samples = 0_u64;
     let mut hot = Vec::new();
     for function in profile.functions() {
-        let max_count = function.record().max_count();
-        if max_count >= threshold {
+        if function.record().max_count() >= threshold {
             hot_samples = hot_samples.saturating_add(function.record().total());
-            hot.push((function, max_count));
+            hot.push(function);
         }
     }
     writeln!(
@@ -76,12 +76,12 @@ pub(super) fn write_hot_functions(
         percent(hot_samples, all_samples)
     )?;
     write_columns(out, &COLUMNS, &HEADINGS, None)?;
-    for (function, max_count) in hot.into_iter().take(rows) {
-        let total = function.record().total();
+    for function in hot.into_iter().take(rows) {
+        let row = FunctionRow::new(function);
         let cells = [
-            format!(" {total} ({:.2}%)", percent(total, all_samples)),
-            max_count.to_string(),
-            function.head_estimate().to_string(),
+            format!(" {} ({:.2}%)", row.total, percent(row.total, all_samples)),
+            row.max_count.to_string(),
+            row.entries.to_string(),
         ];
         write_columns(out, &COLUMNS, &cells, Some(function))?;
     }

@@ -8,13 +8,13 @@ use smallvec::{SmallVec, smallvec};
 use crate::model::location::Location;
 use crate::model::name::Name;
 use crate::model::profile::Function;
-use crate::model::record::Line;
+use crate::model::record::{Line, Record};
 
 /// The hottest lines of a function and its inlinees.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct LineTable<'a> {
-    /// In the order of the function's text.
+    /// By their largest count, falling.
     pub rows: Vec<LineRow<'a>>,
     /// How many colder lines there are.
     pub left_out: usize,
@@ -26,24 +26,34 @@ pub struct LineTable<'a> {
 pub struct LineRow<'a> {
     /// The call sites that lead to it, outermost first; at most the last 32.
     pub call_sites: Vec<Location>,
-    /// The inlinee that it is in, if any.
-    pub inlinee: Option<Name<'a>>,
-    /// The line, in the first profile that has it.
-    pub line: Line<'a>,
-    /// Its count in each profile.
-    pub counts: Vec<Option<u64>>,
+    /// How many outer call sites there are besides those.
+    pub skipped_call_sites: usize,
+    /// The function that it is in: the innermost inlinee, if there are call sites.
+    pub function: Name<'a>,
+    /// Where it is in that function.
+    pub location: Location,
+    /// The line in each profile.
+    pub lines: Vec<Option<Line<'a>>>,
 }
 
-struct Inlinee<'a> {
+impl LineRow<'_> {
+    /// Its count in profile number `side`, if that has the line.
+    pub fn count(&self, side: usize) -> Option<u64> {
+        self.lines.get(side)?.map(|line| line.count())
+    }
+}
+
+struct Inlinee {
     caller: Option<u32>,
     call_site: Location,
-    name: Name<'a>,
+    depth: usize,
 }
 
 struct Row<'a> {
     inlinee: Option<u32>,
-    line: Line<'a>,
-    counts: SmallVec<[Option<u64>; 2]>,
+    function: Name<'a>,
+    location: Location,
+    lines: SmallVec<[Option<Line<'a>>; 2]>,
 }
 
 impl<'a> LineTable<'a> {
@@ -58,9 +68,8 @@ impl<'a> LineTable<'a> {
         }
         let Aligner { inlinees, rows, .. } = aligner;
         let mut shown: Vec<usize> = (0..rows.len()).collect();
-        shown.sort_by_key(|&row| Reverse(rows[row].counts.iter().max()));
+        shown.sort_by_key(|&row| Reverse(rows[row].lines.iter().flatten().map(Line::count).max()));
         shown.truncate(max_rows);
-        shown.sort_unstable();
 
         let find = |id: Option<u32>| id.map(|id| &inlinees[id as usize]);
         let to_public = |row: &Row<'a>| {
@@ -68,11 +77,13 @@ impl<'a> LineTable<'a> {
             let outwards = outwards.take(MAX_CALL_SITES);
             let mut call_sites: Vec<_> = outwards.map(|inlinee| inlinee.call_site).collect();
             call_sites.reverse();
+            let depth = find(row.inlinee).map_or(0, |inlinee| inlinee.depth);
             LineRow {
+                skipped_call_sites: depth - call_sites.len(),
                 call_sites,
-                inlinee: find(row.inlinee).map(|inlinee| inlinee.name),
-                line: row.line,
-                counts: row.counts.to_vec(),
+                function: row.function,
+                location: row.location,
+                lines: row.lines.to_vec(),
             }
         };
         Self {
@@ -85,7 +96,7 @@ impl<'a> LineTable<'a> {
 /// Gives a line the same row in every profile. Inlinees are matched by GUID.
 #[derive(Default)]
 struct Aligner<'a> {
-    inlinees: Vec<Inlinee<'a>>,
+    inlinees: Vec<Inlinee>,
     rows: Vec<Row<'a>>,
     guids: HashMap<Name<'a>, u64>,
     inlinee_ids: HashMap<(Option<u32>, Location, u64), u32>,
@@ -100,7 +111,7 @@ impl<'a> Aligner<'a> {
             let depth = record.depth();
             if depth > 0 {
                 path.truncate(depth);
-                let id = self.inlinee_id(path[depth - 1], record.call_site(), record.name());
+                let id = self.inlinee_id(path[depth - 1], record);
                 path.push(Some(id));
             }
             let inlinee = path[depth];
@@ -111,19 +122,21 @@ impl<'a> Aligner<'a> {
                     .entry((inlinee, line.location()))
                     .or_insert(next);
                 if row == next {
-                    let counts = smallvec![None; sides];
                     self.rows.push(Row {
                         inlinee,
-                        line,
-                        counts,
+                        function: record.name(),
+                        location: line.location(),
+                        lines: smallvec![None; sides],
                     });
                 }
-                self.rows[row].counts[side] = Some(line.count());
+                self.rows[row].lines[side] = Some(line);
             }
         }
     }
 
-    fn inlinee_id(&mut self, caller: Option<u32>, call_site: Location, name: Name<'a>) -> u32 {
+    fn inlinee_id(&mut self, caller: Option<u32>, record: Record<'a>) -> u32 {
+        let name = record.name();
+        let call_site = record.call_site();
         let guid = *self.guids.entry(name).or_insert_with(|| name.guid());
         let next = self.inlinees.len() as u32;
         let id = *self
@@ -134,7 +147,7 @@ impl<'a> Aligner<'a> {
             self.inlinees.push(Inlinee {
                 caller,
                 call_site,
-                name,
+                depth: record.depth(),
             });
         }
         id

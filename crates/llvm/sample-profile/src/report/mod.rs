@@ -1,14 +1,17 @@
 //! What reports on a profile are made of. [`ProfileReport`] and [`OverlapReport`] serialise to the
-//! JSON that `sampleprof` writes; the others are the contents of its web pages.
+//! JSON that `sampleprof` writes. Its web pages show those and the rest.
 
 mod call_tree;
-mod json;
+mod callers;
 mod lines;
 mod names;
+mod overlap;
 pub(crate) mod overview;
+mod profile;
 
 pub use call_tree::{CallNode, CallTree};
-pub use json::{OverlapReport, ProfileReport};
+pub use callers::{Caller, Callers};
 pub use lines::{LineRow, LineTable};
-pub use names::readable_name;
+pub use overlap::{FunctionTotals, OverlapReport};
 pub use overview::{kind_of, write_overview};
+pub use profile::{FunctionRow, ProfileReport};

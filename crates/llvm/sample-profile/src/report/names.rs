@@ -3,7 +3,6 @@
 use std::fmt::{self, Display};
 
 use crate::model::profile::Function;
-use crate::spelling::shortened;
 
 /// A function's key, spelled out only as it is written.
 pub(super) enum Key<'a> {
@@ -39,9 +38,4 @@ impl serde::Serialize for Key<'_> {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_str(self)
     }
-}
-
-/// A function's name or context, demangled and cut short after 4 KiB.
-pub fn readable_name(function: Function<'_>) -> String {
-    shortened(|out| write!(out, "{}", Key::Readable(function)))
 }

@@ -3,7 +3,9 @@
 mod discover;
 mod function;
 mod pointers;
+mod source;
 mod tables;
 
 pub use function::{Function, FunctionId};
+pub use source::SourceLine;
 pub use tables::Binary;

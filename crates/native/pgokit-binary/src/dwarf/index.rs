@@ -8,6 +8,7 @@ use foldhash::HashMap;
 use gimli::{AttributeValue, UnitHeader, UnitOffset, UnitType};
 
 use super::entries::{self, Description};
+use super::files::{Files, SourceFile};
 use super::lines::Lines;
 use super::split;
 use super::unit::{Reader, Unit, covering, section, sort_ranges};
@@ -41,6 +42,7 @@ pub(crate) struct Dwarf<'a> {
     parsed: HashMap<usize, Rc<Unit<'a>>>,
     loaded: HashMap<usize, Loaded<'a>>,
     descriptions: HashMap<(usize, UnitOffset), Description<'a>>,
+    files: HashMap<usize, Files>,
     split: split::Finder<'a>,
     /// Linkers leave the ranges of discarded code at or near 0.
     lowest_address: u64,
@@ -55,6 +57,7 @@ impl<'a> Dwarf<'a> {
             parsed: HashMap::default(),
             loaded: HashMap::default(),
             descriptions: HashMap::default(),
+            files: HashMap::default(),
             split: split::Finder::new(image)?,
             lowest_address: lowest_address.max(1),
         };
@@ -240,6 +243,22 @@ impl<'a> Dwarf<'a> {
             .entry(of.unit)
             .and_modify(|loaded| loaded.lines = Some(lines));
         Ok(found)
+    }
+
+    /// The source file of `address`, which lies in `of`.
+    pub(crate) fn file(
+        &mut self,
+        of: Subprogram,
+        address: u64,
+    ) -> Result<Option<Rc<SourceFile>>, Error> {
+        if !self.files.contains_key(&of.unit) {
+            let files = self
+                .parse(of.unit)
+                .and_then(|unit| Files::read(&unit, self.lowest_address));
+            let files = files.map_err(self.damaged(of.unit))?;
+            self.files.insert(of.unit, files);
+        }
+        Ok(self.files[&of.unit].find(address))
     }
 
     /// Gathers the name and declaration line of an entry of unit number `index`, following
