@@ -48,8 +48,14 @@ enum Task {
         #[arg(long, default_value_t = 1)]
         jobs: usize,
     },
-    /// Write a source archive to target/dist/
-    Dist,
+    /// Write the source archive, the static Linux archive and the wheels to target/dist/
+    Dist {
+        /// Only these parts: source, linux (its archive and its wheel), fleet
+        names: Vec<String>,
+        /// For checking the packages: relink the ordinary release build, and do not compress
+        #[arg(long)]
+        quick: bool,
+    },
     /// Run the kits' checks, whose answers come from the tools we replace
     Conformance {
         /// Only these kits: sample, art, layout, jit
@@ -86,7 +92,7 @@ fn main() -> Result<()> {
             seconds,
             jobs,
         } => fuzz::run(&context, &names, seconds, jobs),
-        Task::Dist => dist::dist(&context).map(|path| println!("{}", path.display())),
+        Task::Dist { names, quick } => dist::run(&context, &names, quick),
         Task::Conformance { names } => conformance::run(&context, &names),
         Task::E2e { names } => context.run_package("xtask-e2e", &names),
         Task::Bench { names } => context.run_package("xtask-bench", &names),

@@ -43,6 +43,7 @@ const JOBS: &[Job] = &[
     ("product-libraries", product::libraries::check),
     ("product-install-git", product::install::from_git),
     ("product-install-archive", product::install::from_archive),
+    ("product-install-packages", product::packages::check),
 ];
 
 fn main() -> anyhow::Result<()> {

@@ -64,7 +64,7 @@ pub(crate) fn from_git(context: &Context) -> Result<()> {
 
 pub(crate) fn from_archive(context: &Context) -> Result<()> {
     let outside = tempfile::tempdir()?;
-    let archive = context.cargo().args(["xtask", "dist"]).read()?;
+    let archive = context.cargo().args(["xtask", "dist", "source"]).read()?;
     let mut archive = tar::Archive::new(flate2::read::GzDecoder::new(File::open(archive.trim())?));
     // With their old times, cargo would take the sources for those that it has built already.
     archive.set_preserve_mtime(false);
@@ -96,8 +96,13 @@ fn install(context: &Context, folder: &Path, source: &[&str]) -> Result<()> {
             ("CARGO_PROFILE_RELEASE_LTO", "off"),
         ])
         .run()?;
+    run_each_program(context, prefix.path())
+}
+
+/// Gives each program that is installed below `prefix` its job.
+pub(super) fn run_each_program(context: &Context, prefix: &Path) -> Result<()> {
     for &(program, args, word) in JOBS {
-        let output = Command::new(prefix.path().join("bin").join(program))
+        let output = Command::new(prefix.join("bin").join(program))
             .current_dir(context.root.join("fixtures"))
             .args(args.split(' '))
             .read()?;

@@ -3,4 +3,5 @@
 pub(crate) mod browser;
 pub(crate) mod install;
 pub(crate) mod libraries;
+pub(crate) mod packages;
 pub(crate) mod readme;

@@ -1,18 +1,19 @@
 //! The source archive. Unlike packaged crates, it keeps the lock file and the release profile.
 
-use std::fs::{self, File};
-use std::path::PathBuf;
+use std::fs::File;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use flate2::Compression;
 use flate2::write::GzEncoder;
 
+use super::NAME;
 use xtask_support::Context;
 
-const NAME: &str = concat!("pgokit-", env!("CARGO_PKG_VERSION"));
-const CONTENTS: [&str; 11] = [
+const CONTENTS: [&str; 12] = [
     ".cargo",
     ".ci",
+    "CHANGELOG.md",
     "Cargo.lock",
     "Cargo.toml",
     "LICENSE-APACHE",
@@ -34,11 +35,9 @@ const LITTER: [&str; 6] = [
 ];
 
 /// Writes the archive, the same bytes for the same sources, and gives its path.
-pub(crate) fn dist(context: &Context) -> Result<PathBuf> {
-    let path = context.target.join(format!("dist/{NAME}.tar.gz"));
-    fs::create_dir_all(context.target.join("dist"))?;
-    let mut archive =
-        tar::Builder::new(GzEncoder::new(File::create(&path)?, Compression::default()));
+pub(super) fn write(context: &Context, folder: &Path, compression: Compression) -> Result<PathBuf> {
+    let path = folder.join(format!("{NAME}.tar.gz"));
+    let mut archive = tar::Builder::new(GzEncoder::new(File::create(&path)?, compression));
     archive.mode(tar::HeaderMode::Deterministic);
     for top in CONTENTS {
         let entries = walkdir::WalkDir::new(context.root.join(top))
