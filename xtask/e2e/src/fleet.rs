@@ -12,8 +12,8 @@ pub(crate) fn lint(context: &Context) -> Result<()> {
     let programs = install(context)?;
     let cache = context.cache("fleet-lint")?;
     for (program, args) in [
-        ("ruff", "format --check"),
-        ("ruff", "check"),
+        ("ruff", "format --check . ../../../fixtures/extension"),
+        ("ruff", "check . ../../../fixtures/extension"),
         ("mypy", "pgokit_fleet tests"),
     ] {
         let mut command = Command::new(programs.join(program));
