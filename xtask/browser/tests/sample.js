@@ -1,5 +1,6 @@
 // The page on one sample profile.
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { all, assertFacts, fixture, number, openRow, pgokit, readJson, report, rows, scratch, search, section, sortBy, write } from "./support.js";
@@ -80,6 +81,26 @@ test("a source file that was edited since the build is not shown", async () => {
   await openRow(section(page, "Functions"), "by_spelling");
   const [hottest] = await rows(section(page, LINES));
   assert.deepEqual([hottest.Line, hottest.Source], ["app.c:39", ""]);
+});
+
+test("a probe has the line of its code", async () => {
+  const { page } = await report`sample gen --binary gen/walk --perfscript gen/walk.script -o ${scratch("walk.prof")}`;
+  await openRow(section(page, "Functions"), "main");
+  const line = (await rows(section(page, LINES))).find((line) => line["Inlined from"].startsWith("roll"));
+  assert.equal(line.Source, "state = state * 1664525 + 1013904223;");
+});
+
+test("without checksums, source files are shown and other files are not", async () => {
+  const notes = write("gcc/notes.txt", "private\nprivate\nprivate\n");
+  const source = write("gcc/app.c", `int f(int x) {\n  return x * 3;\n}\n#line 1 "${notes}"\nint main(int argc, char **argv) {\n  return f(argc);\n}\n`);
+  execFileSync("gcc", ["-g", source, "-o", scratch("gcc/app")]);
+  const { page } = await report`sample show ${write("gcc/app.prof", "f:9:1\n 1: 9\nmain:1:1\n 1: 1\n")} --binary ${scratch("gcc/app")}`;
+  for (const [name, line, text] of [["f", "app.c:2", "return x * 3;"], ["main", "notes.txt:2", ""]]) {
+    await openRow(section(page, "Functions"), name);
+    const [row] = await rows(section(page, LINES));
+    assert.deepEqual([row.Line.split("/").at(-1), row.Source], [line, text]);
+    await openRow(section(page, "Functions"), name);
+  }
 });
 
 test("offsets sort as numbers", async () => {

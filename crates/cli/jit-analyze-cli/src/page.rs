@@ -40,9 +40,9 @@ pub(crate) fn comparison(subject: &str, report: &Report<'_>, flags: &Flags) -> R
         if flags.geomean {
             add_geomeans(&mut page, summary);
         }
-        page.add(distribution(summary))
+        page.add(methods(report.comparison, summary)?)
             .add(files(report.comparison, summary.metric))
-            .add(methods(report.comparison, summary)?);
+            .add(distribution(summary));
     }
     add_files_without_figures(&mut page, report.comparison);
     if !report.asm_diffs.is_empty() {
