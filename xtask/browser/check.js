@@ -53,10 +53,10 @@ async function checkHeat(section) {
 
 async function check(browser, path) {
   const trouble = [];
-  const start = performance.now();
   const page = await open(browser, path, trouble);
-  await page.evaluate(() => new Promise((done) => requestAnimationFrame(() => setTimeout(done))));
-  const seconds = (performance.now() - start) / 1000;
+  // The page's own clock starts with the navigation.
+  const untilDrawn = () => new Promise((done) => requestAnimationFrame(() => setTimeout(() => done(performance.now()))));
+  const seconds = (await page.evaluate(untilDrawn)) / 1000;
   const bytes = statSync(path).size;
   assert.deepEqual(trouble, []);
   assert.ok(bytes < MAX_BYTES, `${bytes} bytes`);

@@ -62,3 +62,11 @@ test("matches that are thin, deep or outside the zoom are counted, and Enter sho
     assert.ok(isInView, name);
   }
 });
+
+test("boxes that are too thin to draw are counted in their place", async () => {
+  const small = Array.from({ length: 1000 }, (_, index) => `small${index}:1:1\n 1: 1\n`).join("");
+  const { page } = await report`sample show ${write("thin.prof", `large:1000:1\n 1: 1000\n${small}`)}`;
+  const shade = page.locator(".flame .thin");
+  assert.equal(await shade.innerText(), "1,000 more, too thin to draw");
+  assert.deepEqual(await shade.evaluate(({ style }) => [style.left, style.width]), ["50%", "50%"]);
+});

@@ -36,6 +36,22 @@ function flameLayout(zoomed) {
   return [...callers.reverse(), ...queue];
 }
 
+/** Shades the room of the children that have no boxes, which would otherwise look like the node's own samples. */
+function shadeThinBoxes(layout, zoomed, boxes) {
+  const shades = [];
+  for (const [node, left] of layout.filter(([node]) => node.depth >= zoomed.depth)) {
+    const widthOf = (children) => children.reduce((sum, child) => sum + child.value, 0) / (zoomed.value || 1);
+    const thin = node.children.filter((child) => !boxes.has(child));
+    const width = widthOf(thin);
+    if (width < FLAME_MIN_WIDTH) continue;
+    const start = left + widthOf(node.children) - width;
+    const text = `${show(thin.length)} more, too thin to draw`;
+    const style = `top:${(node.depth + 1) * FLAME_ROW}px;left:${100 * start}%;width:${100 * width}%`;
+    shades.push(html("i", { class: "thin", style, title: text }, width > 0.1 ? text : ""));
+  }
+  return shades;
+}
+
 /** The nodes that match, and their value in all. A match below another is part of that one's value. */
 function flameMatches(nodes, words) {
   const found = new Set();
@@ -98,8 +114,9 @@ function drawFlame({ title, total, unit, kinds }, items, toolbar, state) {
   const draw = () => {
     const layout = flameLayout(zoomed);
     boxes = new Map(layout.map(([node, left, width]) => [node, drawBox(node, left, width)]));
-    canvas.replaceChildren(...boxes.values());
-    canvas.style.height = `${(layout.at(-1)[0].depth + 1) * FLAME_ROW}px`;
+    canvas.replaceChildren(...boxes.values(), ...shadeThinBoxes(layout, zoomed, boxes));
+    // One more row, for the shades below the deepest boxes.
+    canvas.style.height = `${(layout.at(-1)[0].depth + 2) * FLAME_ROW}px`;
     summary.textContent = describeMatches();
     zoomOut.disabled = zoomed === root;
     next.hidden = matches.found.size === 0;

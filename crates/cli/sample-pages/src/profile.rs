@@ -102,7 +102,7 @@ fn functions(
         table.row_with_all(cells, details);
     }
     let about_source = if sources.has_lines() {
-        "Source text is from the files as they were when this page was written."
+        "Source text is from the files as they were when this page was written, and is empty for files that were not found."
     } else {
         "For files, lines and source text, run sampleprof show with --binary PROGRAM and --html."
     };
