@@ -72,7 +72,13 @@ fn allowed(name: &str) -> Option<Vec<&'static str>> {
     match name {
         _ if BASE.contains(&name) => Some(BASE.into()),
         _ if SHELL.contains(&name) => Some(BASE.into()),
-        "sample-pages" => Some(vec!["sample-profile", "pgokit-binary", "pgokit-report"]),
+        "sample-pages" => Some(
+            [
+                &BASE[..],
+                &["sample-profile", "pgokit-binary", "pgokit-report"],
+            ]
+            .concat(),
+        ),
         _ if COMMANDS.contains(&name) => {
             Some(libraries().chain(SHELL).chain(["sample-pages"]).collect())
         }

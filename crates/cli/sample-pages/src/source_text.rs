@@ -6,6 +6,7 @@ use std::rc::Rc;
 use foldhash::HashMap;
 use md5::{Digest, Md5};
 use pgokit_binary::{SourceFile, SourceLine};
+use pgokit_parse::text;
 
 const MAX_FILE_BYTES: u64 = 64 << 20;
 /// Debug info can name any file, and pages get shared. So a file that no checksum vouches for is
@@ -56,8 +57,13 @@ impl SourceTexts {
         for path in places[..searched].iter().filter(is_readable) {
             let bytes = std::fs::read(path).ok()?;
             if file.md5.is_none_or(|md5| Md5::digest(&bytes)[..] == md5) {
-                let text = String::from_utf8_lossy(&bytes);
-                return Some(text.lines().map(|line| line.trim().to_owned()).collect());
+                let text = text::read_all(&bytes[..]).ok()?;
+                let lines = text::lines(&text).map(|(_, line)| line.trim_ascii());
+                return Some(
+                    lines
+                        .map(|line| String::from_utf8_lossy(line).into_owned())
+                        .collect(),
+                );
             }
             changed.get_or_insert(path);
         }
