@@ -1,10 +1,14 @@
 //! Segments and sections of one ELF file.
 
+use std::borrow::Cow;
 use std::io::Read;
 use std::path::Path;
 
 use object::read::elf::ElfFile64;
-use object::{CompressionFormat, LittleEndian, Object, ObjectSection, ObjectSegment, SectionKind};
+use object::{
+    CompressedData, CompressionFormat, LittleEndian, Object, ObjectSection, ObjectSegment,
+    SectionKind,
+};
 
 use crate::{Error, ErrorKind, Image};
 
@@ -117,44 +121,73 @@ impl<'a> Elf<'a> {
 
     /// The inflated contents of a section; empty if there is none.
     pub(crate) fn section(&self, name: &str) -> Result<&'a [u8], Error> {
+        Ok(self.sections(&[name])?[0])
+    }
+
+    /// The same for several sections, which are inflated side by side.
+    pub(crate) fn sections(&self, names: &[&str]) -> Result<Vec<&'a [u8]>, Error> {
+        let mut stored = Vec::new();
+        for &name in names {
+            stored.push((name, self.stored_section(name)?));
+        }
+        if stored
+            .iter()
+            .all(|(_, stored)| stored.format == CompressionFormat::None)
+        {
+            return Ok(stored.iter().map(|(_, stored)| stored.data).collect());
+        }
+        let keep = |contents| match contents {
+            Cow::Borrowed(bytes) => bytes,
+            Cow::Owned(bytes) => self.image.keep(bytes),
+        };
+        pgokit_parallel::map(stored, |(name, stored)| inflate(name, stored))
+            .into_iter()
+            .map(|contents| contents.map(keep))
+            .collect()
+    }
+
+    fn stored_section(&self, name: &str) -> Result<CompressedData<'a>, Error> {
         let old_style = || {
             self.file
                 .section_by_name(&name.replacen(".debug", ".zdebug", 1))
         };
-        let Some(section) = self.file.section_by_name(name).or_else(old_style) else {
-            return Ok(&[]);
-        };
-        let stored = section.compressed_data().map_err(Error::elf)?;
-        let size = stored.uncompressed_size;
-        let damaged = |cause: &dyn std::fmt::Display| Error::elf(format!("{name}: {cause}"));
-        let reader: Box<dyn Read> = match stored.format {
-            CompressionFormat::None => return Ok(stored.data),
-            _ if size / MAX_INFLATE_RATIO > stored.data.len() as u64 + 512 => {
-                let section = name.to_owned();
-                return Err(ErrorKind::InflateLimit {
-                    section,
-                    size,
-                    limit: MAX_INFLATE_RATIO,
-                }
-                .into());
-            }
-            CompressionFormat::Zlib => Box::new(flate2::bufread::ZlibDecoder::new(stored.data)),
-            CompressionFormat::Zstandard => Box::new(ZstdFrames::Between(stored.data)),
-            _ => return Err(damaged(&"unknown compression")),
-        };
-        let mut bytes = Vec::new();
-        bytes
-            .try_reserve_exact(size as usize)
-            .map_err(|e| damaged(&e))?;
-        reader
-            .take(size)
-            .read_to_end(&mut bytes)
-            .map_err(|e| damaged(&e))?;
-        if bytes.len() as u64 != size {
-            return Err(damaged(&"inflates to less than its header says"));
+        match self.file.section_by_name(name).or_else(old_style) {
+            Some(section) => section.compressed_data().map_err(Error::elf),
+            None => Ok(CompressedData::none(&[])),
         }
-        Ok(self.image.keep(bytes))
     }
+}
+
+fn inflate<'a>(name: &str, stored: CompressedData<'a>) -> Result<Cow<'a, [u8]>, Error> {
+    let size = stored.uncompressed_size;
+    let damaged = |cause: &dyn std::fmt::Display| Error::elf(format!("{name}: {cause}"));
+    let reader: Box<dyn Read> = match stored.format {
+        CompressionFormat::None => return Ok(Cow::Borrowed(stored.data)),
+        _ if size / MAX_INFLATE_RATIO > stored.data.len() as u64 + 512 => {
+            let section = name.to_owned();
+            return Err(ErrorKind::InflateLimit {
+                section,
+                size,
+                limit: MAX_INFLATE_RATIO,
+            }
+            .into());
+        }
+        CompressionFormat::Zlib => Box::new(flate2::bufread::ZlibDecoder::new(stored.data)),
+        CompressionFormat::Zstandard => Box::new(ZstdFrames::Between(stored.data)),
+        _ => return Err(damaged(&"unknown compression")),
+    };
+    let mut bytes = Vec::new();
+    bytes
+        .try_reserve_exact(size as usize)
+        .map_err(|e| damaged(&e))?;
+    reader
+        .take(size)
+        .read_to_end(&mut bytes)
+        .map_err(|e| damaged(&e))?;
+    if bytes.len() as u64 != size {
+        return Err(damaged(&"inflates to less than its header says"));
+    }
+    Ok(Cow::Owned(bytes))
 }
 
 /// Linkers compress a section in parallel, as a series of Zstandard frames.

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use foldhash::HashSet;
+
 use super::function::{Function, FunctionId, Piece};
 use super::tables::Binary;
 use crate::dwarf::Subprogram;
@@ -12,10 +14,42 @@ use pgokit_symbol::source_name;
 impl<'a> Binary<'a> {
     /// The function whose code holds `address`.
     pub fn function_at(&mut self, address: u64) -> Option<FunctionId> {
-        if self.piece(address).is_none() && self.code.span().contains(&address) {
+        if let Some(piece) = self.piece(address) {
+            return Some(piece.function);
+        }
+        if self.code.span().contains(&address) {
             self.attempt(|this| this.discover(address))?;
         }
         self.piece(address).map(|piece| piece.function)
+    }
+
+    /// Decodes the debug info of the functions at `addresses` on all threads, so that later look-ups
+    /// find it ready. It changes none of their results.
+    pub fn prefetch(&mut self, addresses: impl IntoIterator<Item = u64>) {
+        let mut addresses = Vec::from_iter(addresses);
+        addresses.sort_unstable();
+        let mut names = HashSet::default();
+        let mut symbol_end = 0;
+        for address in addresses {
+            if address >= symbol_end
+                && let Some(symbol) = self.symbol_at(address)
+            {
+                symbol_end = symbol.address.saturating_add(symbol.size);
+                names.insert(source_name(symbol.name));
+            }
+        }
+        let relatives = names.iter().flat_map(|name| self.symbols.relatives(name));
+        let starts: Vec<u64> = relatives.map(|symbol| symbol.address).collect();
+        let needs_lines = !self.use_probes;
+        self.attempt(|this| {
+            let dwarf = this.dwarf()?;
+            let units = starts.iter().filter_map(|&at| dwarf.unit_at(at)).collect();
+            dwarf.prefetch_units(&units);
+            if needs_lines {
+                dwarf.prefetch_lines(&units);
+            }
+            Ok(())
+        });
     }
 
     /// The function with this canonical name, if it has a symbol.
@@ -114,6 +148,8 @@ impl<'a> Binary<'a> {
                 );
             }
         }
+        // A new piece may lie within that one.
+        self.recent_sites = None;
         let function = &mut self.functions[id.0 as usize];
         for Found {
             ranges, subprogram, ..

@@ -21,7 +21,7 @@ impl Binary<'_> {
     pub fn source_line(&mut self, address: u64) -> Option<SourceLine> {
         self.function_at(address)?;
         let subprogram = self.piece(address)?.subprogram?;
-        let (line, _) = self.attempt(|this| this.dwarf()?.line(subprogram, address))?;
+        let line = self.attempt(|this| this.dwarf()?.line(subprogram, address))?;
         let file = self.attempt(|this| this.dwarf()?.file(subprogram, address))??;
         (line != 0).then_some(SourceLine { file, line })
     }

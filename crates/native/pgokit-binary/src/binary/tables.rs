@@ -4,12 +4,13 @@ use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use foldhash::HashMap;
 
 use super::function::{Function, FunctionId, Piece};
 use crate::code::Code;
-use crate::dwarf::{Dwarf, Inlines, Subprogram};
+use crate::dwarf::{Dwarf, Sites, Subprogram};
 use crate::elf::Elf;
 use crate::probes::{self, Probes};
 use crate::scope::Scopes;
@@ -39,7 +40,9 @@ pub struct Binary<'a> {
     pub(super) functions: Vec<Function<'a>>,
     pub(super) by_name: HashMap<&'a [u8], FunctionId>,
     pub(super) pieces: BTreeMap<u64, Piece>,
-    inlines: HashMap<Subprogram, Inlines>,
+    sites: HashMap<Subprogram, Rc<Sites>>,
+    /// The sites of the piece that was last asked about, and the addresses that are that piece's.
+    pub(super) recent_sites: Option<(Range<u64>, Rc<Sites>)>,
     scopes: Scopes<'a>,
     /// Sorted: the code addresses that data holds, and those that code computes.
     pub(super) pointers: OnceCell<[Vec<u64>; 2]>,
@@ -86,7 +89,8 @@ impl<'a> Binary<'a> {
             functions: Vec::new(),
             by_name: HashMap::default(),
             pieces: BTreeMap::new(),
-            inlines: HashMap::default(),
+            sites: HashMap::default(),
+            recent_sites: None,
             scopes: Scopes::default(),
             pointers: OnceCell::new(),
             damage: None,
@@ -148,6 +152,14 @@ impl<'a> Binary<'a> {
     /// Treats the binary as one without pseudo-probes. Call this before any look-up.
     pub fn ignore_probes(&mut self) {
         self.use_probes = false;
+    }
+
+    /// Whether it or its debug file has sections of debug info. This reads none of them.
+    pub fn has_debug_sections(&self) -> bool {
+        self.debug
+            .as_ref()
+            .unwrap_or(&self.elf)
+            .has_debug_sections()
     }
 
     /// Whether debug info describes any code.
@@ -218,7 +230,7 @@ impl<'a> Binary<'a> {
 
     /// The instruction that starts at `address`.
     pub fn instruction(&self, address: u64) -> Option<Instruction> {
-        self.code.within(address..address.saturating_add(1)).next()
+        self.code.at(address)
     }
 
     /// The last instruction that starts before `address`.
@@ -238,21 +250,26 @@ impl<'a> Binary<'a> {
 
     /// Where the instruction at `address` comes from, according to the debug info.
     pub fn site(&mut self, address: u64) -> Option<Site> {
+        if let Some((addresses, sites)) = &self.recent_sites
+            && addresses.contains(&address)
+        {
+            return sites.at(address);
+        }
         self.function_at(address)?;
-        let subprogram = self.piece(address)?.subprogram?;
-        self.attempt(|this| {
-            let Some(dwarf) = &mut this.dwarf else {
-                return Ok(None);
-            };
-            if !this.inlines.contains_key(&subprogram) {
-                this.inlines
-                    .insert(subprogram, dwarf.inlines(subprogram, &mut this.scopes)?);
-            }
-            let (line, discriminator) = dwarf.line(subprogram, address)?;
-            Ok(this.inlines[&subprogram]
-                .at(address)
-                .map(|scope| scope.site(line, discriminator)))
-        })?
+        let (&start, piece) = self.pieces.range(..=address).next_back()?;
+        let next = self.pieces.range(start + 1..piece.end).next();
+        let end = next.map_or(piece.end, |(&next_start, _)| next_start);
+        let subprogram = piece.subprogram?;
+        if !self.sites.contains_key(&subprogram) {
+            let sites = self.attempt(|this| match &mut this.dwarf {
+                Some(dwarf) => dwarf.sites(subprogram, &mut this.scopes).map(Some),
+                None => Ok(None),
+            })??;
+            self.sites.insert(subprogram, Rc::new(sites));
+        }
+        let sites = &self.sites[&subprogram];
+        self.recent_sites = Some((start..end, sites.clone()));
+        sites.at(address)
     }
 
     /// The probes in `range`, which must lie within one function, by address.

@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
-use gimli::{DebuggingInformationEntry, UnitOffset, UnitRef};
+use gimli::{Abbreviation, DebuggingInformationEntry, DwAt, UnitOffset, UnitRef};
 
 use super::unit::{Reader, Unit};
+use super::walk;
 use crate::Producer;
 
 #[derive(Clone, Copy, Default)]
@@ -48,46 +49,33 @@ pub(super) fn producer(unit: &Unit<'_>) -> gimli::Result<Producer> {
     Ok(Producer::parse(&text))
 }
 
-/// The subprograms that have code, be it only inlined.
-pub(super) fn definitions(unit: &Unit<'_>) -> gimli::Result<Vec<UnitOffset>> {
-    let mut found = Vec::new();
-    let mut entries = unit.inner.entries_raw(None)?;
-    while !entries.is_empty() {
-        let offset = entries.next_offset();
-        let Some(abbreviation) = entries.read_abbreviation()? else {
-            continue;
-        };
-        let specs = abbreviation.attributes();
-        entries.skip_attributes(specs)?;
-        let declares = specs
-            .iter()
-            .any(|spec| spec.name() == gimli::DW_AT_declaration);
-        found.extend(
-            (abbreviation.tag() == gimli::DW_TAG_subprogram && !declares).then_some(offset),
-        );
-    }
-    Ok(found)
+fn has_attribute(abbreviation: &Abbreviation, name: DwAt) -> bool {
+    let mut attributes = abbreviation.attributes().iter();
+    attributes.any(|attribute| attribute.name() == name)
 }
 
+/// The subprograms that have code, be it only inlined.
+pub(super) fn definitions(unit: &Unit<'_>) -> gimli::Result<Vec<UnitOffset>> {
+    walk::find(unit, |abbreviation| {
+        abbreviation.tag() == gimli::DW_TAG_subprogram
+            && !has_attribute(abbreviation, gimli::DW_AT_declaration)
+    })
+}
+
+/// Every range of every subprogram.
 pub(super) fn subprograms(unit: &Unit<'_>) -> gimli::Result<Vec<(Range<u64>, UnitOffset)>> {
+    let offsets = walk::find(unit, |abbreviation| {
+        abbreviation.tag() == gimli::DW_TAG_subprogram
+            && (has_attribute(abbreviation, gimli::DW_AT_low_pc)
+                || has_attribute(abbreviation, gimli::DW_AT_ranges))
+    })?;
     let mut found = Vec::new();
-    let mut entries = unit.inner.entries_raw(None)?;
     let mut entry = DebuggingInformationEntry::null();
-    while !entries.is_empty() {
-        let mut at_entry = entries.clone();
-        let Some(abbreviation) = entries.read_abbreviation()? else {
-            continue;
-        };
-        let specs = abbreviation.attributes();
-        entries.skip_attributes(specs)?;
-        let places = |name| matches!(name, gimli::DW_AT_low_pc | gimli::DW_AT_ranges);
-        if abbreviation.tag() == gimli::DW_TAG_subprogram && specs.iter().any(|s| places(s.name()))
-        {
-            at_entry.read_entry(&mut entry)?;
-            ranges(unit.get(), &entry, |range| {
-                found.push((range, entry.offset()))
-            })?;
-        }
+    for offset in offsets {
+        unit.inner
+            .entries_raw(Some(offset))?
+            .read_entry(&mut entry)?;
+        ranges(unit.get(), &entry, |range| found.push((range, offset)))?;
     }
     Ok(found)
 }

@@ -1,8 +1,10 @@
 //! Which unit and subprogram hold an address, and what they are called.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::PathBuf;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use foldhash::HashMap;
 use gimli::{AttributeValue, UnitHeader, UnitOffset, UnitType};
@@ -10,22 +12,14 @@ use gimli::{AttributeValue, UnitHeader, UnitOffset, UnitType};
 use super::entries::{self, Description};
 use super::files::{Files, SourceFile};
 use super::lines::Lines;
+use super::loading::Loaded;
 use super::split;
-use super::unit::{Reader, Unit, covering, section, sort_ranges};
+use super::unit::{Reader, Unit, covering, main_sections};
 use crate::elf::Elf;
 use crate::{Error, ErrorKind, Image, Producer};
 
 /// Real chains are an inlined copy, its abstract origin and that one's declaration.
 const MAX_REFERENCES: usize = 16;
-
-/// A unit that holds sampled code.
-pub(super) struct Loaded<'a> {
-    pub(super) unit: Rc<Unit<'a>>,
-    pub(super) producer: Producer,
-    /// Every range of every subprogram, by address.
-    subprograms: Vec<(Range<u64>, UnitOffset)>,
-    lines: Option<Lines>,
-}
 
 /// The debug entry of a function's out-of-line copy.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -35,27 +29,29 @@ pub(crate) struct Subprogram {
 }
 
 pub(crate) struct Dwarf<'a> {
-    sections: Rc<gimli::Dwarf<Reader<'a>>>,
-    headers: Vec<UnitHeader<Reader<'a>>>,
+    pub(super) sections: Arc<gimli::Dwarf<Reader<'a>>>,
+    pub(super) headers: Vec<UnitHeader<Reader<'a>>>,
     /// The code of each unit, by address.
     spans: Vec<(Range<u64>, usize)>,
-    parsed: HashMap<usize, Rc<Unit<'a>>>,
-    loaded: HashMap<usize, Loaded<'a>>,
+    pub(super) parsed: HashMap<usize, Arc<Unit<'a>>>,
+    pub(super) loaded: HashMap<usize, Loaded<'a>>,
+    pub(super) line_tables: HashMap<usize, Rc<Lines>>,
     descriptions: HashMap<(usize, UnitOffset), Description<'a>>,
     files: HashMap<usize, Files>,
-    split: split::Finder<'a>,
+    pub(super) split: split::Finder<'a>,
     /// Linkers leave the ranges of discarded code at or near 0.
-    lowest_address: u64,
+    pub(super) lowest_address: u64,
 }
 
 impl<'a> Dwarf<'a> {
     pub(crate) fn new(elf: &Elf<'a>, image: &'a Image, lowest_address: u64) -> Result<Self, Error> {
         let mut dwarf = Self {
-            sections: Rc::new(gimli::Dwarf::load(|id| section(elf, id, false))?),
+            sections: Arc::new(main_sections(elf)?),
             headers: Vec::new(),
             spans: Vec::new(),
             parsed: HashMap::default(),
             loaded: HashMap::default(),
+            line_tables: HashMap::default(),
             descriptions: HashMap::default(),
             files: HashMap::default(),
             split: split::Finder::new(image)?,
@@ -63,13 +59,18 @@ impl<'a> Dwarf<'a> {
         };
         let mut units = dwarf.sections.units();
         let mut offset = 0;
-        let damaged = |offset, cause: gimli::Error| ErrorKind::Dwarf {
-            offset,
-            cause: cause.to_string(),
-        };
-        while let Some(header) = units.next().map_err(|e| damaged(offset, e))? {
-            dwarf.add_unit(header).map_err(|e| damaged(offset, e))?;
+        while let Some(header) = units.next().map_err(damaged_at(offset))? {
+            dwarf.headers.push(header);
             offset += header.length_including_self();
+        }
+        let sections = &*dwarf.sections;
+        let code = pgokit_parallel::map(dwarf.headers.clone(), |header| code_of(sections, header));
+        for (unit, ranges) in code.into_iter().enumerate() {
+            for range in ranges.map_err(dwarf.damaged(unit))? {
+                if range.start >= dwarf.lowest_address {
+                    dwarf.spans.push((range, unit));
+                }
+            }
         }
         // Units overlap where the linker kept one of several copies of a function. Each
         // address goes to the unit whose range starts first, then to the first unit.
@@ -83,25 +84,6 @@ impl<'a> Dwarf<'a> {
         Ok(dwarf)
     }
 
-    fn add_unit(&mut self, header: UnitHeader<Reader<'a>>) -> gimli::Result<()> {
-        let index = self.headers.len();
-        self.headers.push(header);
-        if matches!(
-            header.type_(),
-            UnitType::Type { .. } | UnitType::SplitType { .. }
-        ) {
-            return Ok(());
-        }
-        let unit = self.sections.unit(header)?;
-        let mut ranges = self.sections.unit_ranges(&unit)?;
-        while let Some(range) = ranges.next()? {
-            if range.begin >= self.lowest_address {
-                self.spans.push((range.begin..range.end, index));
-            }
-        }
-        Ok(())
-    }
-
     pub(crate) fn is_empty(&self) -> bool {
         self.spans.is_empty()
     }
@@ -111,63 +93,28 @@ impl<'a> Dwarf<'a> {
     }
 
     pub(super) fn damaged(&self, unit: usize) -> impl Fn(gimli::Error) -> Error + use<> {
-        let offset = self.headers[unit].offset().0;
-        move |cause| {
-            let cause = cause.to_string();
-            ErrorKind::Dwarf { offset, cause }.into()
-        }
+        damaged_at(self.headers[unit].offset().0)
     }
 
-    fn parse(&mut self, index: usize) -> gimli::Result<Rc<Unit<'a>>> {
-        if let Some(unit) = self.parsed.get(&index) {
-            return Ok(unit.clone());
-        }
-        let inner = self.sections.unit(self.headers[index])?;
-        let unit = Rc::new(Unit {
-            sections: self.sections.clone(),
-            inner,
-            in_main_file: true,
-        });
-        self.parsed.insert(index, unit.clone());
-        Ok(unit)
-    }
-
-    pub(super) fn load(&mut self, index: usize) -> Result<&Loaded<'a>, Error> {
-        if !self.loaded.contains_key(&index) {
-            let damaged = self.damaged(index);
-            let skeleton = self.parse(index).map_err(&damaged)?;
-            let unit = self
-                .split
-                .find(&skeleton, &damaged)?
-                .map_or(skeleton, Rc::new);
-            let producer = entries::producer(&unit).map_err(&damaged)?;
-            let mut subprograms = entries::subprograms(&unit).map_err(&damaged)?;
-            subprograms.retain(|entry| entry.0.start >= self.lowest_address);
-            sort_ranges(&mut subprograms);
-            self.loaded.insert(
-                index,
-                Loaded {
-                    unit,
-                    producer,
-                    subprograms,
-                    lines: None,
-                },
-            );
-        }
-        Ok(&self.loaded[&index])
+    /// The unit whose code holds `address`.
+    pub(crate) fn unit_at(&self, address: u64) -> Option<usize> {
+        covering(&self.spans, address).map(|span| span.1)
     }
 
     /// The subprogram whose code holds `address`.
     pub(crate) fn subprogram_at(&mut self, address: u64) -> Result<Option<Subprogram>, Error> {
-        let Some(&(_, unit)) = covering(&self.spans, address) else {
+        let Some(unit) = self.unit_at(address) else {
             return Ok(None);
         };
         let found = covering(&self.load(unit)?.subprograms, address);
         Ok(found.map(|&(_, offset)| Subprogram { unit, offset }))
     }
 
-    fn units_with_code(&self) -> std::collections::BTreeSet<usize> {
-        self.spans.iter().map(|span| span.1).collect()
+    /// The units that have code, which this loads side by side.
+    fn units_with_code(&mut self) -> BTreeSet<usize> {
+        let units = self.spans.iter().map(|span| span.1).collect();
+        self.prefetch_units(&units);
+        units
     }
 
     /// The name of every function that has code, be it only inlined. This reads all units.
@@ -199,7 +146,7 @@ impl<'a> Dwarf<'a> {
     pub(crate) fn name(&mut self, of: Subprogram) -> Result<Option<&'a [u8]>, Error> {
         let unit = self.load(of.unit)?.unit.clone();
         let description = self
-            .describe(of.unit, unit, of.offset)
+            .describe(of.unit, &unit, of.offset)
             .map_err(self.damaged(of.unit))?;
         Ok(description.name())
     }
@@ -228,21 +175,9 @@ impl<'a> Dwarf<'a> {
         Ok(ranges)
     }
 
-    /// The line and discriminator of `address`, which lies in `of`.
-    pub(crate) fn line(&mut self, of: Subprogram, address: u64) -> Result<(u32, u32), Error> {
-        if let Some(lines) = &self.load(of.unit)?.lines {
-            return Ok(lines.find(address));
-        }
-        // The line table of a split unit stays in the main file.
-        let lines = self
-            .parse(of.unit)
-            .and_then(|unit| Lines::read(&unit, self.lowest_address));
-        let lines = lines.map_err(self.damaged(of.unit))?;
-        let found = lines.find(address);
-        self.loaded
-            .entry(of.unit)
-            .and_modify(|loaded| loaded.lines = Some(lines));
-        Ok(found)
+    /// The line of `address`, which lies in `of`; 0 if it has none.
+    pub(crate) fn line(&mut self, of: Subprogram, address: u64) -> Result<u32, Error> {
+        Ok(self.lines(of.unit)?.at(address).number)
     }
 
     /// The source file of `address`, which lies in `of`.
@@ -266,13 +201,14 @@ impl<'a> Dwarf<'a> {
     pub(super) fn describe(
         &mut self,
         index: usize,
-        mut unit: Rc<Unit<'a>>,
+        unit: &Arc<Unit<'a>>,
         mut offset: UnitOffset,
     ) -> gimli::Result<Description<'a>> {
         let key = (index, offset);
         if let Some(known) = self.descriptions.get(&key) {
             return Ok(*known);
         }
+        let mut unit = unit.clone();
         let mut found = Description::default();
         for _ in 0..MAX_REFERENCES {
             let entry = unit.inner.entry(offset)?;
@@ -289,7 +225,9 @@ impl<'a> Dwarf<'a> {
                     gimli::DW_AT_linkage_name | gimli::DW_AT_MIPS_linkage_name => {
                         found.linkage_name = found.linkage_name.or_else(text);
                     }
-                    gimli::DW_AT_name => found.short_name = found.short_name.or_else(text),
+                    gimli::DW_AT_name if found.linkage_name.is_none() => {
+                        found.short_name = found.short_name.or_else(text);
+                    }
                     gimli::DW_AT_decl_line => {
                         found.line = found.line.or(attribute.udata_value().map(|n| n as u32));
                     }
@@ -322,6 +260,32 @@ impl<'a> Dwarf<'a> {
         self.descriptions.insert(key, found);
         Ok(found)
     }
+}
+
+fn damaged_at(offset: usize) -> impl Fn(gimli::Error) -> Error {
+    move |cause| {
+        let cause = cause.to_string();
+        ErrorKind::Dwarf { offset, cause }.into()
+    }
+}
+
+/// The ranges of a unit's code.
+fn code_of<'a>(
+    sections: &gimli::Dwarf<Reader<'a>>,
+    header: UnitHeader<Reader<'a>>,
+) -> gimli::Result<Vec<Range<u64>>> {
+    let mut found = Vec::new();
+    if matches!(
+        header.type_(),
+        UnitType::Type { .. } | UnitType::SplitType { .. }
+    ) {
+        return Ok(found);
+    }
+    let mut ranges = sections.unit_ranges(&sections.unit(header)?)?;
+    while let Some(range) = ranges.next()? {
+        found.push(range.begin..range.end);
+    }
+    Ok(found)
 }
 
 /// GCC gives a lambda no line of its own, and counts its offsets from that of the closure's type.

@@ -2,24 +2,27 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::rc::Rc;
 
 use gimli::{AttributeValue, DebuggingInformationEntry};
 
 use super::entries;
 use super::index::{Dwarf, Subprogram};
+use super::lines::Lines;
+use super::steps::Steps;
 use crate::scope::Scopes;
 use crate::{Error, Location, ScopeId, Site};
 use pgokit_symbol::canonical_name;
 
 /// A scope, and the line that its locations count from.
 #[derive(Clone, Copy)]
-pub(crate) struct Origin {
+struct Origin {
     scope: ScopeId,
     line: u32,
 }
 
 impl Origin {
-    pub(crate) fn site(self, line: u32, discriminator: u32) -> Site {
+    fn site(self, line: u32, discriminator: u32) -> Site {
         let line = line.wrapping_sub(self.line) & 0xffff;
         Site {
             scope: self.scope,
@@ -33,10 +36,10 @@ impl Origin {
 
 /// The innermost scope from each address on.
 #[derive(Default)]
-pub(crate) struct Inlines(BTreeMap<u64, Option<Origin>>);
+struct Inlines(BTreeMap<u64, Option<Origin>>);
 
 impl Inlines {
-    pub(crate) fn at(&self, address: u64) -> Option<Origin> {
+    fn at(&self, address: u64) -> Option<Origin> {
         *self.0.range(..=address).next_back()?.1
     }
 
@@ -47,12 +50,35 @@ impl Inlines {
     }
 }
 
+/// Where each instruction of one subprogram comes from.
+pub(crate) struct Sites {
+    origins: Steps<Option<Origin>>,
+    lines: Rc<Lines>,
+}
+
+impl Sites {
+    #[inline]
+    pub(crate) fn at(&self, address: u64) -> Option<Site> {
+        let origin = self.origins.at(address)?;
+        let line = self.lines.at(address);
+        Some(origin.site(line.number, line.discriminator))
+    }
+}
+
 impl<'a> Dwarf<'a> {
-    pub(crate) fn inlines(
+    pub(crate) fn sites(
         &mut self,
         of: Subprogram,
         scopes: &mut Scopes<'a>,
-    ) -> Result<Inlines, Error> {
+    ) -> Result<Sites, Error> {
+        let inlines = self.inlines(of, scopes)?;
+        Ok(Sites {
+            origins: Steps::new(inlines.0.into_iter().collect()),
+            lines: self.lines(of.unit)?,
+        })
+    }
+
+    fn inlines(&mut self, of: Subprogram, scopes: &mut Scopes<'a>) -> Result<Inlines, Error> {
         let damaged = self.damaged(of.unit);
         let loaded = self.load(of.unit)?;
         let unit = loaded.unit.clone();
@@ -87,9 +113,7 @@ impl<'a> Dwarf<'a> {
                 Some(AttributeValue::UnitRef(origin)) if parent.is_some() => origin,
                 _ => entry.offset(),
             };
-            let description = self
-                .describe(of.unit, unit.clone(), described)
-                .map_err(&damaged)?;
+            let description = self.describe(of.unit, &unit, described).map_err(&damaged)?;
             let Some(name) = description.name() else {
                 open.push((depth, None));
                 continue;

@@ -5,9 +5,12 @@ mod files;
 mod index;
 mod inlines;
 mod lines;
+mod loading;
 mod split;
+mod steps;
 mod unit;
+mod walk;
 
 pub use files::SourceFile;
 pub(crate) use index::{Dwarf, Subprogram};
-pub(crate) use inlines::Inlines;
+pub(crate) use inlines::Sites;

@@ -1,11 +1,11 @@
 //! Finding the other half of a unit built with `-gsplit-dwarf`.
 
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
+use std::sync::Arc;
 
 use gimli::{DwarfPackage, EndianSlice, LittleEndian};
 
-use super::unit::{Reader, Unit, section};
+use super::unit::{Reader, Unit, split_section};
 use crate::elf::Elf;
 use crate::{Error, Image};
 
@@ -38,7 +38,7 @@ impl<'a> Finder<'a> {
             .or_else(|| beside.find(|path| path.is_file()))
         {
             let elf = Elf::companion(&path, image)?;
-            let load = |id| section(&elf, id, true).map_err(LoadError);
+            let load = |id| split_section(&elf, id).map_err(LoadError);
             let loaded = DwarfPackage::load(load, EndianSlice::new(&[], LittleEndian));
             package = Some(loaded.map_err(|error| error.0.in_file(path))?);
         }
@@ -67,7 +67,7 @@ impl<'a> Finder<'a> {
             Some(sections) => Some(sections),
             None => self.open(&path, skeleton)?,
         };
-        if let Some(sections) = sections.map(Rc::new) {
+        if let Some(sections) = sections.map(Arc::new) {
             let mut headers = sections.units();
             while let Some(header) = headers.next().map_err(damaged)? {
                 let mut inner = sections.unit(header).map_err(damaged)?;
@@ -103,7 +103,7 @@ impl<'a> Finder<'a> {
             return Ok(None);
         };
         let elf = Elf::companion(path, self.image)?;
-        let sections = gimli::Dwarf::load(|id| section(&elf, id, true));
+        let sections = gimli::Dwarf::load(|id| split_section(&elf, id));
         let mut sections = sections.map_err(|error| error.in_file(path))?;
         sections.make_dwo(&skeleton.sections);
         Ok(Some(sections))

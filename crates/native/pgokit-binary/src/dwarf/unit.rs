@@ -1,7 +1,7 @@
 //! One compilation unit, and what reading any part of it needs.
 
 use std::ops::Range;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use gimli::{EndianSlice, LittleEndian, SectionId};
 
@@ -12,7 +12,7 @@ pub(super) type Reader<'a> = EndianSlice<'a, LittleEndian>;
 
 /// A unit's entries and the sections that they point into.
 pub(super) struct Unit<'a> {
-    pub(super) sections: Rc<gimli::Dwarf<Reader<'a>>>,
+    pub(super) sections: Arc<gimli::Dwarf<Reader<'a>>>,
     pub(super) inner: gimli::Unit<Reader<'a>>,
     /// For a split unit this is false, and references cannot leave it.
     pub(super) in_main_file: bool,
@@ -24,21 +24,37 @@ impl<'a> Unit<'a> {
     }
 }
 
-/// Reads the sections that say where code comes from, and none that only describe data.
-pub(super) fn section<'a>(elf: &Elf<'a>, id: SectionId, split: bool) -> Result<Reader<'a>, Error> {
+/// Reads the sections of a main file that say where code comes from, and none that only describe
+/// data.
+pub(super) fn main_sections<'a>(elf: &Elf<'a>) -> Result<gimli::Dwarf<Reader<'a>>, Error> {
     use SectionId::*;
-    let name = match id {
-        DebugAranges | DebugLoc | DebugLocLists | DebugMacinfo | DebugMacro | DebugNames
-        | DebugTypes => None,
-        _ if split => id.dwo_name(),
-        _ => Some(id.name()),
+    const WANTED: [SectionId; 9] = [
+        DebugInfo,
+        DebugAbbrev,
+        DebugAddr,
+        DebugLineStr,
+        DebugLine,
+        DebugRanges,
+        DebugRngLists,
+        DebugStr,
+        DebugStrOffsets,
+    ];
+    let contents = elf.sections(&WANTED.map(SectionId::name))?;
+    gimli::Dwarf::load(|id| {
+        let index = WANTED.iter().position(|&wanted| wanted == id);
+        let bytes = index.map_or(&[][..], |index| contents[index]);
+        Ok(EndianSlice::new(bytes, LittleEndian))
+    })
+}
+
+/// Reads a section of a `.dwo` or `.dwp` file. None is left out, since a package's index is checked
+/// against the size of every section that it covers.
+pub(super) fn split_section<'a>(elf: &Elf<'a>, id: SectionId) -> Result<Reader<'a>, Error> {
+    let bytes = match id.dwo_name() {
+        Some(name) => elf.section(name)?,
+        None => &[],
     };
-    // A package's index is checked against the size of every section that it covers.
-    let name = name.or(id.dwo_name().filter(|_| split));
-    Ok(EndianSlice::new(
-        name.map_or(Ok(&[][..]), |name| elf.section(name))?,
-        LittleEndian,
-    ))
+    Ok(EndianSlice::new(bytes, LittleEndian))
 }
 
 /// The entry of `sorted` that starts last at or before `address`, if it holds that address.
