@@ -1,5 +1,6 @@
 //! Questions about the machine code around an address.
 
+use foldhash::HashSet;
 use pgokit_binary::{Binary, Flow};
 
 /// The call that returns to `address`, which is code.
@@ -41,4 +42,22 @@ fn starts_function(binary: &mut Binary<'_>, address: u64) -> bool {
         .ranges
         .iter()
         .any(|range| range.start == address)
+}
+
+/// Decodes the debug info of the functions at `addresses`, and of those that they call directly.
+pub(crate) fn prefetch_with_callees(binary: &mut Binary<'_>, addresses: impl Iterator<Item = u64>) {
+    let symbols: HashSet<(u64, u64)> = addresses
+        .filter_map(|address| binary.symbol_at(address))
+        .map(|symbol| (symbol.address, symbol.address.saturating_add(symbol.size)))
+        .collect();
+    let mut wanted = Vec::new();
+    for (start, end) in symbols {
+        wanted.push(start);
+        for instruction in binary.instructions(start..end) {
+            if let Flow::Call(Some(callee)) = instruction.flow {
+                wanted.push(callee);
+            }
+        }
+    }
+    binary.prefetch(wanted);
 }

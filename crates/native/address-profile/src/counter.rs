@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use pgokit_binary::Binary;
 use pgokit_perf::{Branch, Sample};
 
-use crate::code::{is_frameless, is_misaligned};
+use crate::code::{is_frameless, is_misaligned, prefetch_with_callees};
 use crate::counts::{Accumulate, EXTERNAL, Pairs};
 use crate::placement::Placement;
 use crate::processes::Processes;
@@ -172,6 +172,7 @@ impl<'a> Counter<'a> {
             usage.source = Source::Timer;
             usage.used = hits;
             has_stacks = self.ticks.has_stacks;
+            prefetch_with_callees(&mut self.binary, self.ticks.counts.keys().map(|key| key.1));
             (by_stack, edges) = timer::estimate(&mut self.binary, &self.ticks, &self.stacks);
         } else {
             has_stacks = self.with_stacks.samples >= self.without_stacks.samples;

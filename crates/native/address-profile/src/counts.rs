@@ -30,7 +30,9 @@ impl Pairs {
     }
 
     pub(crate) fn compact(&mut self) {
-        self.0.sort_unstable_by_key(|entry| entry.0);
+        // The stable sort passes over what the last call has sorted.
+        self.0
+            .sort_by_key(|&((first, second), _)| u128::from(first) << 64 | u128::from(second));
         self.0.dedup_by(|next, kept| {
             let is_repeat = next.0 == kept.0;
             if is_repeat {

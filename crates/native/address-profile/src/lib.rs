@@ -7,6 +7,7 @@ mod counter;
 mod counts;
 mod error;
 mod folded;
+mod id;
 mod locate;
 mod options;
 mod placement;

@@ -7,13 +7,26 @@ use pgokit_binary::Binary;
 
 use crate::code::call_before;
 use crate::counts::{AddressCounts, EXTERNAL};
+use crate::id::Id;
 
 /// The calls that lead to a function, without the place in that function.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(crate) struct Stack(u32);
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct Stack(Id);
 
 impl Stack {
-    pub(crate) const EMPTY: Self = Self(0);
+    pub(crate) const EMPTY: Self = Self(Id::of(0));
+
+    /// A number for each stack, and 0 for none.
+    #[inline]
+    pub(crate) fn number(stack: Option<Self>) -> u32 {
+        stack.map_or(0, |stack| stack.0.index() as u32 + 1)
+    }
+}
+
+impl Default for Stack {
+    fn default() -> Self {
+        Self::EMPTY
+    }
 }
 
 pub(crate) type ByStack = BTreeMap<Stack, AddressCounts>;
@@ -43,13 +56,13 @@ impl Stacks {
     pub(crate) fn push(&mut self, stack: Stack, call: u64) -> Stack {
         *self.children.entry((stack, call)).or_insert_with(|| {
             self.nodes.push((stack, call));
-            Stack(self.nodes.len() as u32 - 1)
+            Stack(Id::of(self.nodes.len() - 1))
         })
     }
 
     /// The stack without its innermost call, and that call.
     pub(crate) fn pop(&self, stack: Stack) -> Option<(Stack, u64)> {
-        (stack != Stack::EMPTY).then(|| self.nodes[stack.0 as usize])
+        (stack != Stack::EMPTY).then(|| self.nodes[stack.0.index()])
     }
 
     /// The calls after the last one from outside the binary, outermost first.
@@ -85,7 +98,7 @@ impl Stacks {
         }
         self.scratch.pop_if(|call| *call == EXTERNAL);
         let shared = (self.previous.iter().zip(self.scratch.iter().rev()))
-            .take_while(|(node, call)| self.nodes[node.0 as usize].1 == **call)
+            .take_while(|(node, call)| self.nodes[node.0.index()].1 == **call)
             .count();
         self.previous.truncate(shared);
         let mut stack = self.previous.last().copied().unwrap_or_default();

@@ -228,7 +228,7 @@ impl<'a> Survey<'a> {
         }
         let (open, images) = self.open.as_mut().ok_or(ErrorKind::NotNamed)?;
         let image = open(&locate::in_process(pid, path))?;
-        let mut binary = Binary::parse(&image)?;
+        let binary = Binary::parse(&image)?;
         if let Some(recorded) = &file.build_id
             && !binary
                 .build_id()
@@ -239,10 +239,17 @@ impl<'a> Survey<'a> {
         if locate::is_system_library(path) && binary.debug_file().is_some() {
             return Err(ErrorKind::SystemLibrary.into());
         }
-        check_symbolizable(&mut binary)?;
+        if binary.code_span().is_empty() {
+            return Err(ErrorKind::Stripped.into());
+        }
+        if !binary.uses_probes() && !binary.has_debug_sections() {
+            return Err(ErrorKind::NoDebugInfo.into());
+        }
         // Most files fail before this point, and take no memory afterwards.
         drop(binary);
-        let binary = Binary::parse(images.keep(image))?;
+        let mut binary = Binary::parse(images.keep(image))?;
+        // This inflates and indexes the debug info, while the program is still running.
+        check_symbolizable(&mut binary)?;
         let mut counter = Counter::new(binary, &[&file.path], &self.options);
         counter.placement.sightings.is_mapped = true;
         counter.placement.sightings.is_verified = file.build_id.is_some();

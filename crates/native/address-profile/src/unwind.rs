@@ -7,7 +7,8 @@ use pgokit_binary::{Binary, Flow};
 use pgokit_perf::Branch;
 
 use crate::code::{call_before, is_misaligned};
-use crate::counts::{Accumulate, EXTERNAL};
+use crate::counts::{Accumulate, AddressCounts, EXTERNAL};
+use crate::id::Id;
 use crate::stacks::{ByStack, Stack, Stacks};
 
 /// How to undo a branch.
@@ -29,8 +30,7 @@ struct Edge {
     undo: Undo,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) struct EdgeId(u32);
+type EdgeId = Id;
 
 #[derive(Default)]
 pub(crate) struct Edges {
@@ -44,7 +44,7 @@ impl Edges {
     pub(crate) fn id(&mut self, binary: &Binary<'_>, branch: Branch) -> Option<EdgeId> {
         *self.ids.entry(branch).or_insert_with(|| {
             self.all.push(Edge::new(binary, branch.from, branch.to)?);
-            Some(EdgeId(self.all.len() as u32 - 1))
+            Some(Id::of(self.all.len() - 1))
         })
     }
 
@@ -62,7 +62,29 @@ impl Edges {
     }
 
     fn get(&self, id: EdgeId) -> &Edge {
-        &self.all[id.0 as usize]
+        &self.all[id.index()]
+    }
+
+    /// The stack before a step's branch; `None` if the one after it is unknown, or if branches are
+    /// missing between it and the newer one.
+    #[inline]
+    fn stack_before(&self, step: Step, stacks: &mut Stacks) -> Option<Stack> {
+        let after = step.after?;
+        let edge = self.get(step.edge);
+        if step
+            .newer
+            .is_some_and(|newer| edge.leaves_gap(self.get(newer).from))
+        {
+            return None;
+        }
+        Some(match edge.undo {
+            Undo::Call => match stacks.pop(after) {
+                Some((rest, call)) if call == edge.from => rest,
+                _ => after,
+            },
+            Undo::Return(call) => stacks.push(after, call),
+            Undo::Jump => after,
+        })
     }
 }
 
@@ -106,30 +128,61 @@ impl Edge {
 }
 
 /// A branch as met in unwinding: under one stack, and before one newer branch.
+#[derive(Clone, Copy)]
 struct Step {
-    edge: EdgeId,
-    newer: Option<EdgeId>,
     /// The stack after the branch, which the range that follows it ran under; `None` once a gap
     /// in the records has made it unknown.
     after: Option<Stack>,
-    before: Option<Stack>,
+    edge: EdgeId,
+    newer: Option<EdgeId>,
 }
 
 /// The part of a [`Step`] that every sample touches.
+#[derive(Clone, Copy)]
 struct Counter {
-    branch: Branch,
     count: u64,
-    /// The steps that were last seen to come next in unwinding. Programs repeat themselves, so
-    /// one of them is nearly always right, and no hashing is needed.
-    guesses: [u32; 2],
+    /// The stack before the branch.
+    before: Option<Stack>,
+    step: Id,
+}
+
+/// Gives every address a number of 32 bits, which halves the table of counters. That table is
+/// looked up for every branch, and how much of it the cache holds decides the speed.
+#[derive(Default)]
+struct ShortAddresses {
+    /// The numbers of the addresses that are too large to be their own, such as a kernel's.
+    far: HashMap<u64, u32>,
+}
+
+impl ShortAddresses {
+    const FIRST_FAR: u32 = 1 << 31;
+    /// No address has this number.
+    const NONE: u32 = u32::MAX;
+
+    #[inline]
+    fn of(&mut self, address: u64) -> u32 {
+        if address < Self::FIRST_FAR.into() {
+            address as u32
+        } else {
+            self.of_far(address)
+        }
+    }
+
+    #[cold]
+    fn of_far(&mut self, address: u64) -> u32 {
+        let next = Self::FIRST_FAR + self.far.len() as u32;
+        *self.far.entry(address).or_insert(next)
+    }
 }
 
 /// Counts of one kind of sample: those with call stacks, or those without.
 #[derive(Default)]
 pub(crate) struct Unwinder {
     steps: Vec<Step>,
-    counters: Vec<Counter>,
-    ids: HashMap<(Option<Stack>, Option<EdgeId>, EdgeId), u32>,
+    /// By the branch's source and target, the source of the newer branch, and the stack between
+    /// the two. That is all known without asking the binary, so a branch takes one look-up.
+    counters: HashMap<(u64, u64), Counter>,
+    addresses: ShortAddresses,
     pub(crate) samples: u64,
 }
 
@@ -140,8 +193,6 @@ pub(crate) struct Tables<'t, 'a> {
     pub(crate) stacks: &'t mut Stacks,
 }
 
-const NO_STEP: u32 = u32::MAX;
-
 impl Unwinder {
     /// Counts `path`, newest branch first. `stack` is the call stack after that branch.
     pub(crate) fn add(
@@ -149,74 +200,81 @@ impl Unwinder {
         path: &[Branch],
         stack: Option<Stack>,
         count: u64,
-        mut tables: Tables<'_, '_>,
+        tables: Tables<'_, '_>,
     ) {
         self.samples.accumulate(count);
-        let mut last = NO_STEP;
-        let mut guesses = [NO_STEP; 2];
-        for &branch in path {
-            let fits = |&id: &u32| {
-                self.counters
-                    .get(id as usize)
-                    .is_some_and(|c| c.branch == branch)
-            };
-            let guess = guesses.into_iter().find(fits);
-            let Some(id) = guess.or_else(|| self.find(last, stack, branch, &mut tables)) else {
-                continue;
-            };
-            let counter = &mut self.counters[id as usize];
-            counter.count.accumulate(count);
-            last = id;
-            guesses = counter.guesses;
+        match stack {
+            Some(_) => self.unwind::<true>(path, stack, count, tables),
+            None => self.unwind::<false>(path, None, count, tables),
         }
     }
 
-    /// The step that `branch` makes after step `last` or, if it is the first, under `stack`.
-    #[inline(never)]
-    fn find(
+    /// Without a stack no look-up waits for the one before it, so the processor runs several at once.
+    fn unwind<const HAS_STACK: bool>(
         &mut self,
-        last: u32,
-        stack: Option<Stack>,
-        branch: Branch,
-        tables: &mut Tables<'_, '_>,
-    ) -> Option<u32> {
-        let edge = tables.edges.id(tables.binary, branch)?;
-        let (after, newer) = self
-            .steps
-            .get(last as usize)
-            .map_or((stack, None), |s| (s.before, Some(s.edge)));
-        let id = *self.ids.entry((after, newer, edge)).or_insert_with(|| {
-            let known = tables.edges.get(edge);
-            let has_gap = newer.is_some_and(|newer| known.leaves_gap(tables.edges.get(newer).from));
-            let before = after.filter(|_| !has_gap).map(|stack| {
-                match (known.undo, tables.stacks.pop(stack)) {
-                    (Undo::Call, Some((rest, call))) if call == known.from => rest,
-                    (Undo::Return(call), _) => tables.stacks.push(stack, call),
-                    _ => stack,
-                }
-            });
-            self.steps.push(Step {
-                edge,
-                newer,
-                after,
-                before,
-            });
-            self.counters.push(Counter {
-                branch,
-                count: 0,
-                guesses: [NO_STEP; 2],
-            });
-            self.steps.len() as u32 - 1
-        });
-        if let Some(counter) = self.counters.get_mut(last as usize) {
-            counter.guesses = [id, counter.guesses[0]];
+        path: &[Branch],
+        mut after: Option<Stack>,
+        count: u64,
+        mut tables: Tables<'_, '_>,
+    ) {
+        let mut newer = None;
+        let mut newer_source = ShortAddresses::NONE;
+        for &branch in path {
+            let source = self.addresses.of(branch.from);
+            let target = self.addresses.of(branch.to);
+            let pair = |high: u32, low: u32| u64::from(high) << 32 | u64::from(low);
+            let key = (
+                pair(source, target),
+                pair(newer_source, Stack::number(after)),
+            );
+            let counter = match self.counters.get_mut(&key) {
+                Some(counter) => counter,
+                None => match self.add_step(key, branch, after, newer, &mut tables) {
+                    Some(counter) => counter,
+                    None => continue,
+                },
+            };
+            counter.count.accumulate(count);
+            // Most branches leave the stack as it is. Behind a real branch, which `black_box`
+            // keeps, the processor bets on that and starts the next look-up early.
+            if HAS_STACK && counter.before != after {
+                after = std::hint::black_box(counter.before);
+            }
+            newer = Some(counter.step);
+            newer_source = source;
         }
-        Some(id)
+    }
+
+    /// Starts to count a step, unless neither end of its branch is in the binary.
+    #[cold]
+    fn add_step(
+        &mut self,
+        key: (u64, u64),
+        branch: Branch,
+        after: Option<Stack>,
+        newer_step: Option<Id>,
+        tables: &mut Tables<'_, '_>,
+    ) -> Option<&mut Counter> {
+        let step = Step {
+            after,
+            edge: tables.edges.id(tables.binary, branch)?,
+            newer: newer_step.map(|newer| self.steps[newer.index()].edge),
+        };
+        let counter = Counter {
+            count: 0,
+            before: tables.edges.stack_before(step, tables.stacks),
+            step: Id::of(self.steps.len()),
+        };
+        self.steps.push(step);
+        Some(self.counters.entry(key).or_insert(counter))
     }
 
     /// The counts, and how many ranges were impossible.
     pub(crate) fn finish(self, edges: &Edges, binary: &Binary<'_>) -> (ByStack, u64) {
-        drop(self.ids);
+        let mut counters = vec![(0, None); self.steps.len()];
+        for counter in self.counters.into_values() {
+            counters[counter.step.index()] = (counter.count, counter.before);
+        }
         // Arm's SPE gives one branch a sample, so there is no next one to end a range. What is
         // certain is that the code ran on from the target to the next instruction that can branch.
         // Samples with a call stack count as they do in llvm-profgen, without that.
@@ -228,7 +286,10 @@ impl Unwinder {
         };
         let mut all = ByStack::new();
         let mut impossible = 0;
-        for (step, Counter { count, .. }) in self.steps.into_iter().zip(self.counters) {
+        // The branches without a stack. Each is in many steps, and adding those up by edge spares
+        // sorting them.
+        let mut by_edge = vec![0_u64; edges.all.len()];
+        for (step, (count, before)) in self.steps.into_iter().zip(counters) {
             let edge = edges.get(step.edge);
             let end = match step.newer {
                 Some(newer) => Some(edges.get(newer).from),
@@ -244,16 +305,36 @@ impl Unwinder {
                 Some(end) if edge.leaves_gap(end) => impossible.accumulate(count),
                 _ => {}
             }
-            if edge.to != EXTERNAL {
-                let stack = step
-                    .before
-                    .filter(|_| edge.from != EXTERNAL)
-                    .unwrap_or_default();
-                all.entry(stack)
-                    .or_default()
-                    .add_branch(edge.from, edge.to, count);
+            match before {
+                _ if edge.to == EXTERNAL => {}
+                Some(stack) if edge.from != EXTERNAL => {
+                    let counts = all.entry(stack).or_default();
+                    counts.add_branch(edge.from, edge.to, count);
+                }
+                _ => by_edge[step.edge.index()].accumulate(count),
             }
         }
+        for (edge, count) in edges.all.iter().zip(by_edge) {
+            if count > 0 {
+                let counts = all.entry(Stack::EMPTY).or_default();
+                counts.add_branch(edge.from, edge.to, count);
+            }
+        }
+        pgokit_parallel::map(all.values_mut().collect(), AddressCounts::compact);
         (all, impossible)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn addresses_that_agree_in_their_low_bits_keep_apart() {
+        let mut short = ShortAddresses::default();
+        let addresses = [5, 1 << 31, (1 << 32) + 5, u64::MAX, 0xffff_ffff_8000_0000];
+        let numbers = addresses.map(|address| short.of(address));
+        assert!(numbers.is_sorted_by(|a, b| a < b) && numbers[4] < ShortAddresses::NONE);
+        assert_eq!(addresses.map(|address| short.of(address)), numbers);
     }
 }

@@ -105,6 +105,12 @@ pub(super) fn first_branch(line: &[u8]) -> Option<usize> {
 /// Reads `0xFROM/0xTO[/...]` records up to the end, or returns false at a broken one.
 pub(super) fn branches(mut text: &[u8], found: &mut Vec<Branch>) -> bool {
     while !text.is_empty() {
+        if let Some(branch) = text.first_chunk().and_then(user_space_record) {
+            found.push(branch);
+            let flags = &text[USER_SPACE_RECORD_LEN..];
+            text = flags[word_length(flags)..].trim_ascii_start();
+            continue;
+        }
         let Some((from, [b'/', rest @ ..])) = leading_address(text) else {
             return false;
         };
@@ -121,6 +127,50 @@ pub(super) fn branches(mut text: &[u8], found: &mut Vec<Branch>) -> bool {
         text = rest[word_length(rest)..].trim_ascii_start();
     }
     true
+}
+
+const USER_SPACE_RECORD_LEN: usize = "0x55d0c0a10963/0x55d0c0a10984/".len();
+
+/// A record of two addresses of twelve digits, as position-independent code has. Decoding both at
+/// once halves the time for a record.
+#[inline]
+fn user_space_record(text: &[u8; 32]) -> Option<Branch> {
+    const ADDRESS: u128 = (1 << 48) - 1;
+    // Each byte of the text has four bits in these numbers, the last byte the lowest.
+    const FROM_SHIFT: u32 = 4 * (32 - 14);
+    const TO_SHIFT: u32 = 4 * (32 - 29);
+    if text[..2] != *b"0x" || text[14..17] != *b"/0x" || text[29] != b'/' {
+        return None;
+    }
+    let [digits, others] = hex_digits(text).map(u128::from_be_bytes);
+    let is_hex = others & (ADDRESS << FROM_SHIFT | ADDRESS << TO_SHIFT) == 0;
+    is_hex.then_some(Branch {
+        from: (digits >> FROM_SHIFT & ADDRESS) as u64,
+        to: (digits >> TO_SHIFT & ADDRESS) as u64,
+    })
+}
+
+/// With four bits for each byte of `text`: its value as a hex digit, and whether it is none.
+// Alone this compiles to some 60 vector instructions. Inlined, it is taken apart into 240 others.
+#[inline(never)]
+fn hex_digits(text: &[u8; 32]) -> [[u8; 16]; 2] {
+    let mut digits = [0; 32];
+    let mut others = [0; 32];
+    for (index, &byte) in text.iter().enumerate() {
+        let is_decimal = byte.wrapping_sub(b'0') < 10;
+        let is_letter = (byte | 0x20).wrapping_sub(b'a') < 6;
+        digits[index] = (byte & 15) + 9 * u8::from(is_letter);
+        others[index] = u8::from(!(is_decimal | is_letter));
+    }
+    let pack = |nibbles: [u8; 32]| {
+        let mut bytes = [0; 16];
+        for (byte, &pair) in bytes.iter_mut().zip(nibbles.as_chunks().0) {
+            let pair = u16::from_le_bytes(pair);
+            *byte = (pair << 4 | pair >> 8) as u8;
+        }
+        bytes
+    };
+    [pack(digits), pack(others)]
 }
 
 /// How many bytes come before the first blank. Lengths vary at random, so a loop over the
@@ -141,6 +191,27 @@ fn word_length(text: &[u8]) -> usize {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_quick_way_to_read_a_record_agrees_with_the_general_one() {
+        for place in 0..32 {
+            for byte in 0..=255 {
+                let mut text = *b"0x09afAF3c7e1b/0x55d0c0a1f984/P/";
+                text[place] = byte;
+                let general = || {
+                    let has_frame =
+                        text[..2] == *b"0x" && text[14..17] == *b"/0x" && text[29] == b'/';
+                    has_frame.then_some(Branch::new(hex(&text[..14])?, hex(&text[15..29])?))
+                };
+                assert_eq!(
+                    user_space_record(&text),
+                    general(),
+                    "{}",
+                    text.escape_ascii()
+                );
+            }
+        }
+    }
 
     #[test]
     fn every_byte_in_every_place_agrees_with_std() {
