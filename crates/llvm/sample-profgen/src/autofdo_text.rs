@@ -7,20 +7,24 @@ use address_profile::{AddressCounts, EXTERNAL};
 use bstr::ByteSlice;
 use pgokit_binary::Binary;
 
-use crate::count_lines::CountLines;
+use crate::count_lines::{CountLines, number, single};
 use crate::{Error, ErrorKind};
 
 const COMMENT: &[u8] = b"//";
 
 /// Whether `text` is simpleperf's AutoFDO text. llvm-profgen's unsymbolized profiles look like it,
-/// but lack the list of single addresses.
+/// but lack the list of single addresses. This looks only at how the first lists start.
 pub fn is_autofdo_text(text: &[u8]) -> bool {
     let mut lines = CountLines::new(text, 0);
     let has_comment = lines.after(COMMENT).is_some();
-    let mut counts = AddressCounts::default();
-    lines.ranges(&mut counts).is_ok()
-        && lines.addresses(&mut counts).is_ok()
-        && (has_comment || lines.branches(&mut counts).is_ok())
+    if lines.skip_ranges().is_none() {
+        return false;
+    }
+    match lines.line("a number", number::<u64>) {
+        Ok(0) => has_comment || lines.line("a number", number::<u64>).is_ok(),
+        Ok(_) => lines.peek().is_some_and(|line| single(line, 0).is_some()),
+        Err(_) => false,
+    }
 }
 
 struct Block<'t> {

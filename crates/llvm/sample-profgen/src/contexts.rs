@@ -36,7 +36,7 @@ impl Contexts {
 
     /// The functions that any range, branch or call touches.
     pub(crate) fn functions(&self, binary: &mut Binary<'_>) -> BTreeSet<FunctionId> {
-        let mut addresses = foldhash::HashSet::default();
+        let mut addresses = Vec::new();
         for counts in self.all_counts() {
             addresses.extend(counts.ranges().keys().map(|range| range.0));
             addresses.extend(counts.branches().keys().flat_map(|(from, to)| [from, to]));
@@ -44,8 +44,9 @@ impl Contexts {
         if let Self::Calls(contexts) = self {
             addresses.extend(contexts.keys().flatten().copied());
         }
-        let mut addresses = Vec::from_iter(addresses);
         addresses.sort_unstable();
+        addresses.dedup();
+        binary.prefetch(addresses.iter().copied());
         addresses
             .into_iter()
             .filter_map(|address| binary.function_at(address))

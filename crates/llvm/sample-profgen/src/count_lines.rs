@@ -74,14 +74,21 @@ impl<'t> CountLines<'t> {
         Ok(())
     }
 
+    /// Passes over a list of ranges, of which only the first is parsed.
+    pub(crate) fn skip_ranges(&mut self) -> Option<()> {
+        let count: usize = number(self.lines.next()?.1)?;
+        if count > 0 {
+            pair(self.peek()?, "-", 0)?;
+            self.lines.nth(count - 1)?;
+        }
+        Some(())
+    }
+
     /// Single addresses, as ranges of one instruction.
     pub(crate) fn addresses(&mut self, counts: &mut AddressCounts) -> Result<(), Error> {
         let base = self.base;
         for _ in 0..self.line("the number of addresses", number::<u64>)? {
-            let (at, count) = self.line("an address, ADDRESS:COUNT", |line| {
-                let (at, count) = line.split_once_str(":")?;
-                Some((address(at, base)?, number(count)?))
-            })?;
+            let (at, count) = self.line("an address, ADDRESS:COUNT", |line| single(line, base))?;
             counts.add_range(at, at, count);
         }
         Ok(())
@@ -96,6 +103,11 @@ impl<'t> CountLines<'t> {
         }
         Ok(())
     }
+}
+
+pub(crate) fn single(line: &[u8], base: u64) -> Option<(u64, u64)> {
+    let (at, count) = line.split_once_str(":")?;
+    Some((address(at, base)?, number(count)?))
 }
 
 fn pair(line: &[u8], joint: &str, base: u64) -> Option<(u64, u64, u64)> {

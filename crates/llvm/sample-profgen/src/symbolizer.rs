@@ -5,7 +5,7 @@ use std::rc::Rc;
 use foldhash::HashMap;
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
-use pgokit_binary::{Binary, Compiler, Location, Probe, ScopeId, Site};
+use pgokit_binary::{Binary, Compiler, FunctionId, Location, Probe, ScopeId, Site};
 
 use crate::{Discriminators, Options};
 
@@ -52,6 +52,8 @@ pub(crate) struct Symbolizer<'a> {
     has_probes: bool,
     paths: HashMap<ScopeId, Path>,
     sites: HashMap<u64, Option<Site>>,
+    call_probes: HashMap<u64, Option<Probe>>,
+    callees: HashMap<FunctionId, Name>,
 }
 
 /// The first of the prefix-coded fields in one of LLVM's discriminators.
@@ -93,6 +95,8 @@ impl<'a> Symbolizer<'a> {
             discriminators: options.discriminators,
             paths: HashMap::default(),
             sites: HashMap::default(),
+            call_probes: HashMap::default(),
+            callees: HashMap::default(),
         }
     }
 
@@ -164,20 +168,20 @@ impl<'a> Symbolizer<'a> {
 
     /// The name of the function that is entered at `address`.
     pub(crate) fn callee(&mut self, address: u64) -> Option<Name> {
-        let function = self
-            .binary
-            .function_at(address)
-            .map(|id| self.binary.function(id))?;
-        function
-            .entries
-            .contains(&address)
-            .then(|| self.names.intern(function.name))
+        let id = self.binary.function_at(address)?;
+        let function = self.binary.function(id);
+        if !function.entries.contains(&address) {
+            return None;
+        }
+        let name = self.callees.entry(id);
+        Some(*name.or_insert_with(|| self.names.intern(function.name)))
     }
 
     pub(crate) fn call_probe(&mut self, address: u64) -> Option<Probe> {
-        self.binary
-            .probes(address..address.saturating_add(1))
-            .find(|probe| probe.is_call)
+        *self.call_probes.entry(address).or_insert_with(|| {
+            let mut probes = self.binary.probes(address..address.saturating_add(1));
+            probes.find(|probe| probe.is_call)
+        })
     }
 
     /// The probes from `start` to `end`, which may lie in different functions.

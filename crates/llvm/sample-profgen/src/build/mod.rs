@@ -166,8 +166,8 @@ fn shape_contexts(
         builder.set_preinlined(true);
     }
     convert::add_contexts(&mut builder, &tree, &symbols.names);
-    drop(tree);
-    let mut profile = builder.finish();
+    // Freeing the tree takes nearly as long as finishing the profile.
+    let (mut profile, ()) = pgokit_parallel::join(|| builder.finish(), || drop(tree));
     let hot = options.hot.of(&summary);
     let trim = TrimOptions::new(hot).drop_cold(options.trim_cold);
     match (options.merge_cold_contexts, options.preinliner.is_some()) {

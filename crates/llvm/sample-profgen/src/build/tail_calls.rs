@@ -17,6 +17,8 @@ pub(super) struct TailCalls {
     jumps: HashMap<FunctionId, BTreeSet<Step>>,
     max_jumps: usize,
     chains: HashMap<Step, Vec<u64>>,
+    /// The function of each address that was asked about.
+    functions: HashMap<u64, Option<FunctionId>>,
 }
 
 impl TailCalls {
@@ -31,6 +33,7 @@ impl TailCalls {
             jumps,
             max_jumps: max_jumps.unwrap_or(usize::MAX),
             chains,
+            functions: HashMap::default(),
         };
         let branches: foldhash::HashSet<_> = all_counts
             .flat_map(|counts| counts.branches().keys())
@@ -65,7 +68,11 @@ impl TailCalls {
         let mut completed = Vec::with_capacity(calls.len());
         for (&call, &next) in calls.iter().zip(calls.iter().skip(1).chain([&leaf])) {
             completed.push(call);
-            let Some(goal) = binary.function_at(next) else {
+            let goal = self
+                .functions
+                .entry(next)
+                .or_insert_with(|| binary.function_at(next));
+            let Some(goal) = *goal else {
                 continue;
             };
             if !self.chains.contains_key(&(call, goal)) {
