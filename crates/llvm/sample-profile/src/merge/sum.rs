@@ -115,9 +115,17 @@ impl Sum {
     }
 
     pub(super) fn add_store(&mut self, store: &Store, names: &Interner, warn: &mut Warn<'_>) {
+        const BATCH: usize = 32;
         let guids = self.guids.as_mut();
         let by_guid = guids.map(|guids| store.renamed(&mut |id| guids.of(id, names)));
-        for (function, original) in by_guid.as_ref().unwrap_or(store).iter().zip(store.iter()) {
+        let added = by_guid.as_ref().unwrap_or(store);
+        for (index, (function, original)) in added.iter().zip(store.iter()).enumerate() {
+            if index % BATCH == 0
+                && let Some(first_layer) = self.layers.first()
+            {
+                let batch = added.slots[index..].iter().take(BATCH);
+                first_layer.prefetch(batch.map(|slot| added.view(slot)));
+            }
             let layer = if self.keeps_versions {
                 layer_for(&self.layers, function)
             } else {

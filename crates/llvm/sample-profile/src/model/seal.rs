@@ -5,8 +5,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::profile::Profile;
 use super::traits::Traits;
-use crate::storage::entry::{Entry, Frame, Kind, NameId};
+use crate::storage::entry::{Entry, Kind, NameId};
 use crate::storage::forest::Normalizer;
+use crate::storage::sort;
 use crate::storage::store::Store;
 
 /// Functions in one parallel job.
@@ -107,21 +108,20 @@ impl Survey {
 
 /// The ids that are in use, in the order of their names.
 fn sorted_by_name(names: &[Arc<[u8]>], is_used: &[AtomicBool]) -> Vec<NameId> {
-    // The first bytes, held beside each id, decide most comparisons without a cache miss.
-    let mut order: Vec<([u64; 3], NameId)> = Vec::new();
-    for (id, name) in (0..).zip(names) {
-        if is_used[id as usize].load(Ordering::Relaxed) {
-            let mut words = [[0; 8]; 3];
-            let len = name.len().min(24);
-            words.as_flattened_mut()[..len].copy_from_slice(&name[..len]);
-            order.push((words.map(u64::from_be_bytes), id));
-        }
-    }
-    pgokit_parallel::sort_by(&mut order, |(a_prefix, a), (b_prefix, b)| {
-        let by_name = || names[*a as usize].cmp(&names[*b as usize]);
-        a_prefix.cmp(b_prefix).then_with(by_name)
-    });
-    order.iter().map(|&(_, id)| id).collect()
+    let used = (0..names.len()).filter(|&id| is_used[id].load(Ordering::Relaxed));
+    let order = sort::by_digits(used, |id, place| name_digit(&names[id], place));
+    order.into_iter().map(|id| id as NameId).collect()
+}
+
+/// Fifteen bytes of a name, followed by how many of them there are: a GUID may end in zeros.
+fn name_digit(name: &[u8], place: usize) -> u128 {
+    let rest = name.get(15 * place..).unwrap_or_default();
+    let mut digit = match rest.first_chunk() {
+        Some(&bytes) => bytes,
+        None => std::array::from_fn(|at| rest.get(at).copied().unwrap_or(0)),
+    };
+    digit[15] = rest.len().min(15) as u8;
+    u128::from_be_bytes(digit)
 }
 
 fn renumber(bodies: &mut [&mut [Entry]], new_ids: &[NameId]) {
@@ -141,31 +141,13 @@ fn renumber(bodies: &mut [&mut [Entry]], new_ids: &[NameId]) {
 }
 
 fn sort_by_key(store: &mut Store) {
-    let prefixes = store.iter().map(|function| key_prefix(function.key));
-    let mut order: Vec<_> = prefixes.zip(0_usize..).collect();
-    pgokit_parallel::sort_by(&mut order, |(a_prefix, a), (b_prefix, b)| {
-        let by_key = || store.get(*a).key.cmp(store.get(*b).key);
-        a_prefix.cmp(b_prefix).then_with(by_key)
+    let order = sort::by_digits(0..store.slots.len(), |slot, place| {
+        store
+            .get(slot)
+            .key
+            .get(place)
+            .map_or(0, |frame| frame.packed() + 1)
     });
-    let slots = order.into_iter().map(|(_, slot)| store.slots[slot].clone());
+    let slots = order.into_iter().map(|slot| store.slots[slot].clone());
     store.slots = slots.collect();
-}
-
-/// The first frames of a key, packed so that prefixes that differ compare as their keys do.
-fn key_prefix(key: &[Frame]) -> [u64; 5] {
-    const TOO_LARGE: u32 = 0xffff;
-    let mut prefix = [0; 5];
-    for (packed, frame) in prefix.iter_mut().zip(key) {
-        let line = frame.location.line().min(TOO_LARGE);
-        let discriminator = match line {
-            TOO_LARGE => TOO_LARGE,
-            _ => frame.location.discriminator().min(TOO_LARGE),
-        };
-        *packed = u64::from(frame.name) << 32 | u64::from(line << 16 | discriminator);
-        // After a location that does not fit, later frames must not decide.
-        if discriminator == TOO_LARGE {
-            break;
-        }
-    }
-    prefix
 }

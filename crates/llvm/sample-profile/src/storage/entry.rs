@@ -17,11 +17,17 @@ pub(crate) struct Frame {
 impl std::hash::Hash for Frame {
     #[inline]
     fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
-        state.write_u128(u128::from(self.name) << 64 | u128::from(self.location.packed()));
+        state.write_u128(self.packed());
     }
 }
 
 impl Frame {
+    /// One number that orders frames as they compare.
+    #[inline]
+    pub(crate) fn packed(&self) -> u128 {
+        u128::from(self.name) << 64 | u128::from(self.location.packed())
+    }
+
     pub(crate) fn leaf(name: NameId) -> Self {
         Self {
             name,

@@ -143,7 +143,7 @@ impl Forest {
 #[derive(Debug, Default)]
 pub(crate) struct Normalizer {
     forest: Forest,
-    /// The ranks of the inlinees that are open, by depth.
+    /// By depth, the least rank that the next entry may have.
     ranks: Vec<u128>,
 }
 
@@ -172,43 +172,49 @@ impl Normalizer {
     /// Sorts each run of call targets or vtables by name, which is all that most functions need,
     /// and tells whether that left the function canonical.
     pub(crate) fn sort_targets(&mut self, function: &mut [Entry]) -> bool {
+        const USUAL_DEPTH: usize = 16;
         self.ranks.clear();
         let mut at = 1;
-        let mut sorted_until = 0;
-        let mut last_depth = 0;
-        let mut last_rank = 0;
         while let Some(&entry) = function.get(at) {
-            let depth = entry.depth();
-            if at >= sorted_until && matches!(entry.kind(), Kind::Target | Kind::Vtable) {
-                let is_in_run = |other: &&Entry| {
-                    other.kind() == entry.kind()
-                        && other.depth() == depth
-                        && other.location == entry.location
+            let depth = entry.depth() as usize;
+            let rank = entry.rank();
+            if self.ranks.len() < depth + 2 {
+                self.ranks.resize(depth + USUAL_DEPTH, 0);
+            }
+            // Branching on the kind of entry would often be mispredicted, so there is only this
+            // one test, which seldom fails.
+            let is_late = entry.is(Kind::Meta) & (self.ranks[depth] > 0);
+            if (rank < self.ranks[depth]) | is_late | (depth == 0) {
+                let Some(end) = sort_run(function, at) else {
+                    return false;
                 };
-                sorted_until = at + function[at..].iter().take_while(is_in_run).count();
-                function[at..sorted_until].sort_unstable_by_key(|entry| entry.name);
+                self.ranks[depth] = function[end - 1].rank() + 1;
+                at = end;
                 continue;
             }
-            if depth == 0 {
-                return false;
-            }
-            let rank = entry.rank();
-            let previous_sibling = if depth == last_depth {
-                Some(last_rank)
-            } else {
-                self.ranks.get(depth as usize - 1).copied()
-            };
-            if previous_sibling.is_some_and(|previous| previous >= rank || entry.is(Kind::Meta)) {
-                return false;
-            }
-            if entry.is(Kind::Record) {
-                self.ranks.truncate(depth as usize - 1);
-                self.ranks.push(rank);
-            }
-            last_depth = depth;
-            last_rank = rank;
+            self.ranks[depth] = rank + 1;
+            self.ranks[depth + 1] = 0;
             at += 1;
         }
         true
     }
+}
+
+/// Sorts the run of call targets or vtables that the entry `at` continues, and gives its end. Gives
+/// `None` if it continues no such run, or if a name is in the run twice.
+fn sort_run(function: &mut [Entry], at: usize) -> Option<usize> {
+    let entry = function[at];
+    let is_in_run = |other: &&Entry| {
+        other.kind() == entry.kind()
+            && other.depth() == entry.depth()
+            && other.location == entry.location
+    };
+    let start = at - function[..at].iter().rev().take_while(is_in_run).count();
+    if start == at || !matches!(entry.kind(), Kind::Target | Kind::Vtable) {
+        return None;
+    }
+    let end = at + function[at..].iter().take_while(is_in_run).count();
+    let run = &mut function[start..end];
+    run.sort_unstable_by_key(|entry| entry.name);
+    run.is_sorted_by(|a, b| a.name < b.name).then_some(end)
 }

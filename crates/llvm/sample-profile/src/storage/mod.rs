@@ -18,5 +18,6 @@ pub(crate) mod forest;
 mod indexed;
 pub(crate) mod interner;
 pub(crate) mod prefetch;
+pub(crate) mod sort;
 pub(crate) mod store;
 pub(crate) mod table;

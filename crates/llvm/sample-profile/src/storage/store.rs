@@ -43,7 +43,7 @@ impl<'a> View<'a> {
 
     /// Reads from its key and from the first cache lines of its body, for [`prefetch`].
     #[inline]
-    fn touch(&self) -> u32 {
+    pub(super) fn touch(&self) -> u32 {
         let entry = |index: usize| self.body[index.min(self.body.len() - 1)].name;
         self.leaf() ^ entry(0) ^ entry(3) ^ entry(5) ^ entry(8) ^ entry(11)
     }

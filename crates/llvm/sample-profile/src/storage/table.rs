@@ -4,10 +4,12 @@ use std::hash::BuildHasher;
 
 use foldhash::HashMap;
 use hashbrown::HashTable;
+use smallvec::SmallVec;
 
 use super::combine::{Agreement, Rule, Trouble, combine};
 use super::entry::{Entry, Frame, Kind, Meta, NameId};
 use super::indexed::IndexedFunction;
+use super::prefetch::prefetch;
 use super::store::{Store, View};
 
 /// Walking a function costs more than looking the newcomer's entries up in a hash table once the
@@ -179,6 +181,18 @@ impl Table {
             Some(function) => function.agreement(new),
             None => Agreement::of_functions(self.store.get(slot).body, new),
         }
+    }
+
+    /// Prefetches what adding `functions` will read: their slots, and then their keys and bodies.
+    pub(crate) fn prefetch<'a>(&self, functions: impl Iterator<Item = View<'a>>) {
+        let likely_slot = |function: View<'_>| {
+            let hash = self.hasher.hash_one(function.key);
+            let &(_, slot) = self.index.find(hash, |&(other, _)| other == hash)?;
+            Some(&self.store.slots[slot])
+        };
+        let slots: SmallVec<[_; 32]> = functions.filter_map(likely_slot).collect();
+        prefetch(slots.iter().map(|slot| slot.head as u32));
+        prefetch(slots.iter().map(|slot| self.store.view(slot).touch()));
     }
 
     pub(crate) fn add(&mut self, new: View<'_>, rule: Rule) -> Trouble {

@@ -17,18 +17,24 @@ use crate::model::profile::Profile;
 use crate::storage::entry::{Meta, records};
 
 /// A section's type, flags and bytes.
-struct Payload {
+struct Payload<'a> {
     kind: u64,
     flags: u64,
-    parts: Vec<Vec<u8>>,
+    content: Content<'a>,
 }
 
-impl Payload {
+enum Content<'a> {
+    Parts(Vec<Vec<u8>>),
+    /// This profile's table of names, which takes this many bytes.
+    Names(&'a Profile, usize),
+}
+
+impl Payload<'_> {
     fn new(kind: u64, parts: Vec<Vec<u8>>) -> Self {
         Self {
             kind,
             flags: 0,
-            parts,
+            content: Content::Parts(parts),
         }
     }
 
@@ -40,7 +46,17 @@ impl Payload {
     }
 
     fn size(&self) -> usize {
-        self.parts.iter().map(Vec::len).sum()
+        match &self.content {
+            Content::Parts(parts) => parts.iter().map(Vec::len).sum(),
+            Content::Names(_, size) => *size,
+        }
+    }
+
+    fn write(&self, out: &mut dyn Write) -> io::Result<()> {
+        match &self.content {
+            Content::Parts(parts) => parts.iter().try_for_each(|part| out.write_all(part)),
+            Content::Names(profile, _) => write::write_names(profile, out),
+        }
     }
 }
 
@@ -74,7 +90,11 @@ fn header_len(sections: usize) -> usize {
     EXTENSIBLE_MAGIC.len() + size_of_val(&VERSION) + size_of::<u64>() * (1 + 4 * sections)
 }
 
-fn write_sections(table: &[Payload], options: &WriteOptions, out: &mut dyn Write) -> Result<()> {
+fn write_sections(
+    table: &[Payload<'_>],
+    options: &WriteOptions,
+    out: &mut dyn Write,
+) -> Result<()> {
     // Offsets come before their functions in the table. In the file they come after them and,
     // unless the layout is split, after the symbol list too.
     let moved_past = if options.split_layout { 1 } else { 2 };
@@ -105,8 +125,8 @@ fn write_sections(table: &[Payload], options: &WriteOptions, out: &mut dyn Write
         }
     }
     out.write_all(&header)?;
-    for part in file_order.iter().flat_map(|&row| &table[row].parts) {
-        out.write_all(part)?;
+    for row in file_order {
+        table[row].write(out)?;
     }
     Ok(())
 }
@@ -124,7 +144,7 @@ fn most_items(profile: &Profile) -> usize {
 
 /// Compresses the sections, but only as far as a reader with these `limits` accepts: it takes a
 /// file that inflates too much for a compression bomb.
-fn compress(table: &mut [Payload], items: usize, limits: &Limits) -> io::Result<()> {
+fn compress(table: &mut [Payload<'_>], items: usize, limits: &Limits) -> io::Result<()> {
     /// A stored deflate block of no bytes. Any number of them may follow zlib's header.
     const EMPTY_BLOCK: [u8; 5] = [0, 0, 0, 0xff, 0xff];
     const ZLIB_HEADER_LEN: usize = 2;
@@ -143,7 +163,7 @@ fn compress(table: &mut [Payload], items: usize, limits: &Limits) -> io::Result<
             chosen.push(payload);
         }
     }
-    let streams = pgokit_parallel::map(chosen.iter().collect(), |payload| deflate(&payload.parts));
+    let streams = pgokit_parallel::map(chosen.iter().collect(), |payload| deflate(payload));
     let mut streams = streams.into_iter().collect::<io::Result<Vec<_>>>()?;
     file_len += streams.iter().map(Vec::len).sum::<usize>();
 
@@ -157,20 +177,18 @@ fn compress(table: &mut [Payload], items: usize, limits: &Limits) -> io::Result<
     }
     for (payload, stream) in chosen.into_iter().zip(streams) {
         let sizes = numbers(&[payload.size() as u64, stream.len() as u64]);
-        payload.parts = vec![sizes, stream];
+        payload.content = Content::Parts(vec![sizes, stream]);
     }
     Ok(())
 }
 
-fn deflate(parts: &[Vec<u8>]) -> io::Result<Vec<u8>> {
+fn deflate(payload: &Payload<'_>) -> io::Result<Vec<u8>> {
     let mut encoder = ZlibEncoder::new(Vec::new(), Compression::best());
-    for part in parts {
-        encoder.write_all(part)?;
-    }
+    payload.write(&mut encoder)?;
     encoder.finish()
 }
 
-fn summary(profile: &Profile, options: &WriteOptions) -> Payload {
+fn summary(profile: &Profile, options: &WriteOptions) -> Payload<'static> {
     let summary = if options.summary_by_context {
         profile.summary_by_context()
     } else {
@@ -184,7 +202,7 @@ fn summary(profile: &Profile, options: &WriteOptions) -> Payload {
         .flag_if(options.vtables, flag::SUMMARY_VTABLES)
 }
 
-fn names(profile: &Profile, options: &WriteOptions) -> Payload {
+fn names<'a>(profile: &'a Profile, options: &WriteOptions) -> Payload<'a> {
     // Without this flag a compiler strips `.__uniq.` suffixes before it looks a function up.
     let has_uniq = options.md5_names && profile.traits.hidden_uniq
         || pgokit_parallel::map(profile.names.chunks(8192).collect(), |names| {
@@ -193,14 +211,19 @@ fn names(profile: &Profile, options: &WriteOptions) -> Payload {
                 .any(|name| name.contains(&b'.') && Suffix::UNIQUE.is_in(name))
         })
         .contains(&true);
-    let parts = if options.md5_names {
+    let content = if options.md5_names {
         let guid = |name: Name<'_>| name.guid().to_le_bytes();
         let guids = pgokit_parallel::map(profile.names().collect(), guid);
-        vec![numbers(&[guids.len() as u64]), guids.into_flattened()]
+        Content::Parts(vec![numbers(&[guids.len() as u64]), guids.into_flattened()])
     } else {
-        write::names(profile)
+        Content::Names(profile, write::names_len(profile))
     };
-    Payload::new(kind::NAMES, parts)
+    let payload = Payload {
+        kind: kind::NAMES,
+        flags: 0,
+        content,
+    };
+    payload
         .flag_if(
             options.md5_names,
             flag::NAMES_MD5 | flag::NAMES_FIXED_LENGTH,
@@ -208,7 +231,7 @@ fn names(profile: &Profile, options: &WriteOptions) -> Payload {
         .flag_if(has_uniq, flag::NAMES_UNIQ)
 }
 
-fn contexts(profile: &Profile) -> Payload {
+fn contexts(profile: &Profile) -> Payload<'static> {
     if !profile.traits.contexts {
         return Payload::new(kind::CONTEXTS, vec![numbers(&[0])]);
     }
@@ -224,7 +247,7 @@ fn contexts(profile: &Profile) -> Payload {
 }
 
 /// The sections of offsets and of functions.
-fn functions(profile: &Profile, order: &[usize], options: &WriteOptions) -> [Payload; 2] {
+fn functions(profile: &Profile, order: &[usize], options: &WriteOptions) -> [Payload<'static>; 2] {
     let functions = write::functions(profile, order, options.vtables);
     let keys = order.iter().map(|&slot| key_index(profile, slot));
     let mut rows: Vec<(u64, u64)> = keys.zip(functions.offsets).collect();
@@ -243,7 +266,7 @@ fn functions(profile: &Profile, order: &[usize], options: &WriteOptions) -> [Pay
     ]
 }
 
-fn symbols(profile: &Profile) -> Payload {
+fn symbols(profile: &Profile) -> Payload<'static> {
     let mut out = Vec::new();
     for name in &profile.symbols {
         out.extend_from_slice(name);
@@ -252,7 +275,7 @@ fn symbols(profile: &Profile) -> Payload {
     Payload::new(kind::SYMBOLS, vec![out])
 }
 
-fn metadata(profile: &Profile) -> Payload {
+fn metadata(profile: &Profile) -> Payload<'static> {
     let has_checksums = profile.traits.probes;
     let has_attributes = profile.traits.contexts || profile.traits.preinlined;
     if !has_checksums && !has_attributes {

@@ -12,5 +12,6 @@
 
 pub(crate) mod blocks;
 pub(crate) mod read;
+mod scan;
 mod spellable;
 pub(super) mod write;

@@ -2,6 +2,7 @@
 //!
 //! Lines are split by hand rather than with a grammar, since this loop is most of a merge's time.
 
+use super::scan;
 use crate::error::{Error, Result};
 use crate::format::decoder::Decoder;
 use crate::model::context::parse_frames;
@@ -20,6 +21,7 @@ pub(super) const EMPTY_PROFILE: &str = "# This sample profile has no functions."
 pub(crate) fn read(text: &[u8], decoder: &mut Decoder<'_>) -> Result<()> {
     decoder.piece.is_empty_profile = text.starts_with(EMPTY_PROFILE.as_bytes());
     let mut parser = Parser {
+        text,
         decoder,
         parsed: Store::default(),
         names: Vec::new(),
@@ -30,8 +32,11 @@ pub(crate) fn read(text: &[u8], decoder: &mut Decoder<'_>) -> Result<()> {
     };
     // Names are stored NUL-ended, so a NUL could not be written back.
     let first_nul = memchr::memchr(0, text).unwrap_or(usize::MAX);
-    let is_unterminated = text.last().is_some_and(|&last| last != b'\n');
-    let line_ends = memchr::memchr_iter(b'\n', text).chain(is_unterminated.then_some(text.len()));
+    let mut line_ends = Vec::new();
+    scan::find_line_feeds(text, &mut line_ends);
+    if text.last().is_some_and(|&last| last != b'\n') {
+        line_ends.push(text.len());
+    }
     let mut start = 0;
     for end in line_ends {
         parser.line += 1;
@@ -50,6 +55,7 @@ pub(crate) fn read(text: &[u8], decoder: &mut Decoder<'_>) -> Result<()> {
 }
 
 struct Parser<'a, 'b, 't> {
+    text: &'t [u8],
     decoder: &'a mut Decoder<'b>,
     /// The functions parsed so far. Their ids index `names`, which are looked up all at once.
     parsed: Store,
@@ -63,9 +69,35 @@ struct Parser<'a, 'b, 't> {
 }
 
 impl<'t> Parser<'_, '_, 't> {
+    /// The text from `part` of a line on. Lines are often too short to be read a word at a time.
+    #[inline]
+    fn onward(&self, part: &'t [u8]) -> &'t [u8] {
+        &self.text[part.as_ptr().addr() - self.text.as_ptr().addr()..]
+    }
+
+    /// [`number`], for the rest of a line.
+    #[inline(always)]
+    fn number(&self, rest: &'t [u8]) -> Option<(u64, &'t [u8])> {
+        match scan::short_number(self.onward(rest)) {
+            Some((value, len)) => Some((value, rest.get(len..)?)),
+            None => number(rest),
+        }
+    }
+
+    /// Splits off a leading `LINE[.DISCRIMINATOR]`.
+    #[inline(always)]
+    fn split_location(&self, text: &'t [u8]) -> Option<(u64, Option<u64>, &'t [u8])> {
+        let (line, rest) = self.number(text)?;
+        let [b'.', rest @ ..] = rest else {
+            return Some((line, None, rest));
+        };
+        let (discriminator, rest) = self.number(rest)?;
+        Some((line, Some(discriminator), rest))
+    }
+
     #[inline]
     fn parse_line(&mut self, line: &'t [u8]) -> Result<()> {
-        let indent = line.iter().take_while(|&&byte| byte == b' ').count();
+        let indent = scan::indent(self.onward(line));
         match line.get(indent) {
             None | Some(b'#') => Ok(()),
             Some(b'\t') if indent == 0 && header(line).is_none() => Err(Error::malformed(
@@ -183,7 +215,7 @@ impl<'t> Parser<'_, '_, 't> {
     fn parse_samples(&mut self, text: &'t [u8]) -> Result<()> {
         let depth = self.open.len() as u32;
         let (location, rest) = self.location(text)?;
-        match number(rest) {
+        match self.number(rest) {
             Some((count, calls @ ([] | [b' ', ..]))) => {
                 self.parsed
                     .entries
@@ -214,7 +246,7 @@ impl<'t> Parser<'_, '_, 't> {
     /// Parses `LINE[.DISCRIMINATOR]: `. What follows is never empty.
     #[inline]
     fn location(&self, text: &'t [u8]) -> Result<(Location, &'t [u8])> {
-        let Some((line, discriminator, [b':', b' ', rest @ ..])) = split_location(text) else {
+        let Some((line, discriminator, [b':', b' ', rest @ ..])) = self.split_location(text) else {
             let what = "`LINE[.DISCRIMINATOR]: ` and a count or an inlinee";
             return Err(expected(what, text));
         };
@@ -236,7 +268,7 @@ impl<'t> Parser<'_, '_, 't> {
     fn parse_targets(&mut self, kind: Kind, location: Location, mut text: &'t [u8]) -> Result<()> {
         while !text.is_empty() {
             text = text.trim_ascii_start();
-            let split = |colon: usize| match number(&text[colon + 1..])? {
+            let split = |colon: usize| match self.number(&text[colon + 1..])? {
                 (count, rest @ ([] | [b' ', ..])) => Some((&text[..colon], count, rest)),
                 _ => None,
             };
@@ -305,17 +337,6 @@ fn header(line: &[u8]) -> Option<(&[u8], u64, u64)> {
     let (rest, head) = last_number(line)?;
     let (key, total) = last_number(rest)?;
     Some((key, total, head))
-}
-
-/// Splits off a leading `LINE[.DISCRIMINATOR]`.
-#[inline(always)]
-fn split_location(text: &[u8]) -> Option<(u64, Option<u64>, &[u8])> {
-    let (line, rest) = number(text)?;
-    let [b'.', rest @ ..] = rest else {
-        return Some((line, None, rest));
-    };
-    let (discriminator, rest) = number(rest)?;
-    Some((line, Some(discriminator), rest))
 }
 
 /// The number in a line `KEY NUMBER`.
