@@ -96,6 +96,23 @@ fn field<'a>(input: &'a [u8], figures: &mut Figures) -> Option<&'a [u8]> {
     Some(rest)
 }
 
+/// Whether a label of [`field`] starts with these two bytes. One byte would not do: the method's
+/// hash is full of the letter `a`, and trying each is mispredicted.
+#[inline]
+fn may_start_field(pair: &[u8]) -> bool {
+    const SECOND_BYTE: [u8; 256] = {
+        let mut table = [b'\n'; 256];
+        table[b'P' as usize] = b'e';
+        table[b'p' as usize] = b'e';
+        table[b'i' as usize] = b'n';
+        table[b'a' as usize] = b'l';
+        table[b'S' as usize] = b'p';
+        table[b'R' as usize] = b'e';
+        table
+    };
+    SECOND_BYTE[usize::from(pair[0])] == pair[1]
+}
+
 /// `LABEL N LABELWt W`.
 fn weighted_count<'a>(label: &str, input: &'a [u8]) -> Parsed<'a, (f64, f64)> {
     let count = preceded((tag(label), tag(" ")), whole);
@@ -118,8 +135,8 @@ pub(crate) fn footer(line: &[u8]) -> Figures {
         }
         rest = after;
     }
-    while !rest.is_empty() {
-        rest = field(rest, &mut figures).unwrap_or(&rest[1..]);
+    while let Some(start) = rest.windows(2).position(may_start_field) {
+        rest = field(&rest[start..], &mut figures).unwrap_or(&rest[start + 1..]);
     }
     figures
 }
