@@ -42,11 +42,18 @@ const LIBRARIES: &[(&str, &[&str])] = &[
     ("compilation-profile", &["dex-index"]),
     ("profile-saver", &["compilation-profile"]),
     ("art-profman", &["dex-index", "compilation-profile"]),
-    ("code-layout", &["sample-profile"]),
+    ("code-layout", &["sample-profile", "instr-profile"]),
+    ("startup-trace", &["code-layout"]),
     ("jit-diff", &[]),
     (
         "pgo-build",
-        &["instr-profile", "sample-profgen", "pgokit-record"],
+        &[
+            "instr-profile",
+            "sample-profgen",
+            "pgokit-record",
+            "code-layout",
+            "startup-trace",
+        ],
     ),
 ];
 const SHELL: [&str; 2] = ["pgokit-cli", "pgokit-report"];

@@ -4,7 +4,7 @@ use std::io::sink;
 
 use code_layout::{
     Algorithm, CallGraph, Calls, CallsFormat, Function, Layout, Order, OrderOptions, PageSize,
-    Report, Symbols, SymbolsFormat,
+    Report, Startup, Symbols, SymbolsFormat, Traces,
 };
 
 use crate::inputs::{read, read_all};
@@ -23,6 +23,7 @@ pub(crate) fn seeds() -> Vec<Vec<u8>> {
         "layout/callgrind.out",
     ]);
     seeds.push(managed.join(&BETWEEN));
+    seeds.push(b"# pgokit trace 1\nrun 1 app\n0xffa 40 main\nrun 2 app\n0 0 run.llvm.1\n".to_vec());
     seeds
 }
 
@@ -42,6 +43,11 @@ pub(crate) fn run(data: &[u8]) {
     let graph = CallGraph::new(&symbols, &calls);
     let _ = Report::new(&graph, Layout::original(&symbols), PageSize::SMALL);
     let _ = Order::read(data).and_then(|order| order.place(&symbols, 0));
+    let mut startup = Startup::new(&symbols);
+    let _ = Traces::read(data).and_then(|traces| startup.add("", &traces));
+    let _ = startup
+        .order(Some(&graph), &OrderOptions::new(PageSize::SMALL))
+        .and_then(|order| startup.footprints(&order.place(&symbols, 0)?, PageSize::SMALL));
     let algorithm = [
         Algorithm::PettisHansen,
         Algorithm::C3,

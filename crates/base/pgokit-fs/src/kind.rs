@@ -46,6 +46,8 @@ pub enum FileKind {
     Calls,
     /// crossgen2's call-chain JSON.
     CallChains,
+    /// The first calls that `codelayout trace` recorded.
+    StartupTrace,
     /// A .NET JIT listing.
     JitListing,
     /// One of pgokit's own HTML pages or JSON reports.
@@ -67,6 +69,7 @@ const MAGIC: &[(&[u8], FileKind)] = &[
     (b"\x81rforpl\xff", FileKind::InstrProfile),
     (b"\x81Rforpl\xff", FileKind::InstrProfile),
     (b"\xfflprof", FileKind::InstrProfile),
+    (b"# pgokit trace ", FileKind::StartupTrace),
     (b"PERFILE2", FileKind::PerfData),
     (b"2ELIFREP", FileKind::PerfData),
     (b"\x7fELF", FileKind::Elf),
@@ -264,6 +267,7 @@ impl fmt::Display for FileKind {
             Self::R8Mapping => "an R8 mapping",
             Self::Symbols => "a symbol map",
             Self::Calls | Self::CallChains => "a call graph",
+            Self::StartupTrace => "a start-up trace",
             Self::JitListing => "a .NET JIT listing",
             Self::Report => "a pgokit report",
         })

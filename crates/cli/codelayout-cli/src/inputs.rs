@@ -1,13 +1,11 @@
-//! Reads the symbols and the calls, and says how well they match.
+//! Reads the symbols, the calls and the traces.
 
 use std::io::{Cursor, Read};
 use std::path::Path;
 
 use anyhow::Result;
-use code_layout::{CallGraph, Calls, Symbols};
-use pgokit_cli::{
-    FileKind, input_error, is_standard_stream, library_error, note, open_input, warn,
-};
+use code_layout::{Calls, Startup, Symbols, Traces};
+use pgokit_cli::{FileKind, input_error, is_standard_stream, library_error, open_input};
 use sample_profile::Profile;
 
 use crate::flags::{CallsFormat, Shared, SymbolsFormat};
@@ -33,9 +31,13 @@ fn peek(path: &Path) -> Result<(Vec<u8>, impl Read + Send + use<>)> {
     ))
 }
 
+/// The symbols, and the calls, which are empty without `--calls`.
 pub(crate) fn read(flags: &Shared) -> Result<(Symbols, Calls)> {
     let symbols = read_symbols(&flags.symbols, flags.symbols_format)?;
-    let calls = read_calls(&flags.calls, flags.calls_format, &symbols)?;
+    let calls = match &flags.calls {
+        Some(path) => read_calls(path, flags.calls_format, &symbols)?,
+        None => Calls::default(),
+    };
     Ok((symbols, calls))
 }
 
@@ -82,34 +84,29 @@ fn read_samples(path: &Path, reader: impl Read + Send, symbols: &Symbols) -> Res
     Calls::from_sample_profile(&profile, symbols).map_err(in_file(path))
 }
 
-/// Says how much weight found no function, even if none.
-pub(crate) fn note_unmatched(graph: &CallGraph<'_>) {
-    let lost = graph.unresolved();
-    let total = graph.total();
-    let mut message = format!(
-        "unmatched: {:.2}% of the calls ({} of {})",
-        lost.percent_of(total),
-        lost.calls,
-        total.calls
-    );
-    let heaviest = graph.unknown_names().take(3);
-    let names: Vec<_> = heaviest
-        .map(|(name, _)| String::from_utf8_lossy(&name[..name.len().min(80)]))
-        .collect();
-    if !names.is_empty() {
-        message += &format!("; most go to {}", names.join(", "));
+/// The runs of all `--trace` files, if there are any.
+pub(crate) fn read_startup<'s>(
+    flags: &Shared,
+    symbols: &'s Symbols,
+) -> Result<Option<Startup<'s>>> {
+    let mut startup = Startup::new(symbols);
+    for path in &flags.trace {
+        let traces = read_traces(path)?;
+        startup
+            .add(&path.to_string_lossy(), &traces)
+            .map_err(in_file(path))?;
     }
-    if lost.calls > total.calls / 2 {
-        warn(message);
-    } else {
-        note(message);
-    }
+    Ok((!flags.trace.is_empty()).then_some(startup))
 }
 
-pub(crate) fn warn_if_approximate(symbols: &Symbols) {
-    if symbols.alignments_guessed() {
-        warn(
-            "the prediction is approximate: this input has no alignments; a link map from lld (-Wl,-Map=FILE) makes it exact",
-        );
+fn read_traces(path: &Path) -> Result<Traces> {
+    let (head, reader) = peek(path)?;
+    let is_instr_profile =
+        FileKind::detect(&head) == Some(FileKind::InstrProfile) || head.starts_with(b":");
+    if !is_instr_profile {
+        return Traces::read(reader).map_err(in_file(path));
     }
+    let profile =
+        instr_profile::Profile::read(reader).map_err(|error| library_error(path, &error))?;
+    Traces::from_instr_profile(&profile).map_err(in_file(path))
 }

@@ -9,6 +9,7 @@ use pgokit_cli::{
 };
 
 use crate::flags::Shared;
+use crate::json;
 use crate::summary::Summary;
 
 fn side_outputs(flags: &Shared) -> impl Iterator<Item = &Path> {
@@ -27,8 +28,8 @@ pub(crate) fn check_paths(
     order: Option<&Path>,
     output: Option<&Path>,
 ) -> Result<()> {
-    let mut inputs = vec![flags.symbols.as_path(), &flags.calls];
-    inputs.extend(order);
+    let mut inputs = vec![flags.symbols.as_path()];
+    inputs.extend(flags.profiles().chain(order));
     if inputs
         .iter()
         .filter(|path| is_standard_stream(path))
@@ -69,10 +70,11 @@ pub(crate) fn write(flags: &Shared, calls: &Calls, summary: &Summary<'_>) -> Res
         })?;
     }
     if let Some(path) = &flags.reports.json {
-        write_json(path, summary.schema(), 1, &summary.document())?;
+        write_json(path, json::schema(summary), 1, &json::document(summary))?;
     }
     if let Some(path) = &flags.reports.html {
-        let subject = format!("{} with {}", flags.symbols.display(), flags.calls.display());
+        let profiles: Vec<_> = flags.profiles().map(Path::to_string_lossy).collect();
+        let subject = format!("{} with {}", flags.symbols.display(), profiles.join(", "));
         write_output(path, |out| {
             Ok(crate::html::page(summary, &subject).write(out)?)
         })?;

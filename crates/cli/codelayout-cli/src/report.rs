@@ -1,21 +1,24 @@
 //! `codelayout report`.
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use code_layout::{CallGraph, Order, Symbols};
-use pgokit_cli::{Stopwatch, input_error, open_input, warn, write_output, write_stdout};
+use pgokit_cli::{Stopwatch, input_error, open_input, write_output, write_stdout};
 
+use crate::advice::APPROXIMATE;
 use crate::flags::{Shared, number};
 use crate::inputs::{self, in_file};
 use crate::outputs;
-use crate::summary::Summary;
+use crate::summary::{Profiles, Summary};
 
-/// List the near, far and unresolved calls, as crossgen2's report does
+/// Count the pages that start-up reads, and list the calls that cross a page
 #[derive(Debug, clap::Args)]
 #[command(after_help = "\
 Examples:
-  codelayout report --symbols app --calls callgrind.out --page-size 4096
+  codelayout report --symbols app --trace app.trace
+  codelayout report --symbols app --calls callgrind.out
   codelayout report --symbols app.map --calls app.prof --page-size 4096 --order app.order --html app.html
   codelayout report --symbols App.map.csv --calls chains.json --arch x64 -o App.profile")]
 pub(crate) struct Flags {
@@ -46,44 +49,74 @@ pub(crate) fn run(flags: &Flags, clock: &mut Stopwatch) -> Result<()> {
             "the file has no functions",
         ));
     }
-    if calls.pairs().len() == 0 {
+    let page = flags.shared.page_size(&symbols)?;
+    let mut warnings = Vec::new();
+    if let Some(path) = &flags.shared.calls
+        && calls.pairs().len() == 0
+    {
         // crossgen2 reports zeros for a profile without calls, and so must its drop-in.
         if !flags.shared.mirrors_crossgen2() {
-            return Err(input_error(
-                &flags.shared.calls,
-                None,
-                "the file has no calls",
-            ));
+            return Err(input_error(path, None, "the file has no calls"));
         }
-        warn(format_args!(
-            "{} has no calls",
-            flags.shared.calls.display()
-        ));
+        warnings.push(format!("{} has no calls", path.display()));
     }
     let graph = CallGraph::new(&symbols, &calls);
-    let order = flags
-        .order
-        .as_deref()
-        .map(|path| read_order(path, &symbols))
-        .transpose()?;
+    let startup = inputs::read_startup(&flags.shared, &symbols)?;
+    let order = match &flags.order {
+        Some(path) => Some(read_order(path, &symbols, &mut warnings)?),
+        None => None,
+    };
+    // A few bytes more or less move far calls, but hardly the pages of start-up.
+    if order.is_some() && flags.shared.calls.is_some() && symbols.alignments_guessed() {
+        warnings.push(APPROXIMATE.to_owned());
+    }
     clock.lap("read");
 
-    let base = flags.base.or(symbols.base()).unwrap_or(0);
-    let summary = Summary::new(&graph, order.as_ref(), base, flags.shared.page_size())
+    let profiles = Profiles {
+        graph: &graph,
+        has_calls: flags.shared.calls.is_some(),
+        startup: startup.as_ref(),
+    };
+    let mut summary = Summary::new(profiles, order.as_ref(), flags.base, page)
         .map_err(in_file(&flags.shared.symbols))?;
-    inputs::note_unmatched(&graph);
+    summary.warnings.extend(warnings);
     outputs::write(&flags.shared, &calls, &summary)?;
-    let report = summary.after.as_ref().unwrap_or(&summary.before);
+    summary.tell_notes_and_warnings();
     match &flags.output {
-        Some(path) => write_output(path, |out| Ok(report.write(out)?))?,
+        Some(path) => write_output(path, |out| write_text(&summary, out))?,
         None if outputs::takes_stdout(&flags.shared) => {}
-        None => write_stdout(|out| Ok(report.write(out)?))?,
+        None => write_stdout(|out| write_text(&summary, out))?,
     }
     clock.lap("write");
     Ok(())
 }
 
-fn read_order(path: &Path, symbols: &Symbols) -> Result<Order> {
+/// The table of start-up, then crossgen2's report on the calls.
+fn write_text(summary: &Summary<'_>, out: &mut dyn Write) -> Result<()> {
+    if let Some(startup) = &summary.startup {
+        let headings = startup.headings();
+        writeln!(out, "{} | TRACE", headings.join(" | ").to_uppercase())?;
+        for row in startup.rows() {
+            for (figure, heading) in row.figures().into_iter().zip(&headings) {
+                write!(out, "{figure:0$} | ", heading.len())?;
+            }
+            writeln!(out, "{}", row.label)?;
+        }
+    }
+    if summary.has_calls {
+        if summary.startup.is_some() {
+            writeln!(out)?;
+        }
+        summary
+            .after
+            .as_ref()
+            .unwrap_or(&summary.before)
+            .write(out)?;
+    }
+    Ok(())
+}
+
+fn read_order(path: &Path, symbols: &Symbols, warnings: &mut Vec<String>) -> Result<Order> {
     let order = Order::read(open_input(path)?).map_err(in_file(path))?;
     if !order.applies_to(symbols) {
         return Err(input_error(
@@ -94,12 +127,11 @@ fn read_order(path: &Path, symbols: &Symbols) -> Result<Order> {
     }
     let unknown = order.unknown_lines(symbols);
     if unknown > 0 {
-        warn(format_args!(
+        warnings.push(format!(
             "{}: {unknown} of {} lines name nothing in the program",
             path.display(),
             order.names().len()
         ));
     }
-    inputs::warn_if_approximate(symbols);
     Ok(order)
 }

@@ -1,145 +1,299 @@
-//! The one result of a command, and its JSON form.
+//! The one result of a command, from which its text, its JSON and its page are made.
 
-use std::borrow::Cow;
+use code_layout::{CallGraph, Error, Footprint, Layout, Order, PageSize, Report, Startup};
+use pgokit_cli::{note, warn};
 
-use code_layout::{CallCount, CallGraph, Edge, Error, Layout, Order, PageSize, Report};
-use serde::Serialize;
+/// The points of start-up at which pages are counted, as percentages of its functions.
+const PROGRESS: [u8; 5] = [10, 25, 50, 75, 100];
+/// Traces of which more is unmatched than this are worth recording again.
+const STALE_PERCENT: f64 = 10.0;
 
-/// Unknown names beyond these add nothing that a reader would use.
-const UNKNOWN_NAMES: usize = 100;
+/// What is known of how the program runs.
+#[derive(Clone, Copy)]
+pub(crate) struct Profiles<'g> {
+    /// Empty unless `has_calls`.
+    pub(crate) graph: &'g CallGraph<'g>,
+    pub(crate) has_calls: bool,
+    pub(crate) startup: Option<&'g Startup<'g>>,
+}
+
+/// A run, or the mean of several, as the program is and as it will be.
+pub(crate) struct StartupRow {
+    pub(crate) label: String,
+    pub(crate) before: Footprint,
+    pub(crate) after: Option<Footprint>,
+}
+
+pub(crate) struct StartupSummary {
+    pub(crate) runs: Vec<StartupRow>,
+    pub(crate) mean: StartupRow,
+    /// The mean at several points of start-up.
+    pub(crate) progress: Vec<StartupRow>,
+    pub(crate) unmatched_percent: f64,
+}
 
 /// A program as it is and, with an order, as it will be.
 pub(crate) struct Summary<'g> {
     pub(crate) before: Report<'g>,
     pub(crate) after: Option<Report<'g>>,
+    pub(crate) has_calls: bool,
+    pub(crate) startup: Option<StartupSummary>,
     /// Where `after` starts.
     pub(crate) base: u64,
     /// The algorithm, if this command made the order.
     pub(crate) algorithm: Option<String>,
+    notes: Vec<String>,
+    pub(crate) warnings: Vec<String>,
 }
 
-#[derive(Serialize)]
-struct Share {
-    pairs: usize,
-    calls: u64,
-    percent: f64,
+/// A headline figure.
+pub(crate) struct Figure {
+    pub(crate) name: &'static str,
+    pub(crate) before: String,
+    pub(crate) after: Option<String>,
+    /// What the text adds in brackets.
+    remark: Option<String>,
 }
 
-#[derive(Serialize)]
-struct Unknown<'g> {
-    name: Cow<'g, str>,
-    calls: u64,
-}
+/// A figure of a footprint.
+type Measure = fn(&Footprint) -> u64;
 
-#[derive(Serialize)]
-struct Pair<'g> {
-    caller: Cow<'g, str>,
-    callee: Cow<'g, str>,
-    count: u64,
-    caller_address: u64,
-    caller_size: u64,
-    callee_address: u64,
-    callee_size: u64,
-}
+/// The figures that an order changes, with their headings.
+const MEASURES: [(&str, Measure); 3] = [
+    ("Pages", |footprint| footprint.pages),
+    ("Bytes", |footprint| footprint.page_bytes),
+    ("With read-ahead", |footprint| footprint.read_ahead_bytes),
+];
 
-#[derive(Serialize)]
-struct Side<'g> {
-    near: Share,
-    far: Share,
-    hot_pages: u64,
-    far_pairs: Vec<Pair<'g>>,
-    near_pairs: Vec<Pair<'g>>,
-}
-
-#[derive(Serialize)]
-pub(crate) struct Document<'g> {
-    page_size: u64,
-    algorithm: Option<&'g str>,
-    base: Option<u64>,
-    total: Share,
-    resolved: Share,
-    unresolved: Share,
-    unknown_names: Vec<Unknown<'g>>,
-    before: Side<'g>,
-    after: Option<Side<'g>>,
-}
-
-fn share(part: CallCount, report: &Report<'_>) -> Share {
-    Share {
-        pairs: part.pairs,
-        calls: part.calls,
-        percent: part.percent_of(report.graph().total()),
+impl StartupRow {
+    /// One for each of [`StartupSummary::headings`].
+    pub(crate) fn figures(&self) -> Vec<u64> {
+        let mut figures = vec![self.before.functions, self.before.function_bytes];
+        for (_, measure) in MEASURES {
+            figures.push(measure(&self.before));
+            figures.extend(self.after.as_ref().map(measure));
+        }
+        figures
     }
 }
 
-fn side<'g>(report: &Report<'g>) -> Side<'g> {
-    let symbols = report.graph().symbols();
-    let layout = report.layout();
-    let pair = |edge: &Edge| Pair {
-        caller: String::from_utf8_lossy(symbols[edge.caller].name()),
-        callee: String::from_utf8_lossy(symbols[edge.callee].name()),
-        count: edge.count,
-        caller_address: layout.address(edge.caller),
-        caller_size: symbols[edge.caller].size(),
-        callee_address: layout.address(edge.callee),
-        callee_size: symbols[edge.callee].size(),
-    };
-    Side {
-        near: share(report.near(), report),
-        far: share(report.far(), report),
-        hot_pages: report.hot_pages(),
-        far_pairs: report.far_edges().iter().map(pair).collect(),
-        near_pairs: report.near_edges().iter().map(pair).collect(),
+impl StartupSummary {
+    fn new(
+        startup: &Startup<'_>,
+        before: &Report<'_>,
+        after: Option<&Report<'_>>,
+    ) -> Result<Self, Error> {
+        let footprints = |percent, report: &Report<'_>| {
+            startup.footprints_at(percent, report.layout(), report.page_size())
+        };
+        let mean_at = |percent, label: String| -> Result<StartupRow, Error> {
+            let mean = |report| footprints(percent, report).map(|all| Footprint::mean(&all));
+            Ok(StartupRow {
+                label,
+                before: mean(before)?,
+                after: after.map(mean).transpose()?,
+            })
+        };
+        let afterwards = after.map(|after| footprints(100, after)).transpose()?;
+        let mut runs = Vec::new();
+        for (index, footprint) in footprints(100, before)?.into_iter().enumerate() {
+            runs.push(StartupRow {
+                label: startup.runs()[index].label().to_owned(),
+                before: footprint,
+                after: afterwards.as_ref().map(|all| all[index]),
+            });
+        }
+        let progress =
+            PROGRESS.map(|percent| mean_at(percent, format!("{percent}% of the functions")));
+        Ok(Self {
+            runs,
+            mean: mean_at(100, "mean".to_owned())?,
+            progress: progress.into_iter().collect::<Result<_, _>>()?,
+            unmatched_percent: 100.0 * startup.unmatched_share(),
+        })
     }
+
+    /// The runs and, if there are several, their mean.
+    pub(crate) fn rows(&self) -> impl Iterator<Item = &StartupRow> {
+        let mean = (self.runs.len() > 1).then_some(&self.mean);
+        self.runs.iter().chain(mean)
+    }
+
+    pub(crate) fn headings(&self) -> Vec<String> {
+        let mut headings = vec!["Functions".to_owned(), "Their bytes".to_owned()];
+        for (name, _) in MEASURES {
+            match self.mean.after {
+                Some(_) => headings.extend([format!("{name} before"), format!("{name} after")]),
+                None if name == "Bytes" => headings.push("Bytes on those".to_owned()),
+                None => headings.push(name.to_owned()),
+            }
+        }
+        headings
+    }
+
+    /// The pages of all runs together, before and after.
+    pub(crate) fn total_pages(&self) -> (u128, u128) {
+        let mut totals = (0, 0);
+        for run in &self.runs {
+            totals.0 += u128::from(run.before.pages);
+            totals.1 += u128::from(run.after.unwrap_or(run.before).pages);
+        }
+        totals
+    }
+}
+
+fn kib(bytes: u64) -> String {
+    format!("{} KiB", bytes.div_ceil(1024))
 }
 
 impl<'g> Summary<'g> {
-    /// Judges the input's layout, and the one that `order` gives from `base`.
+    /// Judges the input's layout, and the one that `order` gives from `base` or the input's own.
     pub(crate) fn new(
-        graph: &'g CallGraph<'g>,
+        profiles: Profiles<'g>,
         order: Option<&Order>,
-        base: u64,
+        base: Option<u64>,
         page: PageSize,
     ) -> Result<Self, Error> {
+        let graph = profiles.graph;
         let symbols = graph.symbols();
+        let base = base.or(symbols.base()).unwrap_or(0);
+        let before = Report::new(graph, Layout::original(symbols), page)?;
         let after = match order {
             Some(order) => Some(Report::new(graph, order.place(symbols, base)?, page)?),
             None => None,
         };
-        Ok(Self {
-            before: Report::new(graph, Layout::original(symbols), page)?,
+        let startup = match profiles.startup {
+            Some(startup) => Some(StartupSummary::new(startup, &before, after.as_ref())?),
+            None => None,
+        };
+        let mut summary = Self {
+            before,
             after,
+            has_calls: profiles.has_calls,
+            startup,
             base,
             algorithm: None,
-        })
+            notes: Vec::new(),
+            warnings: Vec::new(),
+        };
+        summary.note_unmatched();
+        Ok(summary)
     }
 
-    pub(crate) fn schema(&self) -> &'static str {
-        if self.algorithm.is_some() {
-            "layout.order"
-        } else {
-            "layout.report"
+    /// Says how much of each profile found no function, even if none.
+    fn note_unmatched(&mut self) {
+        if let Some(startup) = &self.startup {
+            let percent = startup.unmatched_percent;
+            let message = format!("unmatched: {percent:.2}% of the traced functions");
+            if percent > STALE_PERCENT {
+                self.warnings
+                    .push(message + "; if the program has changed, trace it again");
+            } else {
+                self.notes.push(message);
+            }
         }
-    }
-
-    pub(crate) fn document(&self) -> Document<'_> {
+        if !self.has_calls {
+            return;
+        }
         let graph = self.before.graph();
-        let unknown = graph.unknown_names().take(UNKNOWN_NAMES);
-        Document {
-            page_size: self.before.page_size().bytes(),
-            algorithm: self.algorithm.as_deref(),
-            base: self.after.as_ref().map(|_| self.base),
-            total: share(graph.total(), &self.before),
-            resolved: share(graph.resolved(), &self.before),
-            unresolved: share(graph.unresolved(), &self.before),
-            unknown_names: unknown
-                .map(|(name, calls)| Unknown {
-                    name: String::from_utf8_lossy(name),
-                    calls,
-                })
-                .collect(),
-            before: side(&self.before),
-            after: self.after.as_ref().map(side),
+        let lost = graph.unresolved();
+        let total = graph.total();
+        let mut message = format!(
+            "unmatched: {:.2}% of the calls ({} of {})",
+            lost.percent_of(total),
+            lost.calls,
+            total.calls
+        );
+        let heaviest = graph.unknown_names().take(3);
+        let names: Vec<_> = heaviest
+            .map(|(name, _)| String::from_utf8_lossy(&name[..name.len().min(80)]))
+            .collect();
+        if !names.is_empty() {
+            message += &format!("; most go to {}", names.join(", "));
         }
+        if lost.calls > total.calls / 2 {
+            self.warnings.push(message);
+        } else {
+            self.notes.push(message);
+        }
+    }
+
+    pub(crate) fn tell_notes_and_warnings(&self) {
+        for message in &self.notes {
+            note(message);
+        }
+        for message in &self.warnings {
+            warn(message);
+        }
+    }
+
+    /// The figures that end the text of `order`, and that head the page.
+    pub(crate) fn figures(&self) -> Vec<Figure> {
+        let page = self.before.page_size().bytes();
+        let mut figures = Vec::new();
+        if let Some(startup) = &self.startup {
+            let mean = &startup.mean;
+            let figure = |name, show: fn(&Footprint) -> String, remark| Figure {
+                name,
+                before: show(&mean.before),
+                after: mean.after.as_ref().map(show),
+                remark,
+            };
+            let runs = match startup.runs.len() {
+                1 => String::new(),
+                count => format!(", mean of {count} runs"),
+            };
+            let floor = kib(mean.before.function_bytes);
+            figures.extend([
+                figure(
+                    "start-up pages",
+                    |one| one.pages.to_string(),
+                    Some(format!("{page} bytes each{runs}")),
+                ),
+                figure(
+                    "start-up code read",
+                    |one| kib(one.page_bytes),
+                    Some(format!("the functions that ran have {floor}")),
+                ),
+                figure("with read-ahead", |one| kib(one.read_ahead_bytes), None),
+            ]);
+        }
+        if self.has_calls {
+            let figure = |name, show: fn(&Report<'_>) -> String, remark| Figure {
+                name,
+                before: show(&self.before),
+                after: self.after.as_ref().map(show),
+                remark,
+            };
+            figures.extend([
+                figure(
+                    "far calls",
+                    |report| format!("{:.2}%", report.far().percent_of(report.graph().total())),
+                    None,
+                ),
+                figure(
+                    "hot pages",
+                    |report| report.hot_pages().to_string(),
+                    Some(format!("{page} bytes each, from {:#x}", self.base)),
+                ),
+            ]);
+        }
+        figures
+    }
+
+    /// A line for each figure.
+    pub(crate) fn text(&self) -> String {
+        let mut text = String::new();
+        for figure in self.figures() {
+            text += &format!("{}: {}", figure.name, figure.before);
+            if let Some(after) = figure.after {
+                text += &format!(" before, {after} after");
+            }
+            if let Some(remark) = figure.remark {
+                text += &format!(" ({remark})");
+            }
+            text.push('\n');
+        }
+        text
     }
 }

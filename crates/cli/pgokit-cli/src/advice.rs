@@ -39,6 +39,10 @@ fn readers(kind: FileKind) -> Option<(&'static [&'static str], &'static str)> {
             &["codelayout"],
             "codelayout report --symbols SYMBOLS --calls FILE --page-size 4096",
         ),
+        FileKind::StartupTrace => (
+            &["codelayout"],
+            "codelayout report --symbols PROGRAM --trace FILE",
+        ),
         FileKind::JitListing => (&["jit-analyze"], "jit-analyze --base FILE --diff OTHER"),
         _ => return None,
     })

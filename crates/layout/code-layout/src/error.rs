@@ -24,8 +24,19 @@ pub enum ErrorKind {
         /// What it counts.
         unit: &'static str,
     },
-    /// A layout was judged against the call graph of other symbols.
-    #[error("the layout is of other symbols than the call graph")]
+    /// Too little of a trace is found in the program.
+    #[error(
+        "only {matched} of its {total} functions are in the program; is it a trace of another one?"
+    )]
+    #[non_exhaustive]
+    ForeignTrace {
+        /// The traced functions that were found.
+        matched: usize,
+        /// All of them.
+        total: usize,
+    },
+    /// A layout, a call graph and traces of different symbols were used together.
+    #[error("the layout, the call graph and the traces are not of the same symbols")]
     ForeignLayout,
 }
 

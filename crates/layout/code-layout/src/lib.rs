@@ -11,8 +11,10 @@ mod matching;
 mod order;
 mod page;
 mod report;
+mod startup;
 mod symbols;
 mod text;
+mod traces;
 
 pub use calls::{CallchainNotes, Calls, CallsFormat};
 pub use error::{Error, ErrorKind};
@@ -24,4 +26,6 @@ pub use page::PageSize;
 pub use pgokit_parallel::Progress;
 pub use pgokit_parse::Position;
 pub use report::{PageHeat, Report};
+pub use startup::{Footprint, Run, Startup};
 pub use symbols::{Function, Symbol, SymbolId, Symbols, SymbolsFormat};
+pub use traces::Traces;

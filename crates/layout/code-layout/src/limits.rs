@@ -15,6 +15,7 @@ pub struct Limits {
     pub(crate) profile_names: usize,
     pub(crate) pairs: usize,
     pub(crate) callchain_bytes: usize,
+    pub(crate) first_calls: usize,
 }
 
 impl Default for Limits {
@@ -26,6 +27,7 @@ impl Default for Limits {
             profile_names: 1_000_000,
             pairs: 2_000_000,
             callchain_bytes: 128 << 20,
+            first_calls: 10_000_000,
         }
     }
 }
@@ -40,6 +42,7 @@ impl Limits {
             profile_names: CEILING,
             pairs: CEILING,
             callchain_bytes: CEILING,
+            first_calls: CEILING,
         }
     }
 
@@ -84,6 +87,15 @@ impl Limits {
     pub fn pairs(self, pairs: usize) -> Self {
         Self {
             pairs: pairs.min(CEILING),
+            ..self
+        }
+    }
+
+    /// The most first calls in the traces of one file together; 10 million by default.
+    #[must_use]
+    pub fn first_calls(self, first_calls: usize) -> Self {
+        Self {
+            first_calls: first_calls.min(CEILING),
             ..self
         }
     }

@@ -12,7 +12,11 @@ use crate::text::for_each_line;
 /// gold puts the sections that no line matches first, so its order must match them all.
 pub(crate) const GOLD_CATCH_ALL: [&[u8]; 2] = [b".text", b".text.*"];
 
-/// What the lines of an order file name.
+/// What stands before and after the sections in the two kinds of file for GNU ld.
+const GNU_FRAME: [&str; 2] = [".text : {", "}"];
+const SCRIPT_FRAME: [&str; 2] = ["SECTIONS { .text.ordered : {", "} } INSERT BEFORE .text;"];
+
+/// What an order file names, and in whose syntax.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum OrderKind {
@@ -21,6 +25,29 @@ pub enum OrderKind {
     Symbols,
     /// Input sections, as for gold. A name moves every section that has it.
     Sections,
+    /// Input sections, for the `--section-ordering-file` of GNU ld 2.44 and later.
+    GnuSections,
+    /// Input sections, as a script for `-T` that adds to the default script of any GNU ld.
+    GnuScript,
+}
+
+impl OrderKind {
+    /// The linker's option that takes such a file, after an `=`.
+    pub fn linker_flag(self) -> &'static str {
+        match self {
+            Self::Symbols => "--symbol-ordering-file",
+            Self::Sections | Self::GnuSections => "--section-ordering-file",
+            Self::GnuScript => "--script",
+        }
+    }
+
+    fn frame(self) -> Option<[&'static str; 2]> {
+        match self {
+            Self::Symbols | Self::Sections => None,
+            Self::GnuSections => Some(GNU_FRAME),
+            Self::GnuScript => Some(SCRIPT_FRAME),
+        }
+    }
 }
 
 /// The lines of an order file.
@@ -70,7 +97,12 @@ pub(crate) fn movable_names(symbols: &Symbols, kind: OrderKind) -> Vec<(&[u8], u
             .iter()
             .map(|symbol| (symbol.link_name(), symbol.section as usize))
             .collect(),
-        OrderKind::Sections => symbols
+        _ if !symbols.has_section_names() => symbols
+            .likely_section_names()
+            .iter()
+            .map(|(name, section)| (&**name, *section))
+            .collect(),
+        _ => symbols
             .sections
             .iter()
             .enumerate()
@@ -80,7 +112,8 @@ pub(crate) fn movable_names(symbols: &Symbols, kind: OrderKind) -> Vec<(&[u8], u
 }
 
 impl Order {
-    /// Reads a name a line. It is an order of sections if it ends as gold's must.
+    /// Reads what [`write`](Self::write) writes. A list of names is one of sections if it ends as
+    /// gold's must.
     pub fn read(reader: impl Read) -> Result<Self, Error> {
         Self::read_with(reader, &Limits::default())
     }
@@ -95,22 +128,43 @@ impl Order {
             order.names.push(line.trim_ascii().into());
             Ok(())
         })?;
+        for kind in [OrderKind::GnuSections, OrderKind::GnuScript] {
+            if order.names().next() == kind.frame().map(|[opening, _]| opening.as_bytes()) {
+                let sections = order.names().filter_map(|line| {
+                    line.strip_prefix(b"*(\"")?
+                        .strip_suffix(b"\")")
+                        .map(Box::from)
+                });
+                let names = sections.collect();
+                return Ok(Self { kind, names });
+            }
+        }
         if order.names().last() == Some(GOLD_CATCH_ALL[1]) {
             order.kind = OrderKind::Sections;
         }
         Ok(order)
     }
 
-    /// Writes a name a line.
+    /// Writes the file that the linker reads.
     pub fn write(&self, mut out: impl Write) -> io::Result<()> {
-        for name in self.names() {
+        let Some([opening, closing]) = self.kind.frame() else {
+            for name in self.names() {
+                out.write_all(name)?;
+                out.write_all(b"\n")?;
+            }
+            return Ok(());
+        };
+        writeln!(out, "{opening}")?;
+        // A script has no way to write a quote within quotes.
+        for name in self.names().filter(|name| !name.contains(&b'"')) {
+            out.write_all(b"  *(\"")?;
             out.write_all(name)?;
-            out.write_all(b"\n")?;
+            out.write_all(b"\")\n")?;
         }
-        Ok(())
+        writeln!(out, "{closing}")
     }
 
-    /// The lines.
+    /// The names of the functions or sections.
     pub fn names(&self) -> impl ExactSizeIterator<Item = &[u8]> {
         self.names.iter().map(|name| &**name)
     }

@@ -2,6 +2,11 @@
 
 use std::ops::RangeInclusive;
 
+/// On a fault, Linux also maps the cached pages of the aligned window of this size around it.
+pub(crate) const FAULT_AROUND: PageSize = PageSize::LARGE;
+/// On a fault that misses the cache, Linux reads this much, unless the device asks for more.
+pub(crate) const READ_AHEAD: PageSize = PageSize(128 << 10);
+
 /// The size of a page: a power of two.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct PageSize(u64);
@@ -9,6 +14,8 @@ pub struct PageSize(u64);
 impl PageSize {
     /// 4 KiB: the usual page, and crossgen2's on x86 and arm.
     pub const SMALL: Self = Self(4 << 10);
+    /// 16 KiB: the page of Apple's arm64 machines and of recent Android devices.
+    pub const MEDIUM: Self = Self(16 << 10);
     /// 64 KiB: crossgen2's page on x64 and arm64.
     pub const LARGE: Self = Self(64 << 10);
 

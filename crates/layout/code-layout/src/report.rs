@@ -10,17 +10,17 @@ use crate::linker::Layout;
 use crate::page::{PageSize, count_pages};
 use crate::symbols::SymbolId;
 
-/// The calls that enter the functions starting on one page.
+/// A hot page, and the calls of the functions that have a byte on it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct PageHeat {
     /// The page's first address.
     pub address: u64,
-    /// All those calls.
+    /// The calls that those functions make or get.
     pub calls: u64,
     /// The far ones among them.
     pub far_calls: u64,
-    /// The function that gets the most.
+    /// The function that has the most.
     pub hottest: SymbolId,
 }
 
@@ -120,37 +120,51 @@ impl<'g> Report<'g> {
         spans
     }
 
-    /// The pages on which a called function starts, by address.
-    pub fn heat(&self) -> Vec<PageHeat> {
+    /// The first `limit` of the [hot pages](Self::hot_pages), by address.
+    pub fn heat(&self, limit: usize) -> Vec<PageHeat> {
         #[derive(Default)]
-        struct Received {
+        struct Traffic {
             calls: u64,
             far_calls: u64,
         }
-        let mut received = BTreeMap::<SymbolId, Received>::new();
+        let mut functions = BTreeMap::<(u64, SymbolId), Traffic>::new();
         for edge in self.graph.edges().iter().filter(|edge| edge.count > 0) {
-            let callee = received.entry(edge.callee).or_default();
-            callee.calls += edge.count;
-            if !self.is_near(edge) {
-                callee.far_calls += edge.count;
+            let callee = (edge.callee != edge.caller).then_some(edge.callee);
+            for id in callee.into_iter().chain([edge.caller]) {
+                let traffic = functions.entry((self.layout.address(id), id)).or_default();
+                traffic.calls += edge.count;
+                if !self.is_near(edge) {
+                    traffic.far_calls += edge.count;
+                }
             }
         }
-        let mut pages = BTreeMap::new();
-        for (&id, callee) in &received {
-            let address = self.span(id).start() * self.page.bytes();
-            let page = pages.entry(address).or_insert(PageHeat {
-                address,
-                calls: 0,
-                far_calls: 0,
-                hottest: id,
-            });
-            page.calls += callee.calls;
-            page.far_calls += callee.far_calls;
-            if callee.calls > received[&page.hottest].calls {
-                page.hottest = id;
+        let mut pages: Vec<PageHeat> = Vec::new();
+        let mut most_on_last_page = 0;
+        for (&(_, id), traffic) in &functions {
+            let span = self.span(id);
+            let mut next = *span.start();
+            if let Some(last) = pages.last_mut()
+                && last.address / self.page.bytes() >= next
+            {
+                next = (last.address / self.page.bytes()).saturating_add(1);
+                last.calls = last.calls.saturating_add(traffic.calls);
+                last.far_calls = last.far_calls.saturating_add(traffic.far_calls);
+                if traffic.calls > most_on_last_page {
+                    most_on_last_page = traffic.calls;
+                    last.hottest = id;
+                }
+            }
+            for number in (next..=*span.end()).take(limit - pages.len()) {
+                most_on_last_page = traffic.calls;
+                pages.push(PageHeat {
+                    address: number * self.page.bytes(),
+                    calls: traffic.calls,
+                    far_calls: traffic.far_calls,
+                    hottest: id,
+                });
             }
         }
-        pages.into_values().collect()
+        pages
     }
 
     /// Writes the text of crossgen2's `.profile` file, as its `ProfileFileBuilder` does.

@@ -3,6 +3,9 @@
 #[path = "../common/flags.rs"]
 mod flags;
 mod refusals;
+mod startup;
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+mod tracing;
 
 use std::fs;
 use std::path::Path;
@@ -65,7 +68,7 @@ impl Folder {
 fn help() {
     let folder = Folder::new();
     assert_snapshot!(
-        ["--help", "report --help", "order --help"]
+        ["--help", "trace --help", "order --help", "report --help"]
             .map(|line| folder.run(line).1)
             .concat()
             .replace(".exe", "")
@@ -122,21 +125,29 @@ fn report_repeats_the_prediction_of_order() {
 }
 
 #[test]
-fn inputs_without_alignments_are_called_approximate() {
+fn inputs_without_alignments_are_not_packed_unless_asked() {
     let folder = Folder::new();
     for symbols in ["shop", "shop-gold.map"] {
-        let (code, _, stderr) =
-            folder.on_recording(&format!("order --symbols {symbols} -o shop.order"));
+        let line = format!("order --symbols {symbols} -o shop.order");
+        assert_eq!(folder.json(&line)["algorithm"], "cdsort");
+        let (code, stdout, stderr) = folder.on_recording(&format!("{line} --effort 0.1"));
         assert!(
             code == 0 && stderr.contains("the prediction is approximate"),
             "{stderr}"
         );
+        assert!(stdout.contains("relink the same objects"), "{stdout}");
     }
-    let (code, _, stderr) = folder.on_recording("order --symbols shop --format gold -o shop.order");
-    assert!(
-        code == 1 && stderr.contains("only a link map has"),
-        "{stderr}"
+}
+
+#[test]
+fn only_a_binary_gives_the_page_size() {
+    let folder = Folder::new();
+    assert_eq!(
+        folder.run("report --symbols shop --calls callgrind.out"),
+        folder.on_recording("report --symbols shop")
     );
+    let (code, _, stderr) = folder.run("report --symbols shop.map --calls callgrind.out");
+    assert!(code == 2 && stderr.contains("--page-size"), "{stderr}");
 }
 
 #[test]
@@ -197,8 +208,9 @@ fn the_page_shows_both_layouts_and_keeps_names_as_text() {
     let page = folder.read("page.html");
     assert!(
         [
-            "Pages by heat before",
-            "Pages by heat after",
+            "Hot pages before",
+            "Hot pages after",
+            "now near",
             "Heaviest far calls",
             "\\u003c/script>"
         ]

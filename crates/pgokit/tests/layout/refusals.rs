@@ -1,6 +1,6 @@
 //! What `codelayout` will not report, advise or ignore.
 
-use crate::flags::Case::{Changes, Neutral, Refused, Says};
+use crate::flags::Case::{Changes, Neutral, Refused, Says, TestedIn};
 use crate::{Folder, copy_fixtures};
 
 #[test]
@@ -73,6 +73,7 @@ fn every_flag_has_an_effect_or_is_refused() {
         "report --symbols shop.map --calls callgrind.out --page-size 4096 --order run.order";
     let order = "order --symbols shop.map --calls callgrind.out --page-size 4096 --effort 0.02 --output out";
     let chained = "order --symbols shop.map --calls callgrind.out --arch x86 --algorithm c3 -o out";
+    let traced = "order --symbols shop --trace shop.trace -o out";
     let mut cases = vec![
         Changes(
             "report --symbols shop.map --calls callgrind.out --arch x86",
@@ -95,11 +96,28 @@ fn every_flag_has_an_effect_or_is_refused() {
         ),
         Says(report, "--quiet"),
         Says(report, "--time"),
+        Refused(order, "--algorithm startup"),
+        Refused(traced, "--algorithm cdsort"),
+        Refused(traced, "--effort 2"),
+        Refused(traced, "--callchain new"),
+        Refused(traced, "--calls-format lld"),
+        Changes(traced, "--format gnu-ld"),
+        Changes(traced, "--format script"),
     ];
+    for flag in [
+        "--output",
+        "--binary",
+        "--until",
+        "--duration",
+        "--terminate",
+    ] {
+        cases.push(TestedIn("trace", flag, "tracing"));
+    }
     for line in [report, order] {
         for flag in [
             "--symbols worse.map",
             "--calls worse.calls",
+            "--trace shop.trace",
             "--page-size 1024",
             "--symbols-format tsv",
             "--calls-format lld",
@@ -113,6 +131,11 @@ fn every_flag_has_an_effect_or_is_refused() {
     }
     let prepare = |folder: &std::path::Path| {
         copy_fixtures(folder);
+        std::fs::write(
+            folder.join("shop.trace"),
+            "# pgokit trace 1\nrun 1 shop\n0 0 serve\n0 0 run\n",
+        )
+        .unwrap();
         std::fs::write(folder.join("run.order"), "serve\nrun\n").unwrap();
     };
     crate::flags::check(

@@ -7,6 +7,7 @@ mod options;
 mod pages;
 mod pettis_hansen;
 mod program;
+mod startup;
 mod units;
 
 use std::collections::BTreeMap;
@@ -17,11 +18,11 @@ use self::program::{Arc, MAX_CODE_BYTES, Piece, Program};
 use self::units::Units;
 use crate::error::Error;
 use crate::graph::CallGraph;
-use crate::linker::{Order, OrderKind};
+use crate::linker::Order;
 use crate::report::Report;
 
 impl CallGraph<'_> {
-    /// An order file that lists every function once. Cold functions keep their input order,
+    /// An order for the fewest far calls. For lld it lists every function once. Cold functions keep their input order,
     /// but for those that pad a page. The same input gives the same order.
     ///
     /// If [`Algorithm::PageAware`] finds nothing better than the input's order, it gives that.
@@ -56,11 +57,6 @@ impl CallGraph<'_> {
     }
 
     fn units(&self, options: &OrderOptions) -> Result<Units<'_>, Error> {
-        if options.kind == OrderKind::Sections && !self.symbols().has_section_names() {
-            return Err(Error::malformed(
-                "an order of sections needs their names, which only a link map has",
-            ));
-        }
         let units = Units::new(self.symbols(), options.kind);
         let mut bytes = 0u64;
         for unit in &units.list {

@@ -30,7 +30,7 @@ impl<'s> Units<'s> {
     pub(super) fn new(symbols: &'s Symbols, kind: OrderKind) -> Self {
         let sections = &symbols.sections;
         let mut names = movable_names(symbols, kind);
-        // These come last in any order for gold.
+        // The section `.text` of every object holds what has no section of its own, and comes last.
         names.retain(|&(name, _)| kind == OrderKind::Symbols || name != GOLD_CATCH_ALL[0]);
         let (fixed, movable): (Vec<_>, Vec<_>) = names
             .into_iter()
@@ -97,17 +97,36 @@ impl<'s> Units<'s> {
         self.of_section[self.symbols[id].section as usize]
     }
 
-    /// The order file that starts with the units `first` and has the others in input order. Of a
-    /// unit that comes several times the first place counts.
+    /// The order that starts with the units `first` and has the others in input order.
     pub(super) fn order(&self, first: impl IntoIterator<Item = u32>) -> Order {
+        // GNU ld tries every line as a pattern, and a guess takes several lines for each function.
+        let lists_all = match self.kind {
+            OrderKind::Symbols => true,
+            OrderKind::Sections => self.symbols.has_section_names(),
+            OrderKind::GnuSections | OrderKind::GnuScript => false,
+        };
+        if !lists_all {
+            return self.partial_order(first);
+        }
+        let all = first.into_iter().chain(0..self.list.len() as u32);
+        self.order_of(all, &self.unmoved)
+    }
+
+    /// The order that names only `units`, and leaves the others to the linker.
+    pub(super) fn partial_order(&self, units: impl IntoIterator<Item = u32>) -> Order {
+        self.order_of(units, &[])
+    }
+
+    /// Of a unit that comes several times the first place counts.
+    fn order_of(&self, units: impl IntoIterator<Item = u32>, more_names: &[&'s [u8]]) -> Order {
         let mut is_listed = vec![false; self.list.len()];
         let mut names = Vec::new();
-        for unit in first.into_iter().chain(0..self.list.len() as u32) {
+        for unit in units {
             if !std::mem::replace(&mut is_listed[unit as usize], true) {
                 names.extend_from_slice(&self.list[unit as usize].names);
             }
         }
-        names.extend_from_slice(&self.unmoved);
+        names.extend_from_slice(more_names);
         if self.kind == OrderKind::Sections {
             names.extend(GOLD_CATCH_ALL);
         }

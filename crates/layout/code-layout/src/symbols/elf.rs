@@ -1,10 +1,14 @@
 //! The defined `STT_FUNC` entries of `.symtab`.
 
-use object::{Object, ObjectKind, ObjectSection, ObjectSymbol, SymbolKind};
+use object::{
+    Architecture, Object, ObjectKind, ObjectSection, ObjectSegment, ObjectSymbol, SymbolKind,
+};
 
+use super::section_names::MAIN_TEXT;
 use super::table::{Section, Symbols, alignment_of};
 use crate::error::Error;
 use crate::limits::{self, Limits};
+use crate::page::PageSize;
 
 /// Entries may share the bytes of their names, so a forged table could name more than any memory holds.
 const MAX_NAME_BYTES_PER_FILE_BYTE: usize = 8;
@@ -35,8 +39,9 @@ pub(super) fn read(bytes: &[u8], limits: &Limits) -> Result<Symbols, Error> {
         ));
     }
     let mut symbols = Symbols::with_limits(limits);
-    symbols.base = elf.section_by_name(".text").map(|text| text.address());
+    symbols.base = main_text(&elf).map(|text| text.address()).min();
     symbols.alignments_guessed = true;
+    symbols.page_size = Some(page_size(&elf));
     let entries = function_entries(&elf, bytes.len(), limits)?;
     let mut groups = entries.chunk_by(|a, b| a.address == b.address).peekable();
     while let Some(aliases) = groups.next() {
@@ -64,15 +69,36 @@ pub(super) fn read(bytes: &[u8], limits: &Limits) -> Result<Symbols, Error> {
     Ok(symbols)
 }
 
+fn main_text<'d, 'f>(elf: &'f object::File<'d>) -> impl Iterator<Item = object::Section<'d, 'f>> {
+    MAIN_TEXT
+        .iter()
+        .filter_map(|name| elf.section_by_name(name))
+}
+
+/// The page of the usual kernel for the file's processor.
+fn page_size(elf: &object::File<'_>) -> PageSize {
+    // An arm64 kernel has one of three sizes. Android and Apple's machines use the middle one,
+    // which a program supports if its segments are aligned for it.
+    let fits_medium_pages = elf
+        .segments()
+        .all(|segment| segment.align() >= PageSize::MEDIUM.bytes());
+    match elf.architecture() {
+        Architecture::Aarch64 if fits_medium_pages => PageSize::MEDIUM,
+        Architecture::LoongArch64 => PageSize::MEDIUM,
+        Architecture::PowerPc64 => PageSize::LARGE,
+        _ => PageSize::SMALL,
+    }
+}
+
 /// The named functions, by address.
 fn function_entries<'d>(
     elf: &object::File<'d>,
     file_size: usize,
     limits: &Limits,
 ) -> Result<Vec<Entry<'d>>, Error> {
-    let text = elf.section_by_name(".text").map(|text| text.index());
+    let text: Vec<_> = main_text(elf).map(|text| text.index()).collect();
     // The lowest bit of an Arm function's address only marks Thumb code.
-    let thumb_bit = u64::from(elf.architecture() == object::Architecture::Arm);
+    let thumb_bit = u64::from(elf.architecture() == Architecture::Arm);
     let mut entries = Vec::new();
     let mut file = 0;
     let mut name_bytes = 0;
@@ -97,7 +123,10 @@ fn function_entries<'d>(
             address: symbol.address() & !thumb_bit,
             size: symbol.size(),
             file: if symbol.is_local() { file } else { 0 },
-            is_outside_text: text.is_some() && symbol.section_index() != text,
+            is_outside_text: !text.is_empty()
+                && !text
+                    .iter()
+                    .any(|&index| symbol.section_index() == Some(index)),
         });
     }
     entries.sort_by_key(|entry| entry.address);

@@ -7,7 +7,8 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 
-use super::table::{Section, Symbols, alignment_of, file_id, function_of_section};
+use super::section_names::{function_of_section, is_main_text};
+use super::table::{Section, Symbols, alignment_of, file_id};
 use crate::error::Error;
 use crate::limits::{self, Limits};
 use crate::text::{cut, for_each_line, in_radix, leading_hex};
@@ -94,7 +95,7 @@ impl Reader {
         let (Some(output), Some((address, rest))) = (&self.output, hex(numbers)) else {
             return Ok(());
         };
-        let fixed = output != b".text";
+        let fixed = !is_main_text(output);
         if !is_input && !fixed {
             self.symbols.base.get_or_insert(address);
         }

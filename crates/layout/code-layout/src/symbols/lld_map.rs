@@ -6,6 +6,7 @@ use std::io::Read;
 
 use bstr::Finder;
 
+use super::section_names::is_main_text;
 use super::table::{Section, Symbols, file_id};
 use crate::error::Error;
 use crate::limits::Limits;
@@ -111,7 +112,7 @@ impl Reader {
         match row.indent {
             1..=8 => {
                 self.is_in_code = row.name.starts_with(b".text");
-                self.is_in_main_text = row.name == b".text";
+                self.is_in_main_text = is_main_text(row.name);
                 if self.is_in_main_text {
                     self.symbols.base.get_or_insert(row.address);
                 }

@@ -4,6 +4,7 @@ mod crossgen2;
 mod elf;
 mod gnu_map;
 mod lld_map;
+mod section_names;
 mod table;
 mod tsv;
 

@@ -2,11 +2,14 @@
 
 use std::hash::BuildHasher;
 use std::ops::Index;
+use std::sync::OnceLock;
 
 use bstr::ByteSlice;
 
+use super::section_names::function_of_section;
 use crate::error::{Error, ErrorKind};
 use crate::limits::{self, Limits, NameBytes};
+use crate::page::PageSize;
 use crate::text::quoted;
 
 /// One function of a [`Symbols`], which it indexes.
@@ -20,12 +23,12 @@ impl SymbolId {
     }
 }
 
-/// A function to add with [`Symbols::push`].
+/// A function to add with [`Symbols::push`] or [`Traces::push`](crate::Traces::push).
 #[derive(Debug, Clone, Copy)]
 pub struct Function<'n> {
-    name: &'n [u8],
-    address: u64,
-    size: u64,
+    pub(crate) name: &'n [u8],
+    pub(crate) address: u64,
+    pub(crate) size: u64,
     align: u64,
 }
 
@@ -118,6 +121,8 @@ pub struct Symbols {
     name_bytes: NameBytes,
     pub(super) alignments_guessed: bool,
     pub(super) from_crossgen2: bool,
+    pub(super) page_size: Option<PageSize>,
+    likely_section_names: OnceLock<Vec<(Box<[u8]>, usize)>>,
 }
 
 impl Index<SymbolId> for Symbols {
@@ -139,6 +144,7 @@ impl Symbols {
 
     /// Adds a function that has a section of its own.
     pub fn push(&mut self, function: Function<'_>) -> Result<SymbolId, Error> {
+        self.likely_section_names.take();
         self.push_section(Section {
             address: function.address,
             size: function.size,
@@ -168,12 +174,24 @@ impl Symbols {
         self.base
     }
 
+    /// The page size of the target, if the input says what that is.
+    pub fn page_size(&self) -> Option<PageSize> {
+        self.page_size
+    }
+
     /// Whether the input lacks alignments, so that they were inferred from addresses.
     pub fn alignments_guessed(&self) -> bool {
         self.alignments_guessed
     }
 
-    /// Whether the input names the sections, as an order for gold needs.
+    /// For an input that does not name its sections: each name that a section may have had, with
+    /// its index.
+    pub(crate) fn likely_section_names(&self) -> &[(Box<[u8]>, usize)] {
+        self.likely_section_names
+            .get_or_init(|| super::section_names::guess(&self.list))
+    }
+
+    /// Whether the input names the sections.
     pub(crate) fn has_section_names(&self) -> bool {
         self.sections.iter().all(|section| section.name.is_some())
     }
@@ -283,17 +301,6 @@ fn check_end(address: u64, size: u64) -> Result<(), Error> {
 
 fn is_demangled(name: &[u8]) -> bool {
     name.trim_ascii().find_byteset(b"( \t").is_some() || name.contains_str("::")
-}
-
-/// The function that `-ffunction-sections` named this section after.
-pub(super) fn function_of_section(section: &[u8]) -> Option<&[u8]> {
-    let mut name = section.strip_prefix(b".text.")?;
-    // Compilers put a word for how hot the function is before its name.
-    let (first_word, rest) = name.split_once_str(".").unwrap_or((name, b""));
-    if matches!(first_word, b"hot" | b"unlikely" | b"startup" | b"exit") {
-        name = rest;
-    }
-    (!name.is_empty()).then_some(name)
 }
 
 /// The largest power of two, up to the usual 16, that divides `address`.

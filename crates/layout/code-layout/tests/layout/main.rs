@@ -2,6 +2,7 @@
 
 mod formats;
 mod orders;
+mod startup;
 
 use code_layout::{Calls, CallsFormat, Symbols, SymbolsFormat};
 
