@@ -18,7 +18,7 @@ pub use error::{Error, ErrorKind};
 pub use event::{Event, Observer};
 pub use optimize::{optimize, rebuild};
 pub use options::{Method, Methods, Options};
-pub use outcome::{Candidate, Outcome};
+pub use outcome::{Candidate, Outcome, StartupPages};
 pub use pgokit_parse::Position;
 pub use process::shell;
 pub use project::{CargoProject, CommandProject, Project, Workload};

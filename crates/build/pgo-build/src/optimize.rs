@@ -11,9 +11,9 @@ use crate::elf::Code;
 use crate::error::{Error, ErrorKind, InFile, Result};
 use crate::event::Event;
 use crate::flags::Purpose;
-use crate::method::{self, Job, Optimised, Source, bolt};
+use crate::method::{self, Job, Optimised, Source, bolt, startup};
 use crate::options::{Methods, Options};
-use crate::outcome::{Candidate, Outcome};
+use crate::outcome::{Candidate, Outcome, StartupPages};
 use crate::project::{Build, Project, Workload, Workspace};
 use crate::store::Store;
 
@@ -29,6 +29,10 @@ pub fn optimize(project: &Project, options: &Options) -> Result<Outcome> {
     };
     let test = options.test.as_ref().or(options.train.as_ref());
     let bolt = options.bolt.then(|| prepare_bolt(options)).transpose()?;
+    let traced_workload = options
+        .startup
+        .then(|| startup::workload(options))
+        .transpose()?;
     check_output(options)?;
     let workspace = Workspace::open(project, options.work_folder.as_deref())?;
     let job = Job {
@@ -40,25 +44,37 @@ pub fn optimize(project: &Project, options: &Options) -> Result<Outcome> {
     let plain_code = Code::of(&plain)?;
     let store = store(&job);
     store.check(plain.name())?;
+    if options.startup {
+        startup::order_kind(&plain.binary)?;
+    }
     let methods = match given_method {
         Some(method) => vec![method],
         None => method::choose(&job, &plain)?,
     };
     let mut builds = Vec::new();
+    let mut all_traces = Vec::new();
     let mut candidates = Vec::new();
     for method in methods {
-        let optimised = method::optimise(&job, method, source)?;
+        let mut optimised = method::optimise(&job, method, source)?;
         if Code::of(&optimised.build)? == plain_code {
             return Err(ErrorKind::NotApplied.into());
         }
         if let Some((bolt, workload)) = &bolt {
             bolt::lay_out(&job, bolt, &optimised.build, workload)?;
         }
+        let traces = traced_workload
+            .map(|workload| startup::trace(&job, &optimised.build, workload))
+            .transpose()?;
+        let pages = traces
+            .as_ref()
+            .map(|traces| startup::reorder(&job, &mut optimised, traces))
+            .transpose()?;
         let comparison = test
             .map(|test| time(&job, &plain, &optimised.build, test))
             .transpose()?;
-        candidates.push(candidate(&optimised, comparison)?);
+        candidates.push(candidate(&optimised, pages, comparison)?);
         builds.push(optimised);
+        all_traces.push(traces);
     }
 
     let merits = candidates
@@ -74,6 +90,9 @@ pub fn optimize(project: &Project, options: &Options) -> Result<Outcome> {
     let profile = chosen
         .map(|index| store.keep(plain.name(), &builds[index].profile))
         .transpose()?;
+    if let Some(index) = chosen {
+        store.keep_trace(plain.name(), all_traces[index].as_ref())?;
+    }
     Ok(Outcome {
         program,
         libraries: result.libraries.clone(),
@@ -91,6 +110,7 @@ pub fn rebuild(project: &Project, options: &Options) -> Result<Outcome> {
     let has_workload = options.train.is_some() || options.test.is_some();
     if has_workload
         || options.bolt
+        || options.startup
         || options.methods != Methods::Automatic
         || !options.given_profiles.is_empty()
     {
@@ -106,13 +126,21 @@ pub fn rebuild(project: &Project, options: &Options) -> Result<Outcome> {
     };
     let store = store(&job);
     let kept = [store.find(workspace.program_name().as_deref())?];
-    let optimised = method::optimise(&job, method::of_files(&kept)?, Source::Files(&kept))?;
+    let traces = Store::trace_beside(&kept[0])?;
+    let job = Job {
+        workspace: &workspace,
+        options: &options.clone().startup(traces.is_some()),
+    };
+    let mut optimised = method::optimise(&job, method::of_files(&kept)?, Source::Files(&kept))?;
     // Without a name the folder's only profile was taken, which may be another program's.
     let profile = store.find(Some(optimised.build.name()))?;
+    let pages = traces
+        .map(|traces| startup::reorder(&job, &mut optimised, &traces))
+        .transpose()?;
     Ok(Outcome {
         program: hand_over(&optimised.build, options)?,
         libraries: optimised.build.libraries.clone(),
-        candidates: vec![candidate(&optimised, None)?],
+        candidates: vec![candidate(&optimised, pages, None)?],
         chosen: Some(0),
         plain_code_bytes: None,
         timed_training_input: false,
@@ -181,9 +209,16 @@ fn check_output(options: &Options) -> Result<()> {
 
 fn time(job: &Job<'_>, plain: &Build, optimised: &Build, test: &Workload) -> Result<Comparison> {
     let observer = &job.options.observer;
-    observer.step("timing both builds");
+    let is_cold = job.options.startup;
+    observer.step(if is_cold {
+        "timing cold starts of both builds"
+    } else {
+        "timing both builds"
+    });
     let contender = |label: &str, build: &Build| {
-        Contender::new(label, build.command(test)).own_folder(&build.folder)
+        Contender::new(label, build.command(test))
+            .own_folder(&build.folder)
+            .cold_files(build.files().filter(|_| is_cold))
     };
     let mut options = job.options.compare;
     if test.is_test_harness() {
@@ -197,12 +232,17 @@ fn time(job: &Job<'_>, plain: &Build, optimised: &Build, test: &Workload) -> Res
     )
 }
 
-fn candidate(optimised: &Optimised, comparison: Option<Comparison>) -> Result<Candidate> {
+fn candidate(
+    optimised: &Optimised,
+    startup: Option<StartupPages>,
+    comparison: Option<Comparison>,
+) -> Result<Candidate> {
     Ok(Candidate {
         method: optimised.method,
         program: optimised.build.binary.clone(),
         applied: optimised.applied,
         code_bytes: Code::of(&optimised.build)?.bytes,
+        startup,
         comparison,
     })
 }

@@ -47,6 +47,7 @@ pub struct Options {
     pub(crate) methods: Methods,
     pub(crate) given_profiles: Vec<PathBuf>,
     pub(crate) bolt: bool,
+    pub(crate) startup: bool,
     pub(crate) min_applied: Option<f64>,
     pub(crate) profile_folder: Option<PathBuf>,
     pub(crate) work_folder: Option<PathBuf>,
@@ -99,6 +100,12 @@ impl Options {
     #[must_use]
     pub fn bolt(self, bolt: bool) -> Self {
         Self { bolt, ..self }
+    }
+
+    /// Also orders the functions for start-up, from a trace of the training, and times cold starts.
+    #[must_use]
+    pub fn startup(self, startup: bool) -> Self {
+        Self { startup, ..self }
     }
 
     /// Fails if less than this percentage of the profile applies. Without it, a profile that was kept

@@ -5,6 +5,19 @@ use std::path::PathBuf;
 use crate::compare::{Comparison, Verdict};
 use crate::options::Method;
 
+/// The pages of code that start-up reads, in a program and the libraries built with it. With
+/// several runs it is their mean.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct StartupPages {
+    /// In the optimised build without the order.
+    pub before: u64,
+    /// With it.
+    pub after: u64,
+    /// The bytes in a page.
+    pub page_size: u64,
+}
+
 /// One optimised build.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
@@ -17,6 +30,8 @@ pub struct Candidate {
     pub applied: f64,
     /// The bytes of machine code in the program and the libraries built with it.
     pub code_bytes: u64,
+    /// What the order of its functions gains, if they were ordered for start-up.
+    pub startup: Option<StartupPages>,
     /// Its timing against the plain build, if there was anything to time.
     pub comparison: Option<Comparison>,
 }

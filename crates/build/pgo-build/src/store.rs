@@ -1,12 +1,14 @@
 //! The folder in which profiles outlive their builds.
 //!
 //! A program has one profile there: `NAME.profdata` for LLVM's counters, a folder `NAME.gcda` for
-//! GCC's, or `NAME.prof` for samples.
+//! GCC's, or `NAME.prof` for samples. If its functions are ordered for start-up, `NAME.trace` is
+//! beside that.
 
 use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use code_layout::Traces;
 use pgokit_fs::{FileKind, OutputGuard};
 
 use crate::error::{Error, ErrorKind, InFile, Result};
@@ -35,7 +37,37 @@ impl Store {
                 drop(checked.map_err(ErrorKind::Output)?);
             }
         }
+        let trace = self.path(program, "trace");
+        if trace.is_file() {
+            let checked = OutputGuard::new()
+                .output("the kept trace", Some(&trace), &[FileKind::StartupTrace])
+                .check();
+            drop(checked.map_err(ErrorKind::Output)?);
+        }
         Ok(())
+    }
+
+    /// Keeps the start-up trace that goes with the profile of `program`, or else drops the old one.
+    pub(crate) fn keep_trace(&self, program: &OsStr, traces: Option<&Traces>) -> Result<()> {
+        let path = self.path(program, "trace");
+        if let Some(traces) = traces {
+            let mut text = Vec::new();
+            traces.write(&mut text)?;
+            pgokit_fs::write_atomic(&path, &text).in_file(&path)?;
+        } else if FileKind::of_file(&path) == Some(FileKind::StartupTrace) {
+            fs::remove_file(&path).in_file(&path)?;
+        }
+        Ok(())
+    }
+
+    /// The start-up trace that was kept with `profile`, if any was.
+    pub(crate) fn trace_beside(profile: &Path) -> Result<Option<Traces>> {
+        let path = profile.with_extension("trace");
+        if !path.exists() {
+            return Ok(None);
+        }
+        let traces = Traces::read(fs::File::open(&path).in_file(&path)?);
+        traces.map(Some).map_err(Error::profile).in_file(&path)
     }
 
     /// Keeps `profile` for `program`, in place of any earlier one, and gives its new path.

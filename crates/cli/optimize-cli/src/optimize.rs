@@ -24,6 +24,7 @@ Examples:
   cargo pgokit optimize -- input.txt
   cargo pgokit optimize --train 'cargo bench' --test 'app input.txt'
   pgokit optimize --build make --binary app --train './app train.txt' --test './app other.txt'
+  cargo pgokit optimize --startup --train 'app --help; app small.txt' --test 'app other.txt'
   cargo pgokit optimize --use production.prof -- input.txt")]
 pub struct OptimizeArgs {
     /// The program's arguments, to train on and to time; with --train or --use, only to time
@@ -47,6 +48,9 @@ pub struct OptimizeArgs {
     /// Also lay out the result with llvm-bolt
     #[arg(long)]
     bolt: bool,
+    /// Also order the functions for a fast start, and time cold starts
+    #[arg(long, conflicts_with = "bolt")]
+    startup: bool,
     #[command(flatten)]
     common: CommonArgs,
     #[command(flatten)]
@@ -89,6 +93,7 @@ impl OptimizeArgs {
             .methods(methods)
             .use_profiles(self.given.clone())
             .bolt(self.bolt)
+            .startup(self.startup)
             .compare(self.timing.options()))
     }
 }

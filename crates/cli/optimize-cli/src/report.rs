@@ -47,7 +47,15 @@ struct CandidateJson<'a> {
     program: String,
     applied_percent: f64,
     code_bytes: u64,
+    startup: Option<StartupJson>,
     timing: Option<TimingJson<'a>>,
+}
+
+#[derive(Serialize)]
+struct StartupJson {
+    pages_before: u64,
+    pages_after: u64,
+    page_size: u64,
 }
 
 #[derive(Serialize)]
@@ -87,6 +95,25 @@ fn candidate_facts(candidate: &Candidate, outcome: &Outcome) -> Facts {
     match &candidate.comparison {
         Some(comparison) => facts.extend(timing_facts(comparison)),
         None => facts.push(("speed", "not measured".to_owned())),
+    }
+    if let Some(pages) = candidate.startup {
+        let kib = |count: u64| count * pages.page_size / 1024;
+        facts.push((
+            "start-up",
+            format!(
+                "reads {} pages of code ({} KiB), and {} ({} KiB) without the order",
+                pages.after,
+                kib(pages.after),
+                pages.before,
+                kib(pages.before)
+            ),
+        ));
+        if candidate.comparison.is_some() {
+            facts.push((
+                "timed",
+                "cold starts, with the program read from disk".to_owned(),
+            ));
+        }
     }
     let mut size = format!("{} bytes", candidate.code_bytes);
     if let Some(plain) = outcome.plain_code_bytes {
@@ -200,6 +227,11 @@ pub(crate) fn write_outcome(outcome: &Outcome, files: &FileArgs) -> Result<()> {
             program: text(&candidate.program),
             applied_percent: 100.0 * candidate.applied,
             code_bytes: candidate.code_bytes,
+            startup: candidate.startup.map(|pages| StartupJson {
+                pages_before: pages.before,
+                pages_after: pages.after,
+                page_size: pages.page_size,
+            }),
             timing: candidate.comparison.as_ref().map(TimingJson::new),
         });
     }

@@ -10,6 +10,7 @@ pub(crate) const TESTS: &[Test] = tests! {
     a_configured_meson_folder_is_not_touched: GCC, MESON;
     bolt_lays_out_the_result: CLANG, BOLT;
     recordings_from_production_take_the_place_of_training: CLANG, PERF_EVENTS;
+    start_up_is_ordered_with_each_linker: GCC, CLANG;
     failures_name_their_cause: GCC;
     an_interrupt_leaves_the_project_as_it_was: GCC;
 };
@@ -36,6 +37,31 @@ fn optimise_built(set_up: &str, build: &str, binary: &str) -> Project {
     );
     assert_eq!(project.listing(), before);
     project
+}
+
+fn start_up_is_ordered_with_each_linker() {
+    for make in [
+        "CC=gcc",
+        "CC=clang-22 LDFLAGS=-fuse-ld=gold",
+        "CC=clang-22 LDFLAGS=-fuse-ld=lld",
+    ] {
+        let project = Project::copy_of("startup");
+        let flags = format!("--build 'make {make}' --binary app");
+        let train = "--train './app help; ./app job library'";
+        let trained = project.report("optimize", &format!("{flags} --startup {train} {RIGGED}"));
+        project.ok("test $(grep -c '^run 1 app$' pgo-profiles/app.trace) = 2");
+        for report in [trained, project.report("build", &flags)] {
+            assert!(report["candidates"][0]["startup"]["pages_after"].is_u64());
+            let program = report["program"].as_str().unwrap();
+            // The source has these in another order.
+            let names = project.ok(&format!("nm --numeric-sort --just-symbols \"{program}\""));
+            assert!(
+                names.printed.contains("\nsave\nload\ncompute\n"),
+                "{make}: {}",
+                names.printed
+            );
+        }
+    }
 }
 
 fn make_and_gcc_with_a_shared_library() {

@@ -9,6 +9,7 @@ pub(crate) const TESTS: &[Test] = tests! {
     cargo_test_and_the_dev_profile_train_the_program: ;
     the_users_rustflags_are_kept: ;
     a_second_round_rebuilds: ;
+    the_order_for_start_up_outlives_a_version_bump: ;
     a_folder_of_profiles_counts_each_once: ;
     cargos_own_flags_choose_what_is_built: ;
 };
@@ -24,6 +25,23 @@ fn the_demo_is_optimised_and_left_as_it_was() {
     assert!(project.0.read("page.html").contains("instrument"));
     assert_eq!(project.listing(), before);
     project.ok("test -s pgo-profiles/calc.profdata; ! cmp -s ../fast target/release/calc");
+}
+
+fn the_order_for_start_up_outlives_a_version_bump() {
+    let project = Project::copy_of("calc");
+    let trained = project.report("optimize", &format!("--startup {RIGGED} -- 2000"));
+    project.ok("sed -i 's/0.1.0/0.2.0/' Cargo.toml");
+    for report in [trained, project.report("build", "")] {
+        let pages = |when: &str| report["candidates"][0]["startup"][when].as_u64().unwrap();
+        assert!(2 * pages("pages_after") < pages("pages_before"), "{report}");
+    }
+    project.fails(
+        "pgokit optimize --startup --train 'cargo test'",
+        "does not start the program",
+    );
+    project.ok(&format!(
+        "pgokit optimize {RIGGED} -- 2000; test ! -e pgo-profiles/calc.trace"
+    ));
 }
 
 fn outlives_changes(method: &str) {

@@ -3,13 +3,13 @@
 use std::fs::File;
 use std::hash::{DefaultHasher, Hasher};
 use std::io::{self, BufRead, BufReader, Read, Seek};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
 use std::time::Instant;
 
 use bstr::ByteSlice;
 
-use crate::error::Result;
+use crate::error::{InFile, Result};
 use crate::process;
 
 /// A command to time.
@@ -18,6 +18,7 @@ pub struct Contender {
     pub(crate) label: String,
     command: Command,
     own_folder: Option<PathBuf>,
+    cold_files: Vec<PathBuf>,
 }
 
 /// How a run behaved, with its outputs as hashes.
@@ -49,6 +50,24 @@ impl Capture {
     }
 }
 
+#[cfg(target_os = "linux")]
+fn evict(path: &Path) -> io::Result<()> {
+    let file = File::open(path)?;
+    // Pages that have yet to be written would stay.
+    file.sync_data()?;
+    Ok(rustix::fs::fadvise(
+        &file,
+        0,
+        None,
+        rustix::fs::Advice::DontNeed,
+    )?)
+}
+
+#[cfg(not(target_os = "linux"))]
+fn evict(_: &Path) -> io::Result<()> {
+    Err(io::ErrorKind::Unsupported.into())
+}
+
 impl Contender {
     /// `label` names the command in errors. It will get no input, and its output is not shown.
     pub fn new(label: impl Into<String>, command: Command) -> Self {
@@ -56,6 +75,7 @@ impl Contender {
             label: label.into(),
             command,
             own_folder: None,
+            cold_files: Vec::new(),
         }
     }
 
@@ -68,7 +88,20 @@ impl Contender {
         }
     }
 
+    /// Drops these files from the page cache before each run, so that it reads them from the disk.
+    /// It works on Linux.
+    #[must_use]
+    pub fn cold_files(self, files: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
+        Self {
+            cold_files: files.into_iter().map(Into::into).collect(),
+            ..self
+        }
+    }
+
     pub(super) fn run(&mut self, capture: &mut Capture) -> Result<Run> {
+        for path in &self.cold_files {
+            evict(path).in_file(path)?;
+        }
         for file in [&mut capture.stdout, &mut capture.stderr] {
             file.set_len(0)?;
             file.rewind()?;

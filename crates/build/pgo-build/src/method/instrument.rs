@@ -55,6 +55,7 @@ pub(crate) fn optimise(job: &Job<'_>, source: Source<'_>) -> Result<Optimised> {
         method: Method::Instrument,
         build,
         applied,
+        for_compiler: profile.clone(),
         profile,
     })
 }
@@ -88,6 +89,7 @@ fn with_gcc(job: &Job<'_>, profile: PathBuf, source: Source<'_>) -> Result<Optim
         method: Method::Instrument,
         build,
         applied,
+        for_compiler: profile.clone(),
         profile,
     })
 }

@@ -7,7 +7,7 @@ use crate::error::{ErrorKind, InFile, Result};
 use crate::flags::Purpose;
 use crate::options::{Method, Options};
 use crate::process::Logged;
-use crate::project::{Build, Stage, Workload, Workspace};
+use crate::project::{Build, Ordering, Stage, Workload, Workspace};
 
 /// The percentage of a kept or given profile that must apply, unless the options say otherwise.
 const MIN_APPLIED: f64 = 50.0;
@@ -27,6 +27,8 @@ pub(crate) struct Optimised {
     pub(crate) applied: f64,
     /// The profile to keep, in the work folder.
     pub(crate) profile: PathBuf,
+    /// The same, as the compiler was given it.
+    pub(crate) for_compiler: PathBuf,
 }
 
 pub(crate) struct Job<'a> {
@@ -42,12 +44,16 @@ impl Job<'_> {
         purpose: Purpose<'_>,
     ) -> Result<Build> {
         self.options.observer.step(title);
-        let for_bolt = self.options.bolt && purpose.profile().is_some();
+        let is_optimised = purpose.profile().is_some();
         self.workspace.build(&Stage {
             name,
             title,
             purpose,
-            for_bolt,
+            for_bolt: self.options.bolt && is_optimised,
+            ordering: match self.options.startup && is_optimised {
+                true => Ordering::Before,
+                false => Ordering::None,
+            },
         })
     }
 
@@ -60,9 +66,14 @@ impl Job<'_> {
 
     /// Announces the training run, and gives its log.
     pub(crate) fn start_training(&self) -> Logged<'static> {
-        self.options.observer.step("training");
+        self.training_log("training")
+    }
+
+    /// The same for any `step` that runs the training command.
+    pub(crate) fn training_log(&self, step: &'static str) -> Logged<'static> {
+        self.options.observer.step(step);
         Logged {
-            step: "training",
+            step,
             log: self.workspace.work.join("training.log"),
             advice: "the training command must exit with 0",
         }

@@ -6,6 +6,7 @@ pub(crate) mod gcda;
 mod instrument;
 mod job;
 mod sample;
+pub(crate) mod startup;
 
 use std::path::PathBuf;
 

@@ -47,6 +47,7 @@ pub(crate) fn optimise(job: &Job<'_>, source: Source<'_>) -> Result<Optimised> {
         build,
         applied,
         profile: kept,
+        for_compiler,
     })
 }
 

@@ -14,7 +14,7 @@ use sample_profgen::pgokit_binary::Producer;
 use serde_json::Value;
 
 use super::script::Script;
-use super::stage::{Build, Stage, clear_folder};
+use super::stage::{Build, OrderFile, Stage, clear_folder};
 use crate::error::{Error, ErrorKind, InFile, Result};
 use crate::flags::{Compiler, flags};
 use crate::process::{self, Logged};
@@ -147,7 +147,7 @@ impl CargoProject {
     ) -> Result<Build> {
         let folder = work.join(stage.name);
         let wrapper = rustc_wrapper(stage, &folder);
-        reuse_or_clear(&folder, &wrapper, stage.purpose.profile())?;
+        reuse_or_clear(&folder, &wrapper, stage)?;
         let tools = folder.join("tools");
         fs::create_dir_all(&tools).in_file(&tools)?;
         wrapper.install(&tools.join("rustc-wrapper"))?;
@@ -297,11 +297,16 @@ pub(super) fn has_profile_runtime() -> bool {
 
 fn rustc_wrapper(stage: &Stage<'_>, folder: &Path) -> Script {
     let mut flags = flags(Compiler::Rustc, stage.purpose, folder, rustc_version);
-    if stage.purpose.needs_symbols() || stage.for_bolt {
+    if stage.keeps_symbols() {
         flags.after.push("-Cstrip=none".into());
     }
     if stage.for_bolt {
         flags.after.push("-Clink-arg=-Wl,--emit-relocs".into());
+    }
+    for flag in stage.orders().iter().flat_map(OrderFile::flags) {
+        let mut link_arg = OsString::from("-Clink-arg=");
+        link_arg.push(flag);
+        flags.after.push(link_arg);
     }
     // Such as sccache. It comes after us, so it sees our flags.
     let users_wrapper = std::env::var_os("RUSTC_WRAPPER").filter(|wrapper| !wrapper.is_empty());
@@ -328,10 +333,10 @@ fn rustc_wrapper(stage: &Stage<'_>, folder: &Path) -> Script {
 }
 
 /// Cargo knows nothing of the wrapper's flags, so its earlier output is kept only if those and the
-/// profile are the same.
-fn reuse_or_clear(folder: &Path, wrapper: &Script, profile: Option<&Path>) -> Result<()> {
+/// files that they name are the same.
+fn reuse_or_clear(folder: &Path, wrapper: &Script, stage: &Stage<'_>) -> Result<()> {
     let mut stamp = wrapper.text().to_vec();
-    if let Some(path) = profile {
+    for path in stage.inputs() {
         let digest = pgokit_symbol::guid(&fs::read(path).in_file(path)?);
         stamp.extend(digest.to_string().bytes());
     }

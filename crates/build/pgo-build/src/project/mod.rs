@@ -17,7 +17,7 @@ use std::time::Duration;
 pub use self::cargo::CargoProject;
 pub use self::commands::CommandProject;
 pub use self::stage::Workload;
-pub(crate) use self::stage::{Build, Stage, clear_folder};
+pub(crate) use self::stage::{Build, OrderFile, Ordering, Stage, clear_folder};
 use crate::error::{Error, ErrorKind, InFile, Result};
 use crate::flags::Compiler;
 

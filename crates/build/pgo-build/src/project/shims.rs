@@ -10,7 +10,7 @@ use bstr::ByteSlice;
 use sample_profgen::pgokit_binary::Producer;
 
 use super::script::Script;
-use super::stage::Stage;
+use super::stage::{OrderFile, Ordering, Stage};
 use crate::error::{Error, InFile, Result};
 use crate::flags::{Compiler, flags};
 use crate::process;
@@ -65,6 +65,32 @@ fn version_of(path: &Path, compiler: Compiler) -> Producer {
     Producer::parse(&printed.lines().next().unwrap_or_default().to_str_lossy())
 }
 
+/// Appends code that gives each order to the link of its own file. The build's other links may use
+/// another linker, which would refuse it.
+fn add_orders(script: &mut Script, orders: &[OrderFile]) {
+    if orders.is_empty() {
+        return;
+    }
+    script.code(
+        r#"output=a.out; previous=
+for arg do
+  case $previous in -o) output=$arg;; esac
+  case $arg in -o?*) output=${arg#-o};; esac
+  previous=$arg
+done
+case ${output##*/} in
+"#,
+    );
+    for order in orders {
+        script
+            .code("  ")
+            .word(&order.target)
+            .code(") set -- \"$@\"");
+        script.words(order.flags()).code(";;\n");
+    }
+    script.code("esac\n");
+}
+
 impl Shims<'_> {
     /// Writes a stand-in for each compiler on `PATH`, and gives the variables that a build needs.
     pub(super) fn install(&self) -> Result<Vec<(&'static str, OsString)>> {
@@ -72,7 +98,7 @@ impl Shims<'_> {
         for (name, path) in process::programs_named(is_compiler_name) {
             self.script(&path).install(&self.folder.join(name))?;
         }
-        if self.keeps_symbols() {
+        if self.stage.keeps_symbols() {
             Script::new().install(&self.folder.join("strip"))?;
         }
         let mut environment = vec![
@@ -100,10 +126,6 @@ impl Shims<'_> {
         Ok(path)
     }
 
-    fn keeps_symbols(&self) -> bool {
-        self.stage.purpose.needs_symbols() || self.stage.for_bolt
-    }
-
     fn log(&self) -> PathBuf {
         self.folder.join("compilers-used")
     }
@@ -128,7 +150,7 @@ impl Shims<'_> {
             .code("PATH=")
             .word(std::env::var_os("PATH").unwrap_or_default())
             .code("\n");
-        if self.keeps_symbols() {
+        if self.stage.keeps_symbols() {
             script.drop_arguments("-s|-g0|-Wl,-s|-Wl,-S|-Wl,--strip-all|-Wl,--strip-debug");
         }
         let mut added = crate::flags::Flags::default();
@@ -144,6 +166,9 @@ impl Shims<'_> {
                 added.after.push("-fno-reorder-blocks-and-partition".into());
             }
         }
+        if !matches!(self.stage.ordering, Ordering::None) {
+            added.after.push("-ffunction-sections".into());
+        }
         // `__FILE__` and debug info name the user's files, and are the same in every build.
         let mut prefix_map = OsString::from("-ffile-prefix-map=");
         prefix_map.extend([
@@ -157,6 +182,7 @@ impl Shims<'_> {
             .code("[ $# -gt 1 ] || case $1 in -*|'') exec ")
             .word(real)
             .code(" \"$@\";; esac\n");
+        add_orders(&mut script, self.stage.orders());
         script
             .code("exec ")
             .word(real)

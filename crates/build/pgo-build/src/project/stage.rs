@@ -6,6 +6,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use code_layout::OrderKind;
+
 use crate::error::{InFile, Result};
 use crate::flags::{Compiler, Purpose};
 use crate::process::shell;
@@ -49,6 +51,59 @@ pub(crate) struct Stage<'a> {
     pub(crate) purpose: Purpose<'a>,
     /// Whether to keep symbols and relocations, as BOLT needs.
     pub(crate) for_bolt: bool,
+    pub(crate) ordering: Ordering<'a>,
+}
+
+/// The part that a build has in ordering functions for start-up.
+#[derive(Clone, Copy)]
+pub(crate) enum Ordering<'a> {
+    None,
+    /// It has the sections of the ordered build, and the symbols that an order is made from.
+    Before,
+    /// It is linked with these orders.
+    With(&'a [OrderFile]),
+}
+
+/// The order for one program or library.
+pub(crate) struct OrderFile {
+    /// The name of the file that is linked with it.
+    pub(crate) target: OsString,
+    pub(crate) path: PathBuf,
+    pub(crate) kind: OrderKind,
+}
+
+impl OrderFile {
+    /// What a C compiler must be given to link with it.
+    pub(super) fn flags(&self) -> Vec<OsString> {
+        let mut flag = OsString::from(format!("{}=", self.kind.linker_flag()));
+        flag.push(&self.path);
+        // Unlike `-Wl`, this takes a path with a comma.
+        let mut flags = vec!["-Xlinker".into(), flag];
+        if self.kind == OrderKind::Symbols {
+            // A project that links with --fatal-warnings must not fail for a name that lld cannot move.
+            flags.push("-Wl,--no-warn-symbol-ordering".into());
+        }
+        flags
+    }
+}
+
+impl Stage<'_> {
+    pub(super) fn keeps_symbols(&self) -> bool {
+        self.purpose.needs_symbols() || self.for_bolt || matches!(self.ordering, Ordering::Before)
+    }
+
+    pub(super) fn orders(&self) -> &[OrderFile] {
+        match self.ordering {
+            Ordering::With(orders) => orders,
+            _ => &[],
+        }
+    }
+
+    /// The files that the build's flags name.
+    pub(super) fn inputs(&self) -> impl Iterator<Item = &Path> {
+        let orders = self.orders().iter().map(|order| order.path.as_path());
+        self.purpose.profile().into_iter().chain(orders)
+    }
 }
 
 /// A build that has been made.
