@@ -12,6 +12,8 @@ use xtask_support::Context;
 const SYMBOLS: &str = "--calls calls --symbols";
 const CALLS: &str = "--symbols symbols --calls";
 const ORDER: &str = "--symbols symbols --calls calls --order";
+const TRACE: &str = "--symbols symbols --trace";
+const TRACE_HEAD: &str = "# pgokit trace 1\nrun 1 app\n";
 const LLD_MAP: &str = "VMA LMA Size Align Out In Symbol\n0 0 0 1 .text\n";
 const GNU_MAP: &str = "Memory map\n.text 0x0 0x0\n .text 0x0 0xffffffff a.o\n";
 const CSV: &str = "Rva,Length,Relocs,Section,Symbol,Node Type\n";
@@ -42,6 +44,9 @@ const CASES: &[Case] = &[
     ("crossgen2's table", SYMBOLS, CSV, 2_000_001, |out, i| writeln!(out, "{i:#x},1,0,.text,{STEM}{i},MethodWithGCInfo"), "sections than the limit"),
     ("long functions", SYMBOLS, "", 100_000, |out, i| writeln!(out, "{}{i}\t1\t1\t0", STEM.repeat(110)), "bytes of names than the limit"),
     ("an order", ORDER, "", 2_000_001, |out, i| writeln!(out, "{STEM}{i}"), "lines than the limit"),
+    ("traced functions", TRACE, TRACE_HEAD, 1_000_001, |out, i| writeln!(out, "{i} 1 {STEM}{i}"), "functions than the limit"),
+    ("first calls", TRACE, TRACE_HEAD, 10_000_001, |out, i| writeln!(out, "0 1 f{}", i % 1000), "first calls than the limit"),
+    ("traces", TRACE, TRACE_HEAD, 4096, |out, _| writeln!(out, "run 1 app"), "traces than the limit"),
     ("names", CALLS, "", 1_000_001, |out, i| writeln!(out, "main {STEM}{i} 1"), "names than the limit"),
     ("long names", CALLS, "", 100_000, |out, i| writeln!(out, "main {}{i} 1", STEM.repeat(110)), "bytes of names than the limit"),
     ("pairs", CALLS, "", 2_100_000, |out, i| writeln!(out, "{STEM}{} {STEM}{} 1", drawn(2 * i), drawn(2 * i + 1)), "pairs of caller"),
