@@ -4,6 +4,7 @@ import "./art.js";
 import "./flame.js";
 import "./instr.js";
 import "./jit.js";
+import "./layout.js";
 import "./optimize.js";
 import "./overlap.js";
 import "./sample.js";

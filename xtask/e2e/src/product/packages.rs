@@ -30,7 +30,7 @@ pub(crate) fn check(context: &Context) -> Result<()> {
         check_is_static(&program?.path())?;
     }
     check_install(context, &prefix)?;
-    optimize_with_samples(context, &prefix, &outside.path().join("project"))?;
+    optimize_and_trace(context, &prefix, &outside.path().join("project"))?;
 
     let environment = outside.path().join("venv");
     install_wheels(context, &environment, &[wheel, fleet_wheel])?;
@@ -70,8 +70,8 @@ fn check_install(context: &Context, prefix: &Path) -> Result<()> {
 }
 
 /// This uses all that static linking could break: starting compilers and shells, threads, and
-/// recording a dynamically linked program.
-fn optimize_with_samples(context: &Context, prefix: &Path, project: &Path) -> Result<()> {
+/// recording and tracing a dynamically linked program.
+fn optimize_and_trace(context: &Context, prefix: &Path, project: &Path) -> Result<()> {
     fs::create_dir(project)?;
     let source = context.root.join("fixtures/demo/app.c");
     fs::copy(source, project.join("app.c"))?;
@@ -80,9 +80,22 @@ fn optimize_with_samples(context: &Context, prefix: &Path, project: &Path) -> Re
         .env("XDG_CACHE_HOME", project.with_file_name("cache"))
         .args(["optimize", "--method", "sample", "--budget", "0"])
         .args(["--build", "gcc -O2 app.c -o app", "--binary", "app"])
-        .args(["--train", "./app 600", "--test", "./app 10"])
+        .args([
+            "--train",
+            "./app 600",
+            "--test",
+            "./app 10",
+            "-o",
+            "app.fast",
+        ])
         .read()?;
     ensure!(report.contains("% of the profile"), "{report}");
+    Command::new(prefix.join("bin/codelayout"))
+        .current_dir(project)
+        .args(["trace", "-o", "app.trace", "--", "./app.fast", "1"])
+        .capture()?;
+    let trace = fs::read_to_string(project.join("app.trace"))?;
+    ensure!(trace.contains("write_text"), "{trace}");
     Ok(())
 }
 
