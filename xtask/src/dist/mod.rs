@@ -4,6 +4,7 @@ mod archive;
 mod licences;
 mod programs;
 mod source;
+mod trained;
 mod tree;
 mod wheel;
 

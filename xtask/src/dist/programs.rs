@@ -17,11 +17,11 @@ pub(super) const PROGRAMS: [&str; 7] = [
     "pgokit",
     "sampleprof",
 ];
-const STATIC_FLAGS: [&str; 2] = ["-Ctarget-feature=+crt-static", "-Cstrip=symbols"];
+pub(super) const STATIC_FLAGS: [&str; 2] = ["-Ctarget-feature=+crt-static", "-Cstrip=symbols"];
 
 #[derive(Clone, Copy)]
 pub(super) enum Build {
-    /// The programs that are published.
+    /// The programs that are published, optimised with a profile.
     Release,
     /// For checking the packages: seconds, if there is a release build already.
     Quick,
@@ -30,7 +30,8 @@ pub(super) enum Build {
 /// Gives the folder that holds [`PROGRAMS`].
 pub(super) fn build(context: &Context, how: Build) -> Result<PathBuf> {
     match how {
-        Build::Release | Build::Quick => relink(context),
+        Build::Release => super::trained::build(context),
+        Build::Quick => relink(context),
     }
 }
 
