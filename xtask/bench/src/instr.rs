@@ -1,15 +1,15 @@
 //! `instrprof merge`, beside llvm-profdata and at scale.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Result, ensure};
+
+use crate::floor::{Floor, print_comparison, print_comparison_header};
 use xtask_support::Context;
 use xtask_support::instr::llvm;
-use xtask_support::measure::{
-    Cost, measure, median, print_comparison, print_comparison_header, print_header,
-};
+use xtask_support::measure::{Cost, measure, median, print_header};
 use xtask_support::shell::{Run, python};
 
 /// The median cost of `tool` merging `input` into a new file.
@@ -48,17 +48,24 @@ fn compare(context: &Context, job: &str, input: &Path, target: f64) -> Result<()
         text(&outputs[0])? == text(&outputs[1])?,
         "the results of {job} differ"
     );
-    print_comparison(job, theirs[0], ours, target);
+    let floor = Floor::of(&[input], &outputs[0])?;
+    print_comparison(job, theirs[0], ours, target, floor);
     Ok(())
 }
 
-pub(crate) fn generated(context: &Context) -> Result<()> {
+/// A folder of raw profiles from the kit's generator.
+pub(crate) fn generated_runs(context: &Context) -> Result<PathBuf> {
     let input = context.cache("instr-large")?;
     if fs::read_dir(&input)?.next().is_none() {
         python(&context.kit("instr")?.join("gen_large.py"))?
             .arg(&input)
             .run()?;
     }
+    Ok(input)
+}
+
+pub(crate) fn generated(context: &Context) -> Result<()> {
+    let input = generated_runs(context)?;
     print_comparison_header("llvm-profdata");
     compare(context, "200 runs of a C++ program", &input, 20.0)
 }

@@ -1,7 +1,10 @@
 //! `cargo xtask bench`: whole commands timed beside their peers, as tables for the docs.
 
 mod art;
+mod dist;
 mod fleet;
+mod floor;
+mod growth;
 mod instr;
 mod jit;
 mod layout;
@@ -23,6 +26,9 @@ const JOBS: &[Job] = &[
     ("sample-many", sample::many_inputs),
     ("profgen-scripts", profgen::speed::scripts),
     ("profgen-large", profgen::speed::large),
+    ("profgen-scaling", profgen::speed::scaling),
+    ("profgen-jvm", profgen::jvm::convert),
+    ("profgen-wait", profgen::jvm::wait),
     ("profgen-quality", |context| {
         profgen::quality::gain(context, Way::Traced)
     }),
@@ -37,6 +43,7 @@ const JOBS: &[Job] = &[
     ("instr-rust", instr::rust_coverage),
     ("instr-many", instr::many_inputs),
     ("art-merge", art::commands::merge),
+    ("art-scaling", art::commands::scaling),
     ("art-many", art::commands::many_inputs),
     ("art-compile", art::commands::compile),
     ("art-saver", art::commands::saver),
@@ -50,8 +57,10 @@ const JOBS: &[Job] = &[
     ("layout-steady-time", layout::run_time::time),
     ("jit-asm", |context| jit::run(context, "asm")),
     ("jit-spmi", |context| jit::run(context, "spmi")),
+    ("jit-scaling", jit::scaling),
     ("fleet-art", fleet::bench_art),
     ("fleet-sample", fleet::bench_sample),
+    ("dist-gain", dist::gain),
     ("product-pages", pages::large_pages),
 ];
 

@@ -7,14 +7,14 @@ use std::process::Command;
 
 use anyhow::{Result, ensure};
 
+use crate::floor::{Floor, print_comparison, print_comparison_header};
+use crate::growth;
 use xtask_support::Context;
-use xtask_support::measure::{
-    Cost, measure, median, print_comparison, print_comparison_header, print_header,
-};
+use xtask_support::measure::{Cost, measure, median, print_header};
 use xtask_support::sample::{generated, llvm, ours};
-use xtask_support::shell::Run;
+use xtask_support::shell::{Run, debian};
 
-const TRIM: &str = "--sample-merge-cold-context --sample-trim-cold-context --sample-frame-depth-for-cold-context=2 --profile-summary-cutoff-cold=999000";
+pub(crate) const TRIM: &str = "--sample-merge-cold-context --sample-trim-cold-context --sample-frame-depth-for-cold-context=2 --profile-summary-cutoff-cold=999000";
 
 struct Job {
     name: &'static str,
@@ -29,25 +29,25 @@ const JOBS: [Job; 4] = [
         name: "flat text to extbinary",
         input: Some("flat"),
         flags: "--extbinary",
-        target: 10.0,
+        target: 25.0,
     },
     Job {
         name: "that extbinary to text",
         input: None,
         flags: "--text",
-        target: 10.0,
+        target: 20.0,
     },
     Job {
         name: "50 shards to extbinary",
         input: Some("flat --shards=50"),
         flags: "--extbinary",
-        target: 6.0,
+        target: 20.0,
     },
     Job {
         name: "trim contexts",
         input: Some("cs --probes"),
         flags: TRIM,
-        target: 10.0,
+        target: 20.0,
     },
 ];
 
@@ -64,13 +64,13 @@ fn time(mut merge: Command, runs: usize, flags: &str, input: &Path, output: &Pat
     })
 }
 
-/// Each job's input and the path for our output, at one size.
-fn paths(context: &Context, work: &Path, mb: u32) -> Result<Vec<(PathBuf, PathBuf)>> {
+/// Each job's input and the path for our output.
+fn paths(context: &Context, work: &Path) -> Result<Vec<(PathBuf, PathBuf)>> {
     let output = |index: usize| work.join(format!("ours{index}"));
     let input = |index: usize| {
         JOBS[index].input.map_or_else(
             || Ok(output(index - 1)),
-            |args| generated(context, &format!("{args} --mb={mb}")),
+            |args| generated(context, &format!("{args} --mb=200")),
         )
     };
     (0..JOBS.len())
@@ -80,7 +80,7 @@ fn paths(context: &Context, work: &Path, mb: u32) -> Result<Vec<(PathBuf, PathBu
 
 pub(crate) fn beside_llvm(context: &Context) -> Result<()> {
     let work = context.scratch("sample-merge")?;
-    let paths = paths(context, &work, 200)?;
+    let paths = paths(context, &work)?;
     let theirs = work.join("theirs");
     context.bin("sampleprof")?;
     print_comparison_header("llvm-profdata 22");
@@ -96,41 +96,44 @@ pub(crate) fn beside_llvm(context: &Context) -> Result<()> {
             "{}: the results differ",
             job.name
         );
-        print_comparison(job.name, peer, cost, job.target);
+        let floor = Floor::of(&[&input], &output)?;
+        print_comparison(job.name, peer, cost, job.target, floor);
     }
     Ok(())
 }
 
+/// Ten copies of a profile in one file, or of each in a folder. The copies in one file have other
+/// names, so that it has ten times the functions.
+fn tenfold(input: &Path, copy: &Path) -> Result<()> {
+    if input.is_dir() {
+        return growth::link_ten_times(input, copy);
+    }
+    let script =
+        r#"for letter in Z a b c d e f g h i; do tr Z $letter < "$1"; done > "$2"; sync "$2""#;
+    let mut shell = debian("sh", "dash")?;
+    shell.args(["-ec", script, "sh"]).args([input, copy]).run()
+}
+
 pub(crate) fn scaling(context: &Context) -> Result<()> {
     let work = context.scratch("sample-scaling")?;
-    let costs = |mb| -> Result<Vec<Cost>> {
-        JOBS.iter()
-            .zip(paths(context, &work, mb)?)
-            .map(|(job, (input, output))| {
-                time(ours(context, "merge")?, 5, job.flags, &input, &output)
-            })
-            .collect()
-    };
-    let small = costs(20)?;
-    let large = costs(200)?;
-    print_header(&[
-        "job",
-        "20 MB",
-        "200 MB",
-        "growth in time",
-        "growth in memory",
-    ]);
-    for (job, (small, large)) in JOBS.iter().zip(small.iter().zip(large)) {
-        println!(
-            "| {} | {:.3} s | {:.2} s | {:.1}× | {:.1}× |",
+    let large_output = |index: usize| work.join(format!("large{index}"));
+    growth::print_header();
+    for (index, (job, (input, output))) in JOBS.iter().zip(paths(context, &work)?).enumerate() {
+        let mut large_input = work.join(format!("input{index}"));
+        match job.input {
+            Some(_) => tenfold(&input, &large_input)?,
+            None => large_input = large_output(index - 1),
+        }
+        let cost =
+            |runs, input, output| time(ours(context, "merge")?, runs, job.flags, input, output);
+        let large = large_output(index);
+        growth::print_row(
             job.name,
-            small.wall,
-            large.wall,
-            large.wall / small.wall,
-            large.peak_mib / small.peak_mib
+            cost(5, &input, &output)?,
+            cost(1, &large_input, &large)?,
         );
     }
-    Ok(())
+    Ok(fs::remove_dir_all(work)?)
 }
 
 pub(crate) fn many_inputs(context: &Context) -> Result<()> {

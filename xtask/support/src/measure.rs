@@ -88,29 +88,6 @@ pub fn print_header(columns: &[&str]) {
     );
 }
 
-/// Prints the head of a table of [`print_comparison`] rows.
-pub fn print_comparison_header(peer: &str) {
-    print_header(&[
-        "job",
-        peer,
-        "pgokit",
-        "speed-up",
-        "target",
-        "peer's memory",
-        "our memory",
-    ]);
-}
-
-/// Prints one job's row. Check first that both sides gave the same result.
-pub fn print_comparison(job: &str, peer: Cost, ours: Cost, target: f64) {
-    let ratio = peer.wall / ours.wall;
-    let missed = if ratio < target { " (missed)" } else { "" };
-    println!(
-        "| {job} | {:.2} s | {:.2} s | {ratio:.1}× | {target}×{missed} | {:.0} MiB | {:.0} MiB |",
-        peer.wall, ours.wall, peer.peak_mib, ours.peak_mib
-    );
-}
-
 /// A list in `work` of `count` inputs, which goes round the files of `devices`.
 pub fn repeated_list(devices: &Path, work: &Path, count: usize) -> Result<PathBuf> {
     let (all, list) = (

@@ -1,17 +1,17 @@
-//! The figures in `docs/artprof.md` and `docs/profile-saver.md`.
+//! `artprof` beside libart and at scale, and the profile saver.
 
 use std::fs;
 use std::path::Path;
+use std::process::Command;
 
 use anyhow::Result;
 
 use super::large_app;
+use crate::floor::{Floor, print_comparison, print_comparison_header};
+use crate::growth;
 use xtask_support::Context;
 use xtask_support::art::{artprof, ensure_same, fleet, libart};
-use xtask_support::measure::repeated_list;
-use xtask_support::measure::{
-    Cost, measure, measure_with, median, print_comparison, print_comparison_header, print_header,
-};
+use xtask_support::measure::{Cost, measure, measure_with, median, print_header, repeated_list};
 use xtask_support::shell::Run;
 
 fn time_merge(context: &Context, work: &Path, flags: &str, list: &Path) -> Result<Cost> {
@@ -44,13 +44,40 @@ pub(crate) fn merge(context: &Context) -> Result<()> {
         }
     }
     print_comparison_header("libart 11");
-    for (job, mut costs) in ["3,000 profiles, 010", "3,000 profiles, 015 (libart on 010)"]
-        .into_iter()
-        .zip(runs)
-    {
+    let jobs = ["3,000 profiles, 010", "3,000 profiles, 015 (libart on 010)"];
+    for ((job, mut costs), devices) in jobs.into_iter().zip(runs).zip(&fleets) {
         costs.sort_by(|a, b| a.wall.total_cmp(&b.wall));
-        print_comparison(job, peer, costs[costs.len() / 2], 15.0);
+        let floor = floor(context, &work, &devices.join("good.txt"))?;
+        print_comparison(job, peer, costs[costs.len() / 2], 35.0, floor);
     }
+    Ok(())
+}
+
+/// Reading and inflating with libdeflate, shared evenly among the cores. The kit's program for that
+/// is built with the peer.
+fn floor(context: &Context, work: &Path, list: &Path) -> Result<Floor> {
+    let program = context.cache("art-peer")?.join("inflate_floor");
+    let cores = std::thread::available_parallelism()?.get() as f64;
+    let time = |way: &str| -> Result<f64> {
+        Ok(median(3, || measure(Command::new(&program).arg(way).arg(list)))?.wall / cores)
+    };
+    let read = time("read")?;
+    Ok(Floor {
+        read,
+        inflate: time("libdeflate")? - read,
+        ..Floor::of(&[], &work.join("ours.prof"))?
+    })
+}
+
+pub(crate) fn scaling(context: &Context) -> Result<()> {
+    let work = context.scratch("art-scaling")?;
+    let devices = fleet(context, "--count 3000 --version 010")?;
+    let cost = |runs, count| {
+        let list = repeated_list(&devices, &work, count)?;
+        median(runs, || time_merge(context, &work, "", &list))
+    };
+    growth::print_header();
+    growth::print_row("3,000 profiles", cost(5, 3000)?, cost(1, 30_000)?);
     Ok(())
 }
 
