@@ -1,8 +1,8 @@
 //! From machine code to [`Op`]s.
 
 use iced_x86::{
-    Code, ConditionCode, Decoder, DecoderOptions, EncodingKind, FlowControl, Instruction, OpKind,
-    Register,
+    Code, ConditionCode, Decoder, DecoderOptions, EncodingKind, FlowControl, Instruction, Mnemonic,
+    OpKind, Register,
 };
 
 use crate::memory::{Memory, PAGE_SIZE, Pages, mask};
@@ -118,11 +118,13 @@ fn op(instruction: &Instruction) -> Option<Op> {
             size: u8::try_from(size).ok().filter(|&size| size <= 32)?,
         };
     }
-    if op
-        .operands
-        .iter()
-        .any(|operand| matches!(operand.place, Place::Vector(_)))
-    {
+    let has_vector = (op.operands.iter()).any(|operand| matches!(operand.place, Place::Vector(_)));
+    // These can go from memory to a general register.
+    let is_conversion = matches!(
+        instruction.mnemonic(),
+        Mnemonic::Cvttsd2si | Mnemonic::Cvttss2si | Mnemonic::Vcvttsd2si | Mnemonic::Vcvttss2si
+    );
+    if has_vector || is_conversion {
         let name = name();
         let name = &name[usize::from(op.is_vex)..];
         op.action = Action::Vector(vector_table::named(name)?);
