@@ -20,6 +20,7 @@ const JOBS: &[Job] = &[
     ("sample-memory", sample::limits::small_inputs),
     ("profgen-llvm", profgen::parity::check),
     ("profgen-clang", profgen::recording::with_clang),
+    ("profgen-clang-versions", profgen::clang_versions::check_all),
     ("profgen-gcc", profgen::recording::with_gcc),
     ("profgen-gcc-versions", profgen::gcc_versions::check_all),
     ("profgen-cargo", profgen::recording::with_cargo),

@@ -3,8 +3,8 @@
 use std::ffi::OsString;
 use std::path::Path;
 
-use sample_profgen::Toolchain;
 use sample_profgen::pgokit_binary::Producer;
+use sample_profgen::{Anchors, Toolchain};
 
 /// The compiler of a project.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -22,29 +22,29 @@ pub(crate) enum Purpose<'a> {
     /// A build that counts, into files in this folder.
     Instrumented(&'a Path),
     /// The plain build with the debug info that sampling needs.
-    Sampled,
+    Sampled(Anchors),
     /// A build that applies counts: an indexed profile, or for GCC a folder of `.gcda` files.
     UsingCounts(&'a Path),
     /// A build that applies a sample profile.
-    UsingSamples(&'a Path),
+    UsingSamples(&'a Path, Anchors),
 }
 
 impl<'a> Purpose<'a> {
     /// The profile that the build applies.
     pub(crate) fn profile(self) -> Option<&'a Path> {
         match self {
-            Self::UsingCounts(path) | Self::UsingSamples(path) => Some(path),
+            Self::UsingCounts(path) | Self::UsingSamples(path, _) => Some(path),
             _ => None,
         }
     }
 
     /// Whether we read the program afterwards, so that it must not be stripped.
     pub(crate) fn needs_symbols(self) -> bool {
-        matches!(self, Self::Instrumented(_) | Self::Sampled)
+        matches!(self, Self::Instrumented(_) | Self::Sampled(_))
     }
 
     pub(crate) fn uses_debug_info(self) -> bool {
-        matches!(self, Self::Sampled | Self::UsingSamples(_))
+        matches!(self, Self::Sampled(_) | Self::UsingSamples(..))
     }
 }
 
@@ -75,8 +75,10 @@ pub(crate) fn flags(
         Purpose::Plain => Vec::new(),
         Purpose::Instrumented(folder) => instrumenting(compiler, folder, root),
         Purpose::UsingCounts(profile) => using_counts(compiler, profile, root),
-        Purpose::Sampled => Toolchain::new(version()).recording_args(),
-        Purpose::UsingSamples(profile) => Toolchain::new(version()).optimizing_args(profile),
+        Purpose::Sampled(anchors) => Toolchain::new(version()).anchors(anchors).recording_args(),
+        Purpose::UsingSamples(profile, anchors) => Toolchain::new(version())
+            .anchors(anchors)
+            .optimizing_args(profile),
     };
     for flag in after {
         let is_debug_level = flag.as_encoded_bytes().starts_with(b"-g");

@@ -68,7 +68,7 @@ impl<'a> Counts<'a> {
         } else if symbols.binary.uses_probes() {
             group::by_calls(by_calls, options)
         } else {
-            group::by_frames(by_calls, &mut symbols, options)
+            group::by_frames(by_calls, &mut symbols, options, usage.source)
         };
         symbols.binary.check()?;
         Ok(Self {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use address_profile::AddressCounts;
+use address_profile::{AddressCounts, EXTERNAL, Source};
 use foldhash::HashMap;
 use pgokit_binary::{Location, ScopeId};
 
@@ -37,6 +37,7 @@ pub(crate) fn by_frames(
     all: impl Iterator<Item = (Vec<u64>, AddressCounts)>,
     symbols: &mut Symbolizer<'_>,
     options: &Options,
+    source: Source,
 ) -> Contexts {
     let mut contexts = FrameContexts::default();
     let mut runs = HashMap::default();
@@ -55,7 +56,12 @@ pub(crate) fn by_frames(
             }
         }
         for ((from, to), count) in counts.branches().iter() {
-            let scope = symbols.site(from).map(|site| site.scope);
+            // Estimates list the entries of a context with that context, as calls from outside.
+            let scope = if source == Source::Timer && from == EXTERNAL {
+                symbols.outermost_scope(to)
+            } else {
+                symbols.site(from).map(|site| site.scope)
+            };
             by_scope
                 .entry(scope)
                 .or_default()

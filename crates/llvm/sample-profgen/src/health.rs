@@ -20,6 +20,8 @@ pub enum Warning {
     NotMapped,
     /// There are only this many timer samples.
     FewSamples(u64),
+    /// There are only this many timer samples, which is too few to build with.
+    TooFewSamples(u64),
     /// The debug info gives only the short names of this many sampled C++ or Rust functions.
     NoLinkageNames(usize),
     /// These files of split debug info were not found.
@@ -40,6 +42,18 @@ pub enum Warning {
 
 /// With fewer timer samples than this, most blocks of a real program get none.
 const ENOUGH_TICKS: u64 = 5000;
+/// Below this many, which is four seconds at the default rate, a profile may do more harm than good…
+const MIN_TICKS: u64 = 1000;
+/// …unless there are this many traces, which take about one second. With so few, three small programs
+/// still kept most of their gain.
+const MIN_TRACES: u64 = 10;
+/// With this many, more samples add little.
+const ENOUGH_TRACES: u64 = 300;
+
+/// Whether a recording is too thin to build with.
+pub fn is_too_thin(usage: &Usage) -> bool {
+    usage.source == Source::Timer && usage.used < MIN_TICKS && usage.traces < MIN_TRACES
+}
 
 impl Warning {
     /// Those about a recording as a whole.
@@ -51,10 +65,28 @@ impl Warning {
         if !usage.was_mapped {
             warnings.push(Self::NotMapped);
         }
-        if usage.source == Source::Timer && usage.used < ENOUGH_TICKS {
+        if is_too_thin(usage) {
+            warnings.push(Self::TooFewSamples(usage.used));
+        } else if usage.source == Source::Timer
+            && usage.used < ENOUGH_TICKS
+            && usage.traces < ENOUGH_TRACES
+        {
             warnings.push(Self::FewSamples(usage.used));
         }
         warnings
+    }
+}
+
+/// How to get from so many samples to enough.
+struct Longer(u64);
+
+impl fmt::Display for Longer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let factor = (10.0 * ENOUGH_TICKS as f64 / self.0 as f64).ceil() / 10.0;
+        write!(
+            f,
+            "to get {ENOUGH_TICKS}, run the program about {factor:.1} times as long, or sample more often"
+        )
     }
 }
 
@@ -65,11 +97,11 @@ impl fmt::Display for Warning {
             Self::NotMapped => f.write_str(
                 "the recording does not say where the binary was loaded; took addresses as linked",
             ),
-            Self::FewSamples(count) => write!(
+            Self::FewSamples(count) => write!(f, "{count} samples are few; {}", Longer(*count)),
+            Self::TooFewSamples(count) => write!(
                 f,
-                "{count} samples are few; to get {ENOUGH_TICKS}, run the program about {:.1} times \
-                 as long, or sample more often",
-                (10.0 * ENOUGH_TICKS as f64 / *count as f64).ceil() / 10.0
+                "{count} samples are too few to build with, and may make the program slower; {}",
+                Longer(*count)
             ),
             Self::NoLinkageNames(count) => write!(
                 f,

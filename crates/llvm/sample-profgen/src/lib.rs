@@ -27,7 +27,7 @@ pub use carry::{Carried, Coverage, carry};
 pub use combine::{Combined, FileShare, combine};
 pub use counts::{Collector, Counts};
 pub use error::{Error, ErrorKind};
-pub use health::{Warning, check_binary, density};
+pub use health::{Warning, check_binary, density, is_too_thin};
 pub use options::{AddressBase, Discriminators, Options, PreInliner, Threshold};
 pub use pgokit_parse::Position;
 pub use toolchain::{Anchors, Toolchain};

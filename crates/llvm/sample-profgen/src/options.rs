@@ -2,6 +2,7 @@
 
 use std::num::NonZeroUsize;
 
+use address_profile::Source;
 use pgokit_binary::Binary;
 use sample_profile::Summary;
 pub use sample_profile::Threshold;
@@ -30,7 +31,8 @@ pub struct Options {
     pub(crate) address_base: AddressBase,
     pub(crate) fill_zero_for_all_functions: bool,
     pub(crate) update_total_samples: bool,
-    pub(crate) symbol_list: bool,
+    pub(crate) symbol_list: Option<bool>,
+    pub(crate) mend: bool,
     pub(crate) compress_recursion: Option<usize>,
     pub(crate) max_context_depth: Option<usize>,
     pub(crate) max_unsymbolized_context_depth: Option<usize>,
@@ -61,8 +63,9 @@ impl Options {
         fill_zero_for_all_functions: bool,
         /// Makes each total the sum of the counts below it.
         update_total_samples: bool,
-        /// Adds the names of all the binary's functions as a symbol list.
-        symbol_list: bool,
+        /// Makes up for what optimisation hides from the next build, and so departs from
+        /// llvm-profgen's result. That is always done for timer samples.
+        mend: bool,
         /// The longest cycle of recursive frames to collapse; any length if `None`.
         compress_recursion: Option<usize>,
         /// Keeps at most this many callers in a context.
@@ -96,6 +99,14 @@ impl Options {
         Self::default()
     }
 
+    /// Whether to add the names of the binary's functions as a symbol list, so that LLVM takes those
+    /// without counts for cold. By default a [mended](Self::mend) profile for LLVM has one.
+    #[must_use]
+    pub fn symbol_list(mut self, value: bool) -> Self {
+        self.symbol_list = Some(value);
+        self
+    }
+
     /// Follows GCC's rules: its profiles have lines, and neither probes nor calling contexts.
     #[must_use]
     pub fn for_gcc(self) -> Self {
@@ -108,6 +119,12 @@ impl Options {
             .pid(self.pid)
             .ignore_stacks(self.ignore_stacks)
             .ignore_probes(self.ignore_probes)
+    }
+
+    /// Whether counts from `source` are mended. With branch records there is another tool's result to
+    /// agree with.
+    pub(crate) fn mends(&self, source: Source) -> bool {
+        self.mend || source == Source::Timer
     }
 
     /// Applies what must be decided before any look-up in `binary`.
@@ -128,7 +145,8 @@ impl Default for Options {
             address_base: AddressBase::FirstExecutableSegment,
             fill_zero_for_all_functions: false,
             update_total_samples: false,
-            symbol_list: false,
+            symbol_list: None,
+            mend: false,
             compress_recursion: None,
             max_context_depth: None,
             max_unsymbolized_context_depth: None,

@@ -107,6 +107,20 @@ impl<'a> Symbolizer<'a> {
             .or_insert_with(|| self.binary.site(address))
     }
 
+    /// The scope of the out-of-line function that holds `address`.
+    pub(crate) fn outermost_scope(&mut self, address: u64) -> Option<ScopeId> {
+        let mut scope = self.site(address)?.scope;
+        while let Some(caller) = self.binary.scope(scope).caller {
+            scope = caller.scope;
+        }
+        Some(scope)
+    }
+
+    /// Whether a site belongs to no line, as code that was merged from several lines does.
+    pub(crate) fn is_lineless(&self, site: Site) -> bool {
+        self.binary.scope(site.scope).is_lineless(site.location)
+    }
+
     /// The location under which a compiler looks a site up, and how many source iterations one
     /// execution of it stands for.
     pub(crate) fn base(&self, site: Site) -> (Location, u64) {

@@ -35,6 +35,8 @@ impl Anchors {
     }
 }
 
+const FIRST_CLANG_WITH_PROBES: u32 = 13;
+
 /// The arguments that one compiler, in one version, needs for sample profiles. They go beside
 /// `-O2`, or into `RUSTFLAGS` for a release build.
 #[derive(Clone, Copy, Debug)]
@@ -67,6 +69,21 @@ impl Toolchain {
     pub fn anchors(mut self, anchors: Anchors) -> Self {
         self.anchors = anchors;
         self
+    }
+
+    /// Attaches counts to what gives the fastest program: pseudo-probes for clang, and lines for the
+    /// other compilers.
+    #[must_use]
+    pub fn best_anchors(self) -> Self {
+        self.anchors(match self.producer.compiler {
+            Compiler::Clang if !self.is_before(FIRST_CLANG_WITH_PROBES, 0) => Anchors::Probes,
+            _ => Anchors::Lines,
+        })
+    }
+
+    /// Whether [`best_anchors`](Self::best_anchors) would give a better profile than these.
+    pub fn has_better_anchors(&self) -> bool {
+        self.anchors == Anchors::Lines && self.best_anchors().anchors != Anchors::Lines
     }
 
     /// The compiler.
@@ -145,12 +162,12 @@ impl Toolchain {
         command
     }
 
-    /// These have LLVM fill in the counts that a profile lacks, lay out blocks by the result, and
-    /// inline large functions at hot calls, which by default it does only with instrumented profiles.
+    /// These have LLVM fill in the counts that a profile lacks, lay out blocks by the result, and weigh
+    /// what inlining a hot call saves against its size, as it does with instrumented profiles.
     fn tuning(&self) -> Vec<String> {
         const INFERENCE: &str = "-sample-profile-use-profi";
         const LAYOUT: &str = "-enable-ext-tsp-block-placement";
-        const INLINING: &str = "-hot-callsite-threshold=10000";
+        const INLINING: &str = "-inline-enable-cost-benefit-analysis";
         let args: &[&str] = match self.producer.compiler {
             Compiler::Gcc => &[],
             Compiler::Rustc => {

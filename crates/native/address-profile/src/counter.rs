@@ -63,10 +63,16 @@ impl<'a> Counter<'a> {
         }
     }
 
-    pub(crate) fn add_trace(&mut self, trace: &Sample<'_>, processes: &Processes) {
+    /// `samples` were taken since the trace before.
+    pub(crate) fn add_trace(&mut self, trace: &Sample<'_>, samples: u64, processes: &Processes) {
         self.placement.select(trace.pid, processes);
         self.translate(trace.branches, processes);
-        self.traces += u64::from(self.ticks.traces.add(&self.path));
+        self.traces += u64::from(self.ticks.traces.add(
+            &self.binary,
+            trace.branches,
+            &self.path,
+            samples,
+        ));
     }
 
     fn callers(&mut self, leaf: u64, sample: &Sample<'_>, processes: &Processes) -> Option<Stack> {
@@ -173,7 +179,8 @@ impl<'a> Counter<'a> {
             usage.used = hits;
             has_stacks = self.ticks.has_stacks;
             prefetch_with_callees(&mut self.binary, self.ticks.counts.keys().map(|key| key.1));
-            (by_stack, edges) = timer::estimate(&mut self.binary, &self.ticks, &self.stacks);
+            (by_stack, edges) =
+                timer::estimate(&mut self.binary, &self.ticks, &self.stacks, usage.interval);
         } else {
             has_stacks = self.with_stacks.samples >= self.without_stacks.samples;
             let unwinder = if has_stacks {

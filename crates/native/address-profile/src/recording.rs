@@ -11,6 +11,7 @@ pub(crate) struct Recording {
     pub(crate) processes: Processes,
     pub(crate) usage: Usage,
     only_pid: Option<u32>,
+    samples_at_last_trace: u64,
 }
 
 impl Recording {
@@ -19,6 +20,7 @@ impl Recording {
             processes: Processes::new(),
             usage: Usage::default(),
             only_pid: options.pid,
+            samples_at_last_trace: 0,
         }
     }
 
@@ -49,8 +51,10 @@ impl Recording {
                 }
             }
             Event::Trace(trace) if self.is_wanted(trace.pid) => {
+                let samples = self.usage.samples - self.samples_at_last_trace;
+                self.samples_at_last_trace = self.usage.samples;
                 for counter in counters {
-                    counter.add_trace(&trace, &self.processes);
+                    counter.add_trace(&trace, samples, &self.processes);
                 }
             }
             Event::Map(mapping) => {
@@ -61,6 +65,7 @@ impl Recording {
                     counter.placement.map(region, file, is_wanted);
                 }
             }
+            Event::Interval(time) => self.usage.interval = Some(time),
             Event::Lost(count) => self.usage.lost.accumulate(count),
             _ => self.processes.add(&event),
         }

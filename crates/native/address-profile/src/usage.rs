@@ -1,6 +1,7 @@
 //! What became of a recording's samples.
 
 use std::fmt;
+use std::time::Duration;
 
 /// What the counts of a profile were worked out from.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -35,6 +36,8 @@ pub struct Usage {
     pub other_kind: u64,
     /// Software traces that went with timer samples; they are not among the samples.
     pub traces: u64,
+    /// The running time that a sample stands for, if the recording says.
+    pub interval: Option<Duration>,
     /// Records that the kernel had no room for; they are not among the samples.
     pub lost: u64,
     /// Pairs of branches between which the code cannot have run straight on.

@@ -1,5 +1,7 @@
 //! What a recording holds.
 
+use std::time::Duration;
+
 /// One thing that happened to the recorded processes. Events come in order of time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -23,10 +25,12 @@ pub enum Event<'a> {
         /// The process.
         pid: u32,
     },
+    /// Each sample stands for this much running time. It comes before the samples, if it is known.
+    Interval(Duration),
     /// A sample was taken.
     Sample(Sample<'a>),
     /// A stretch of execution was traced in software; only its process and branches are set. It
-    /// comes beside timer samples, and says how branches go but not how hot code is.
+    /// comes beside timer samples, and starts at one of them.
     Trace(Sample<'a>),
     /// This many records did not fit the kernel's buffer.
     Lost(u64),
@@ -120,6 +124,12 @@ pub struct Skipped {
     pub first_line: Option<u64>,
     /// Samples of other events than the recording's main one, such as page faults.
     pub other_samples: u64,
+}
+
+/// The interval of a clock event with this period. The kernel's timers take no less than 10 µs, so a
+/// smaller period says nothing.
+pub(crate) fn clock_interval(period: u64) -> Option<Duration> {
+    (period >= 10_000).then(|| Duration::from_nanos(period))
 }
 
 pub(crate) fn without_deleted(path: &[u8]) -> &[u8] {

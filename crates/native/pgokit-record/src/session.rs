@@ -164,6 +164,7 @@ impl Session {
     pub fn run(mut self, mut sink: impl FnMut(Event<'_>)) -> Result<Outcome, Error> {
         let purposes = std::mem::take(&mut self.events.by_id);
         let mut stream = Stream::new(purposes, self.buffers.schedule.clone(), &self.options);
+        sink(Event::Interval(self.options.period()));
         let attached = std::mem::take(&mut self.attached);
         for existing in &attached.processes {
             stream.introduce(existing, &mut sink);

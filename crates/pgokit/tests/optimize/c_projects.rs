@@ -120,9 +120,11 @@ fn recordings_from_production_take_the_place_of_training() {
     let project = Project::copy_of("optimize");
     project.ok(
         "clang-22 -O2 -g -fdebug-info-for-profiling -DOWN_FLAG main.c step.c -o ../deployed
-         sampleprof record --overhead 20 --keep ../perf.data -o ../app.prof -- ../deployed 100000000",
+         sampleprof record --overhead 20 --keep ../perf.data -o ../app.prof -- ../deployed 100000000
+         clang-22 -O2 -g -fpseudo-probe-for-profiling -DOWN_FLAG main.c step.c -o ../probed
+         sampleprof record --overhead 20 -o ../probes.prof -- ../probed 100000000",
     );
-    for files in ["../app.prof", "../perf.data ../deployed"] {
+    for files in ["../app.prof", "../probes.prof", "../perf.data ../deployed"] {
         let report = project.report("optimize", &format!("{SCRIPT} --use {files}"));
         assert!(applied(&report) > 95.0, "{report}");
     }

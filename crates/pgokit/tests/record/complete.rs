@@ -35,7 +35,9 @@ const THREE_PARTS: &str = "parts() { cc -O2 -g -Wl,--build-id \"$F/record/three-
 fn the_demo_is_recorded() {
     let bench = Bench::new();
     for _ in 0..2 {
-        let ran = bench.ok(&format!("sampleprof record --format text -o p -- {DEMO}"));
+        let ran = bench.ok(&format!(
+            "sampleprof record -F 4000 --format text -o p -- {DEMO}"
+        ));
         assert!(ran.said.contains("-fprofile-sample-use=p "), "{}", ran.said);
     }
     assert!(bench.total("p", "find_word") > 0);

@@ -5,6 +5,8 @@ mod bench;
 #[cfg(target_os = "linux")]
 mod complete;
 #[cfg(target_os = "linux")]
+mod counts;
+#[cfg(target_os = "linux")]
 mod needs;
 #[cfg(target_os = "linux")]
 mod other_tools;
@@ -19,6 +21,7 @@ fn trials() -> Vec<Trial> {
     let tests = unchanged::TESTS
         .iter()
         .chain(complete::TESTS)
+        .chain(counts::TESTS)
         .chain(other_tools::TESTS);
     let trial = |&(name, needs, test): &needs::Test| {
         let trial = Trial::test(name, move || {

@@ -14,7 +14,7 @@ fn compressed_and_threaded_recordings_give_what_their_scripts_give() {
         let bench = Bench::new();
         bench.ok(&format!(
             "cp \"$F/demo/app\" . && perf record -N -e cpu-clock:u -F 10000 {flags} -o rec ./app 300 &&
-             perf script -i rec --show-mmap-events -F pid,ip > script &&
+             perf script -i rec --show-mmap-events -F pid,time,period,event,ip > script &&
              sampleprof gen --binary app --format text --perfdata rec -o direct &&
              sampleprof gen --binary app --format text --perfscript script -o printed"
         ));
@@ -42,8 +42,9 @@ fn bolt_accepts_every_edge() {
         log.contains("have non-empty execution profile") && !log.contains(" 0 out of"),
         "{log}"
     );
+    // The one object that BOLT lacks is `[unknown]`, which calls `main`.
     assert!(
-        !log.contains("stale") && !log.contains("objects was ignored"),
+        !log.contains("stale") && log.contains("profile for 1 objects was ignored"),
         "{log}"
     );
 }

@@ -9,11 +9,12 @@ use xtask_support::Context;
 use xtask_support::shell::Run;
 
 /// A program of `fixtures/record/gcc`, its argument, and the functions that have a hot loop.
-const PROGRAMS: [(&str, &str, &[&str]); 4] = [
+const PROGRAMS: [(&str, &str, &[&str]); 5] = [
     ("discriminators.c", "", &["work"]),
     ("namesakes.cc", "", &["A::run", "B::run", "mix", "Big::Big"]),
     ("lambda.cc", "500", &["apply"]),
     ("no-entries.c", "100000", &["work"]),
+    ("unsampled-main.c", "1", &["hot"]),
 ];
 
 /// The oldest and the newest, or the major versions that `GCC_VERSIONS` lists.
@@ -25,29 +26,9 @@ pub(crate) fn check_all(context: &Context) -> Result<()> {
     Ok(())
 }
 
-fn install(context: &Context, major: u32) -> Result<PathBuf> {
-    let prefix = context.cache("gcc")?.join(major.to_string());
-    let compiler = prefix.join("bin/x86_64-conda-linux-gnu-gcc");
-    if !compiler.exists() {
-        let mut micromamba = xtask_support::shell::peer("micromamba", "see mamba.readthedocs.io")?;
-        micromamba.args([
-            "create",
-            "--yes",
-            "--quiet",
-            "--channel",
-            "conda-forge",
-            "--prefix",
-        ]);
-        micromamba
-            .arg(&prefix)
-            .arg(format!("gxx_impl_linux-64={major}"))
-            .run()?;
-    }
-    Ok(compiler)
-}
-
 fn check(context: &Context, major: u32) -> Result<()> {
-    let compiler = install(context, major)?;
+    let prefix = super::conda::install(context, "gcc", "gxx_impl_linux-64", major)?;
+    let compiler = prefix.join("bin/x86_64-conda-linux-gnu-gcc");
     let folder = context.scratch(&format!("gcc-{major}"))?;
     let sampleprof = context.bin("sampleprof")?;
     let run = |program: &PathBuf, line: &str| {
@@ -70,6 +51,12 @@ fn check(context: &Context, major: u32) -> Result<()> {
         let flags = "-fauto-profile=sum.afdo -fdump-tree-optimized-blocks-details=dump";
         run(&compiler, &format!("-O2 -g -Werror -c {source} {flags}"))?;
         let dump = fs::read_to_string(folder.join("dump"))?;
+        // GCC takes a function whose callers never ran for cold, and compiles it for size.
+        let is_cold = |line: &&str| {
+            line.starts_with(&format!(";; Function {} ", functions[0])) && line.contains("unlikely")
+        };
+        let cold = dump.lines().find(is_cold);
+        ensure!(cold.is_none(), "GCC {major} says of {source}: {cold:?}");
         for function in functions {
             ensure!(
                 has_hot_loop(&dump, function),

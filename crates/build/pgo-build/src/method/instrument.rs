@@ -56,6 +56,7 @@ pub(crate) fn optimise(job: &Job<'_>, source: Source<'_>) -> Result<Optimised> {
         build,
         applied,
         for_compiler: profile.clone(),
+        anchors: Default::default(),
         profile,
     })
 }
@@ -90,6 +91,7 @@ fn with_gcc(job: &Job<'_>, profile: PathBuf, source: Source<'_>) -> Result<Optim
         build,
         applied,
         for_compiler: profile.clone(),
+        anchors: Default::default(),
         profile,
     })
 }

@@ -3,6 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use sample_profgen::Anchors;
+
 use crate::error::{ErrorKind, InFile, Result};
 use crate::flags::Purpose;
 use crate::options::{Method, Options};
@@ -29,6 +31,8 @@ pub(crate) struct Optimised {
     pub(crate) profile: PathBuf,
     /// The same, as the compiler was given it.
     pub(crate) for_compiler: PathBuf,
+    /// What the counts of a sample profile are attached to.
+    pub(crate) anchors: Anchors,
 }
 
 pub(crate) struct Job<'a> {

@@ -7,7 +7,7 @@ use pgokit_fs::FileKind;
 use sample_profgen::address_profile::{Finding, Survey};
 use sample_profgen::pgokit_binary::{Binary, Image, Images};
 use sample_profgen::sample_profile::{Format, Profile, WriteOptions};
-use sample_profgen::{Generated, pgokit_perf};
+use sample_profgen::{Anchors, Generated, pgokit_perf};
 
 use super::job::{Job, Optimised, Source, write_profile};
 use crate::error::{Error, InFile, Result};
@@ -16,16 +16,28 @@ use crate::options::Method;
 use crate::project::{Build, Workload};
 
 pub(crate) fn optimise(job: &Job<'_>, source: Source<'_>) -> Result<Optimised> {
-    // Even without training this is built, since profiles are carried onto its lines.
-    let sampled = job.build("lines", "building with line tables", Purpose::Sampled)?;
     let mut options = sample_profgen::Options::new();
-    if sampled.compiler == Compiler::Gcc {
-        options = options.for_gcc();
-    }
-    let profiles = match source {
-        Source::Training(workload) => vec![record(job, &sampled, workload, &options)?],
+    let mut profiles = match source {
+        Source::Training(_) => Vec::new(),
         Source::Files(files) => read_all(files, &options)?,
     };
+    // Training uses lines, since probes would tie the kept profile to each function's flow graph.
+    let anchors = profiles.first().map_or(Anchors::Lines, Anchors::of);
+    // Even without training this is built, since profiles are carried onto its lines.
+    let sampled = job.build(
+        "lines",
+        "building with line tables",
+        Purpose::Sampled(anchors),
+    )?;
+    let is_gcc = sampled.compiler == Compiler::Gcc;
+    if is_gcc {
+        options = options.for_gcc();
+    }
+    match source {
+        Source::Training(workload) => profiles.push(record(job, &sampled, workload, &options)?),
+        Source::Files(files) if is_gcc => profiles = read_all(files, &options)?,
+        Source::Files(_) => {}
+    }
 
     job.options.observer.step("making the profile");
     let (profile, format, applied) = carry_all(&profiles, &sampled)?;
@@ -40,7 +52,7 @@ pub(crate) fn optimise(job: &Job<'_>, source: Source<'_>) -> Result<Optimised> {
     let build = job.build(
         "pgo-s",
         "building with the profile",
-        Purpose::UsingSamples(&for_compiler),
+        Purpose::UsingSamples(&for_compiler, anchors),
     )?;
     Ok(Optimised {
         method: Method::Sample,
@@ -48,6 +60,7 @@ pub(crate) fn optimise(job: &Job<'_>, source: Source<'_>) -> Result<Optimised> {
         applied,
         profile: kept,
         for_compiler,
+        anchors,
     })
 }
 

@@ -189,7 +189,10 @@ pub(crate) fn reorder(
     job.options.observer.step(title);
     let (name, purpose) = match optimised.method {
         Method::Instrument => ("ord-i", Purpose::UsingCounts(&optimised.for_compiler)),
-        Method::Sample => ("ord-s", Purpose::UsingSamples(&optimised.for_compiler)),
+        Method::Sample => (
+            "ord-s",
+            Purpose::UsingSamples(&optimised.for_compiler, optimised.anchors),
+        ),
     };
     optimised.build = job.workspace.build(&Stage {
         name,

@@ -71,9 +71,13 @@ pub(crate) struct ProfileFlags {
     /// Store hashes instead of names (extbinary)
     #[arg(long)]
     use_md5: bool,
-    /// List all the binary's functions, so that unsampled ones count as cold (extbinary)
+    /// List all the binary's functions, so that unsampled ones count as cold (extbinary) [default: for timer samples]
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true)]
+    #[arg(default_missing_value = "true", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+    populate_profile_symbol_list: Option<bool>,
+    /// Make up for what optimisation hides from the next build; always on for timer samples
     #[arg(long)]
-    populate_profile_symbol_list: bool,
+    mend: bool,
     /// Write zeros for functions that never ran too
     #[arg(long)]
     fill_zero_for_all_funcs: bool,
@@ -153,7 +157,7 @@ impl ProfileFlags {
                 "--debug-binary and --dwp need exactly one --binary",
             ));
         }
-        if (self.use_md5 || self.populate_profile_symbol_list)
+        if (self.use_md5 || self.populate_profile_symbol_list == Some(true))
             && self
                 .format
                 .is_some_and(|format| format != OutputFormat::Extbinary)
@@ -189,7 +193,7 @@ impl ProfileFlags {
             .ignore_stacks(self.ignore_stack_samples)
             .fill_zero_for_all_functions(self.fill_zero_for_all_funcs)
             .update_total_samples(self.update_total_samples)
-            .symbol_list(self.populate_profile_symbol_list)
+            .mend(self.mend)
             .compress_recursion(limit(self.compress_recursion))
             .max_context_depth(limit(self.csprof_max_context_depth))
             .max_unsymbolized_context_depth(limit(self.csprof_max_unsymbolized_context_depth))
@@ -202,16 +206,19 @@ impl ProfileFlags {
             .nest(self.gen_cs_nested_profile)
             .hot(self.thresholds.hot())
             .cold(self.thresholds.cold());
-        match self.format {
-            Some(OutputFormat::Gcc) => options.for_gcc(),
-            _ => options,
+        match (self.format, self.populate_profile_symbol_list) {
+            (Some(OutputFormat::Gcc), _) => options.for_gcc().symbol_list(false),
+            (Some(OutputFormat::Text | OutputFormat::Binary), _) => options.symbol_list(false),
+            (_, Some(is_wanted)) => options.symbol_list(is_wanted),
+            (_, None) => options,
         }
     }
 
     pub(crate) fn format(&self, generated: &Generated) -> Format {
         let toolchain = Toolchain::of(generated);
-        let needs_extbinary =
-            self.use_md5 || self.populate_profile_symbol_list || generated.has_contexts;
+        let needs_extbinary = self.use_md5
+            || self.populate_profile_symbol_list == Some(true)
+            || generated.has_contexts;
         match self.format {
             Some(format) => format.for_toolchain(toolchain),
             None if needs_extbinary => Format::Extbinary,

@@ -66,7 +66,7 @@ pub(crate) fn deliver(
     let mut text = Vec::new();
     sample_profile::report::write_overview(&mut text, profile)?;
     note(String::from_utf8_lossy(text.trim_ascii_end()));
-    if !is_standard_stream(output) {
+    if !is_standard_stream(output) && !sample_profgen::is_too_thin(&generated.usage) {
         let toolchain = Toolchain::of(generated);
         match (format, toolchain.compiler()) {
             (Format::ForGcc(_), _) => note(next_build(Toolchain::GCC, output)),
@@ -87,5 +87,9 @@ fn next_build(toolchain: Toolchain, profile: &Path) -> String {
     let words: Vec<_> = words
         .map(|word| shell_word(&word.to_string_lossy()))
         .collect();
-    format!("next, build with:\n  {}", words.join(" "))
+    let mut advice = format!("next, build with:\n  {}", words.join(" "));
+    if toolchain.has_better_anchors() {
+        advice += "\nfor a better profile, record a build that has -fpseudo-probe-for-profiling";
+    }
+    advice
 }

@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 
 use foldhash::HashMap;
-use pgokit_binary::{FunctionId, Location, ScopeId, Site};
+use pgokit_binary::{FunctionId, Location, ScopeId};
 
 use super::mend;
 use crate::accumulate::Accumulate;
@@ -41,8 +41,7 @@ pub(super) fn build(
         symbols,
         tree: Tree::new(),
         nodes: HashMap::default(),
-        // With branch records there is another tool's result to agree with.
-        mends: source == Source::Timer,
+        mends: options.mends(source),
     };
     if flat.symbols.binary.uses_probes() {
         flat.add_probes(&counts);
@@ -123,20 +122,12 @@ impl Flat<'_, '_> {
         tree.record(node)
     }
 
-    fn is_lineless(&self, site: Site) -> bool {
-        self.symbols
-            .binary
-            .scope(site.scope)
-            .is_lineless(site.location)
-    }
-
     /// The inlinees whose call has no line.
     fn lineless_calls(&self) -> BTreeSet<NodeId> {
         let caller = |scope| self.symbols.binary.scope(scope).caller;
-        let lineless = self
-            .nodes
-            .iter()
-            .filter(|&(&scope, _)| caller(scope).is_some_and(|call| self.is_lineless(call)));
+        let lineless = self.nodes.iter().filter(|&(&scope, _)| {
+            caller(scope).is_some_and(|call| self.symbols.is_lineless(call))
+        });
         lineless.map(|(_, &node)| node).collect()
     }
 
@@ -149,7 +140,7 @@ impl Flat<'_, '_> {
                     continue;
                 };
                 let (location, factor) = self.symbols.base(site);
-                let is_misleading = self.mends && self.is_lineless(site);
+                let is_misleading = self.mends && self.symbols.is_lineless(site);
                 let record = self.record(site.scope);
                 if !is_misleading {
                     record.raise(location, stretch.count.saturating_mul(factor));

@@ -1,6 +1,7 @@
 //! Counts by source context to a tree of contexts. Agrees with llvm-profgen's
 //! `CSProfileGenerator::generateLineNumBasedProfile`.
 
+use address_profile::{EXTERNAL, Source};
 use pgokit_binary::Location;
 
 use crate::Options;
@@ -13,7 +14,9 @@ pub(super) fn build(
     symbols: &mut Symbolizer<'_>,
     contexts: &FrameContexts,
     options: &Options,
+    source: Source,
 ) -> Tree {
+    let is_estimate = source == Source::Timer;
     let mut tree = Tree::new();
     let mut addresses = Vec::new();
     for (frames, LineContext { counts, inlined }) in contexts {
@@ -35,7 +38,9 @@ pub(super) fn build(
                         continue;
                     };
                     let (location, factor) = symbols.base(site);
-                    record.raise(location, stretch.count.saturating_mul(factor));
+                    if !(options.mends(source) && symbols.is_lineless(site)) {
+                        record.raise(location, stretch.count.saturating_mul(factor));
+                    }
                     record.total.accumulate(stretch.count);
                 }
             }
@@ -48,6 +53,14 @@ pub(super) fn build(
             if let Some(site) = site {
                 tree.record(node)
                     .add_target(symbols.base(site).0, callee, count);
+            }
+            // An estimated call may lead to a context that no stack showed. Its counts are then in
+            // another context of the callee, and so must its entries be.
+            if is_estimate {
+                if from == EXTERNAL && node != ROOT {
+                    tree.record(node).head.accumulate(count);
+                }
+                continue;
             }
             let child = tree.child(
                 node,

@@ -6,7 +6,7 @@
 use std::collections::BTreeSet;
 
 use crate::accumulate::Accumulate;
-use crate::tree::{NodeId, ROOT, Tree};
+use crate::tree::{Node, NodeId, ROOT, Tree};
 
 /// Adds these inlinees to their functions' own records. Calls that were merged into one have no
 /// line, so a compiler would never find what was inlined there.
@@ -59,6 +59,25 @@ pub(super) fn drop_idle_inlinees(tree: &mut Tree) {
         let is_idle = node.record.as_ref().is_none_or(|record| record.total == 0);
         if is_idle && node.children.is_empty() && node.parent != ROOT {
             tree.detach(id);
+        }
+    }
+}
+
+/// Keeps the counts of the lines that call contexts. Nesting takes a call's count off its line, but
+/// the compiler may not inline the callee after all, and then needs it.
+pub(super) fn keep_call_counts(tree: &mut Tree) {
+    for id in tree.attached() {
+        let node = &tree.nodes[id];
+        let is_call = node
+            .record
+            .as_ref()
+            .is_some_and(|record| !record.was_inlined);
+        let Node {
+            parent, call, name, ..
+        } = *node;
+        let caller = tree.nodes[parent].record.as_mut().filter(|_| is_call);
+        if let Some(line) = caller.and_then(|caller| caller.body.get_mut(&call)) {
+            line.targets.remove(&name);
         }
     }
 }

@@ -6,8 +6,8 @@ mod mend;
 mod probe_contexts;
 mod tail_calls;
 
-use foldhash::HashMap;
-use pgokit_binary::{Binary, FunctionId, Producer};
+use foldhash::{HashMap, HashSet};
+use pgokit_binary::{Binary, Compiler, FunctionId, Producer};
 use pgokit_symbol::guid;
 use sample_profile::{Name, Profile, ProfileBuilder, TrimOptions};
 
@@ -57,7 +57,9 @@ impl Counts<'_> {
             Contexts::Flat(counts) => {
                 flat::build(&mut symbols, counts, &touched, &options, usage.source)
             }
-            Contexts::Frames(all) => line_contexts::build(&mut symbols, all, &options),
+            Contexts::Frames(all) => {
+                line_contexts::build(&mut symbols, all, &options, usage.source)
+            }
             Contexts::Calls(all) => probe_contexts::build(&mut symbols, all, &options),
         };
         let is_flat = matches!(contexts, Contexts::Flat(_));
@@ -81,7 +83,14 @@ impl Counts<'_> {
             convert::add_functions(&mut builder, &tree, &symbols.names);
             trim_functions(builder.finish(), &options)
         } else {
-            shape_contexts(tree, builder, &mut symbols, &sampled, &options)
+            shape_contexts(
+                tree,
+                builder,
+                &mut symbols,
+                &sampled,
+                &options,
+                usage.source,
+            )
         };
         finish(profile, symbols, &sampled, usage, &options).map(|generated| Generated {
             has_contexts: !is_flat,
@@ -132,7 +141,7 @@ pub fn refine(
     builder.set_probe_based(profile.is_probe_based());
     builder.set_flow_sensitive(profile.is_flow_sensitive());
     builder.set_preinlined(profile.is_preinlined());
-    let profile = shape_contexts(tree, builder, &mut symbols, &sampled, options);
+    let profile = shape_contexts(tree, builder, &mut symbols, &sampled, options, usage.source);
     finish(profile, symbols, &sampled, usage, options).map(|generated| Generated {
         has_contexts: true,
         ..generated
@@ -153,6 +162,7 @@ fn shape_contexts(
     symbols: &mut Symbolizer<'_>,
     sampled: &[FunctionId],
     options: &Options,
+    source: Source,
 ) -> Profile {
     /// The pre-inliner is most generous to calls as hot as the lines that hold a tenth of all counts.
     const HOTTEST: Threshold = Threshold::Share(100_000);
@@ -164,6 +174,10 @@ fn shape_contexts(
         };
         preinline::run(&mut tree, symbols, sampled, heat, settings);
         builder.set_preinlined(true);
+    }
+    let are_contexts_final = options.nest && options.preinliner.is_some();
+    if are_contexts_final && options.mends(source) && !symbols.binary.uses_probes() {
+        mend::keep_call_counts(&mut tree);
     }
     convert::add_contexts(&mut builder, &tree, &symbols.names);
     // Freeing the tree takes nearly as long as finishing the profile.
@@ -198,13 +212,6 @@ fn finish(
     }
     let binary = &mut symbols.binary;
     let warnings = health::check(binary, sampled)?;
-    if options.symbol_list {
-        let all = binary.all_functions();
-        profile.add_symbols(
-            all.into_iter()
-                .map(|id| Name::new(binary.function(id).name)),
-        );
-    }
     let hottest = profile
         .functions()
         .filter_map(|function| function.frames().next()?.0.as_bytes());
@@ -214,13 +221,28 @@ fn finish(
             .find(|&&id| binary.function(id).name == name)?;
         binary.producer(binary.function(*id).ranges.first()?.start)
     });
+    let is_gcc = producer.is_some_and(|producer| producer.compiler == Compiler::Gcc);
+    match options.symbol_list {
+        Some(true) => {
+            let all = binary.all_functions().into_iter();
+            profile.add_symbols(all.map(|id| Name::new(binary.function(id).name)));
+        }
+        // Without the list LLVM inlines into code that never ran, and Rust programs grow by half.
+        // The symbol table is enough for it, and far quicker to read than all the debug info.
+        None if options.mends(usage.source) && !is_gcc => {
+            let ran: HashSet<_> = sampled.iter().map(|&id| binary.function(id).name).collect();
+            let idle = binary.symbol_names().filter(|name| !ran.contains(name));
+            profile.add_symbols(idle.map(Name::new));
+        }
+        _ => {}
+    }
     let mut fingerprints = HashMap::default();
     for &id in sampled {
-        if let Some(fingerprint) = fingerprint(binary, id) {
-            fingerprints.insert(guid(binary.function(id).name), fingerprint);
+        if let Some(fingerprint) = fingerprint(&mut symbols, id) {
+            fingerprints.insert(guid(symbols.binary.function(id).name), fingerprint);
         }
     }
-    binary.check()?;
+    symbols.binary.check()?;
     Ok(Generated {
         profile,
         usage,
@@ -231,16 +253,13 @@ fn finish(
     })
 }
 
-fn fingerprint(binary: &mut Binary<'_>, id: FunctionId) -> Option<u64> {
+fn fingerprint(symbols: &mut Symbolizer<'_>, id: FunctionId) -> Option<u64> {
+    let binary = &mut symbols.binary;
     if binary.uses_probes() {
         let outermost = *binary.probe_scopes(id).first()?;
         return binary.scope(outermost).checksum;
     }
-    let mut scope = binary
-        .site(binary.function(id).ranges.first()?.start)?
-        .scope;
-    while let Some(caller) = binary.scope(scope).caller {
-        scope = caller.scope;
-    }
-    binary.scope(scope).declaration_line.map(u64::from)
+    let start = binary.function(id).ranges.first()?.start;
+    let scope = symbols.outermost_scope(start)?;
+    symbols.binary.scope(scope).declaration_line.map(u64::from)
 }

@@ -17,7 +17,7 @@ pub use self::coverage::Coverage;
 use self::coverage::Use;
 use self::names::Pairing;
 use crate::error::Error;
-use crate::toolchain::Toolchain;
+use crate::toolchain::{Anchors, Toolchain};
 
 /// A profile that has been carried onto a build.
 #[derive(Debug)]
@@ -37,7 +37,8 @@ pub struct Carried {
 /// lines and renamed functions. They should be built for recording, and without a profile.
 pub fn carry(profile: &Profile, binaries: &mut [Binary<'_>]) -> Result<Carried, Error> {
     let pairing = Pairing::new(profile, binaries)?;
-    let carried = rewrite::rewrite(profile, &pairing);
+    let mut carried = rewrite::rewrite(profile, &pairing);
+    carried.add_symbols(rewrite::idle_functions(profile, binaries));
     let producer = carried.functions().find_map(|function| {
         let name = function.record().name().as_bytes()?;
         binaries
@@ -46,7 +47,8 @@ pub fn carry(profile: &Profile, binaries: &mut [Binary<'_>]) -> Result<Carried, 
     });
     Ok(Carried {
         profile: carried,
-        toolchain: Toolchain::new(producer.unwrap_or(Producer::new(Compiler::Other, None))),
+        toolchain: Toolchain::new(producer.unwrap_or(Producer::new(Compiler::Other, None)))
+            .anchors(Anchors::of(profile)),
         before: Coverage::new(profile, &pairing, Use::AsItIs),
         after: Coverage::new(profile, &pairing, Use::Carried),
     })

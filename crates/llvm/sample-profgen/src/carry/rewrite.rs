@@ -1,5 +1,8 @@
 //! A profile with the names and lines of another build.
 
+use foldhash::HashSet;
+use pgokit_binary::Binary;
+use pgokit_symbol::stable_name;
 use sample_profile::{Location, Name, Profile, ProfileBuilder, Record, RecordId};
 
 use super::names::Pairing;
@@ -38,9 +41,34 @@ pub(super) fn rewrite(profile: &Profile, pairing: &Pairing) -> Profile {
             copy_counts(&record, id, &mut builder, pairing);
         }
     }
-    let mut carried = builder.finish();
-    carried.add_symbols(profile.symbols());
-    carried
+    builder.finish()
+}
+
+/// The symbol list for the new build: the functions of the old list, under their new names. One that
+/// is new is not listed, so that the compiler does not take it for cold.
+pub(super) fn idle_functions<'a, 'p>(
+    profile: &'p Profile,
+    binaries: &[Binary<'a>],
+) -> Vec<Name<'a>> {
+    let stable = |name: Name<'p>| name.as_bytes().map(stable_name);
+    let old: HashSet<_> = profile
+        .symbols()
+        .filter_map(|name| name.as_bytes())
+        .collect();
+    if old.is_empty() {
+        return Vec::new();
+    }
+    let mut idle: HashSet<_> = profile.symbols().filter_map(stable).collect();
+    // All instantiations of a generic function may have one stable name, and some of them be hot.
+    for name in profile
+        .functions()
+        .filter_map(|f| stable(f.record().name()))
+    {
+        idle.remove(&name);
+    }
+    let names = binaries.iter().flat_map(Binary::symbol_names);
+    let names = names.filter(|&name| old.contains(name) || idle.contains(&stable_name(name)));
+    names.map(Name::new).collect()
 }
 
 fn copy_counts(record: &Record<'_>, id: RecordId, builder: &mut ProfileBuilder, pairing: &Pairing) {

@@ -12,8 +12,9 @@ pub(super) struct Block {
     pub(super) is_exit: bool,
     /// Whether an indirect jump of this function may land here.
     pub(super) is_case: bool,
-    /// Whether a trace ran through it.
-    pub(super) is_traced: bool,
+    /// Whether it is known to have run, however seldom: a trace or a call stack went through it, or
+    /// it lies on the way to code that ran.
+    pub(super) has_run: bool,
 }
 
 impl Block {
@@ -83,7 +84,7 @@ pub(super) fn blocks(binary: &mut Binary<'_>, id: FunctionId) -> Vec<Block> {
                 is_entry: function.entries.contains(&address),
                 is_exit: false,
                 is_case: cases.binary_search(&address).is_ok(),
-                is_traced: false,
+                has_run: false,
             }),
         }
     }

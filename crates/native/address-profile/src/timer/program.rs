@@ -1,21 +1,20 @@
 //! Estimates for all functions, made to agree across calls.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use pgokit_binary::{Binary, Flow, FunctionId};
 
 use super::function::{Hint, Model};
 use super::graph::{self, Block};
+use super::levels::{self, Evidence, Node};
 use super::traces::Traces;
 use super::tuning::TUNING;
-use crate::counts::{AddressCounts, EXTERNAL, Pairs};
-
-/// The count of a block whose plain instructions drew one sample each.
-const SCALE: f64 = 1000.0;
+use super::{callers, hints, reach};
+use crate::counts::EXTERNAL;
 
 pub(super) struct Program {
     pub(super) functions: BTreeMap<FunctionId, Model>,
-    samples: BTreeMap<u64, u64>,
+    pub(super) samples: BTreeMap<u64, u64>,
     /// Where each indirect call or jump goes, with each target's share.
     targets: BTreeMap<u64, Vec<(u64, f64)>>,
 }
@@ -38,43 +37,47 @@ impl Program {
         for id in sampled {
             program.include(binary, id);
         }
-        let mut indirect = BTreeMap::<u64, BTreeMap<u64, f64>>::new();
-        for (run @ (start, branch), seen) in traces.sorted() {
-            let Some(id) = binary.function_at(start) else {
-                continue;
-            };
-            program.include(binary, id).add_run(run, seen);
-            if binary
-                .instruction(branch.from)
-                .is_some_and(|i| matches!(i.flow, Flow::Call(None) | Flow::Jump(None)))
-            {
-                *indirect
-                    .entry(branch.from)
-                    .or_default()
-                    .entry(branch.to)
-                    .or_default() += seen.times;
-            }
-        }
-        for (call, seen) in indirect {
-            program.suggest_targets(call, seen.into_iter().collect());
-        }
-        for model in program.functions.values_mut() {
-            model.fit(&[]);
-        }
+        program.add_traces(binary, traces);
+        program.for_each_model(|_, model| model.fit(&[]));
         for _ in 0..TUNING.refit_rounds {
-            program.refit(binary);
+            let hints = hints::exchange(&mut program, binary);
+            program.for_each_model(|index, model| model.fit(&hints[index]));
         }
-        for model in program.functions.values_mut() {
-            model.follow_traces();
-        }
-        program.rescale(binary);
+        program.for_each_model(|_, model| model.follow_traces());
+        program.set_levels(binary, traces);
+        program.add_unseen_callees(binary);
         program
+    }
+
+    fn for_each_model(&mut self, work: impl Fn(usize, &mut Model) + Sync + Send) {
+        let models = self.functions.values_mut().enumerate().collect();
+        pgokit_parallel::map(models, |(index, model)| work(index, model));
     }
 
     pub(super) fn include(&mut self, binary: &mut Binary<'_>, id: FunctionId) -> &mut Model {
         self.functions
             .entry(id)
             .or_insert_with(|| Model::new(graph::blocks(binary, id), &self.samples))
+    }
+
+    fn add_traces(&mut self, binary: &mut Binary<'_>, traces: &Traces) {
+        let mut indirect = BTreeMap::<u64, BTreeMap<u64, f64>>::new();
+        for (run @ (start, branch), seen) in traces.sorted() {
+            let Some(id) = binary.function_at(start) else {
+                continue;
+            };
+            self.include(binary, id).add_run(run, seen);
+            if binary
+                .instruction(branch.from)
+                .is_some_and(|i| matches!(i.flow, Flow::Call(None) | Flow::Jump(None)))
+            {
+                let targets = indirect.entry(branch.from).or_default();
+                *targets.entry(branch.to).or_default() += seen.count;
+            }
+        }
+        for (call, seen) in indirect {
+            self.suggest_targets(call, seen.into_iter().collect());
+        }
     }
 
     /// Gives an indirect call these weighted targets, unless it has some.
@@ -89,9 +92,12 @@ impl Program {
     }
 
     /// A block's calls, and its jump if that may leave the function: source, target and share.
-    fn calls<'s>(&'s self, block: &'s Block) -> impl Iterator<Item = (u64, u64, f64)> {
+    pub(super) fn calls<'s>(&'s self, block: &'s Block) -> impl Iterator<Item = (u64, u64, f64)> {
         block.instructions.iter().flat_map(|instruction| {
-            let known = self.targets.get(&instruction.address);
+            let known = match instruction.flow {
+                Flow::Call(None) | Flow::Jump(None) => self.targets.get(&instruction.address),
+                _ => None,
+            };
             let only = match instruction.flow {
                 Flow::Call(target) if known.is_none() => Some(target.unwrap_or(EXTERNAL)),
                 Flow::Jump(target) if block.is_exit => target,
@@ -106,125 +112,132 @@ impl Program {
         })
     }
 
-    /// How often each function is called, going by its callers.
-    fn call_counts(&self, binary: &mut Binary<'_>) -> BTreeMap<FunctionId, f64> {
+    /// How often `caller` calls each function. Blocks that are taken not to have run call none.
+    fn callees(&self, binary: &mut Binary<'_>, caller: &Model) -> BTreeMap<FunctionId, f64> {
         let mut counts = BTreeMap::new();
-        for (block, count) in self.functions.values().flat_map(Model::counts) {
+        for (block, count) in caller.warm_counts() {
             for (_, to, share) in self.calls(block) {
                 if let Some(id) = entered(binary, to) {
                     *counts.entry(id).or_default() += count * share;
                 }
             }
         }
-        // Not every call through a pointer is known, so then the callers only set a floor.
-        counts.retain(|id, count| {
-            let entries = self.functions.get(id).map_or(0.0, Model::entries);
-            *count >= TUNING.cold_count && (entries < *count || !binary.is_address_taken(*id))
-        });
         counts
     }
 
-    /// A function is entered as often as it is called, yet the two were estimated from different
-    /// samples. This fits everything again, with each side's figure as a hint to the other.
-    fn refit(&mut self, binary: &mut Binary<'_>) {
-        let mut callees = BTreeMap::new();
-        for (id, count) in self.call_counts(binary) {
-            let model = self.include(binary, id);
-            let evidence = model.samples.max(count * TUNING.samples_per_call);
-            let hint = Hint {
-                count,
-                weight: TUNING.call_weight * evidence
-                    / (evidence + TUNING.call_half_weight_samples),
-            };
-            let ratio = (model.entries() + TUNING.cold_count) / (count + TUNING.cold_count);
-            let limit = TUNING.max_call_correction;
-            callees.insert(id, (hint, ratio.clamp(1.0 / limit, limit)));
+    /// How often each function is called, going by its callers.
+    pub(super) fn call_counts(&self, binary: &mut Binary<'_>) -> BTreeMap<FunctionId, f64> {
+        let mut counts = BTreeMap::new();
+        for caller in self.functions.values() {
+            for (id, count) in self.callees(binary, caller) {
+                *counts.entry(id).or_default() += count;
+            }
         }
-        let mut block_hint = |(block, count): (&Block, f64)| {
-            // The more of a callee's calls come from here, the more it says about this block.
-            let hints = self.calls(block).filter_map(|(_, to, share)| {
-                let (calls, ratio) = callees.get(&entered(binary, to)?)?;
-                Some(Hint {
-                    count: count * ratio,
-                    weight: calls.weight * count * share * share / calls.count,
-                })
+        counts
+    }
+
+    /// Scales each function's counts as a whole.
+    fn set_levels(&mut self, binary: &mut Binary<'_>, traces: &Traces) {
+        for (&id, model) in &mut self.functions {
+            let entries = &binary.function(id).entries;
+            model
+                .traced
+                .correct(traces.correction(entries, model.samples));
+        }
+        // Traces and samples measure work in units of their own.
+        let mut traced_samples = 0.0;
+        let mut traced_work = 0.0;
+        for model in self.functions.values().filter(|m| m.traced.work > 0.0) {
+            traced_samples += model.samples;
+            traced_work += model.traced.work;
+        }
+        let ids: Vec<FunctionId> = self.functions.keys().copied().collect();
+        let mut nodes = Vec::new();
+        for (&id, model) in &self.functions {
+            let mut evidence = vec![Evidence {
+                observations: model.samples,
+                exposure: 1.0,
+                bias: TUNING.time_bias,
+            }];
+            if model.traced.work > 0.0 && traced_samples > 0.0 {
+                let work = model.traced.work * traced_samples / traced_work;
+                evidence.push(Evidence {
+                    observations: model.traced.observations(),
+                    exposure: model.traced.observations() / work,
+                    bias: TUNING.trace_bias,
+                });
+            }
+            let calls = self.callees(binary, model).into_iter();
+            let calls = calls.filter_map(|(id, count)| Some((ids.binary_search(&id).ok()?, count)));
+            nodes.push(Node {
+                work: model.work(),
+                evidence,
+                entries: model.entries(),
+                call_weight: model.call_weight(),
+                calls: calls.collect(),
+                has_other_callers: binary.is_address_taken(id),
             });
-            hints
-                .max_by(|a, b| a.weight.total_cmp(&b.weight))
-                .unwrap_or_default()
-        };
-        let hints: Vec<Vec<Hint>> = self
-            .functions
-            .values()
-            .map(|m| m.counts().map(&mut block_hint).collect())
-            .collect();
-        for ((id, model), mut hints) in self.functions.iter_mut().zip(hints) {
-            hints.extend(callees.get(id).map(|callee| callee.0));
+        }
+        for (model, level) in self.functions.values_mut().zip(levels::solve(&nodes)) {
+            model.scale(level);
+        }
+    }
+
+    /// Gives counts to the functions that have no samples of their own, but callers that ran.
+    fn add_unseen_callees(&mut self, binary: &mut Binary<'_>) {
+        let mut called = self.call_counts(binary);
+        while let Some((id, count)) = called.pop_first() {
+            if count < TUNING.cold_count || self.functions.contains_key(&id) {
+                continue;
+            }
+            let model = self.include(binary, id);
+            let mut hints = vec![Hint::default(); model.blocks.len()];
+            hints.push(Hint::of_calls(count, 0.0));
             model.fit(&hints);
-        }
-    }
-
-    /// Moves each function's counts as a whole towards what its callers say: halfway if it has
-    /// many samples of its own, and all the way if it has none.
-    fn rescale(&mut self, binary: &mut Binary<'_>) {
-        let own: BTreeMap<FunctionId, f64> = self
-            .functions
-            .iter()
-            .map(|(id, m)| (*id, m.entries()))
-            .collect();
-        for _ in 0..TUNING.rescale_rounds {
-            for (id, calls) in self.call_counts(binary) {
-                let Some(model) = self
-                    .functions
-                    .get_mut(&id)
-                    .filter(|model| model.entries() > 0.0)
-                else {
-                    continue;
-                };
-                let pull = 1.0
-                    - 0.5 * model.samples / (model.samples + TUNING.rescale_half_weight_samples);
-                let limit =
-                    TUNING.rescale_limit + TUNING.rescale_limit_samples / (model.samples + 1.0);
-                let factor = (calls / own[&id]).powf(pull).clamp(1.0 / limit, limit);
-                model.scale(factor * own[&id] / model.entries());
+            for (callee, count) in self.callees(binary, &self.functions[&id]) {
+                *called.entry(callee).or_default() += count;
             }
         }
     }
 
-    pub(super) fn add_block(&self, counts: &mut AddressCounts, block: &Block, count: f64) {
-        if count < cold_count(block) || count.is_nan() {
-            return;
-        }
-        let scaled = |share: f64| (count * share * SCALE).ceil() as u64;
-        counts.add_range(block.first().address, block.last().address, scaled(1.0));
-        for (from, to, share) in self.calls(block) {
-            counts.add_branch(from, to, scaled(share));
-        }
-    }
-
-    pub(super) fn edges(&self) -> Pairs {
-        let mut edges = Pairs::default();
-        for (from, to, count) in self.functions.values().flat_map(Model::edges) {
-            if count >= cold_count(from).max(cold_count(to)) {
-                let pair = (from.last().address, to.first().address);
-                edges.add(pair, (count * SCALE).ceil() as u64);
+    /// Notes that the instruction at `address` ran.
+    pub(super) fn note_run(&mut self, binary: &mut Binary<'_>, address: u64) {
+        if let Some(id) = binary.function_at(address) {
+            let model = self.include(binary, id);
+            if let Some(block) = graph::find(&model.blocks, address) {
+                model.blocks[block].has_run = true;
             }
         }
-        edges.compact();
-        edges
+    }
+
+    /// Gives the least count to what must have run for the rest to: the callers of sampled
+    /// functions, and the way through each function.
+    pub(super) fn connect(&mut self, binary: &mut Binary<'_>) {
+        let mut called = BTreeSet::new();
+        let mut have_run = foldhash::HashSet::default();
+        for (&id, model) in &self.functions {
+            let callees = self.callees(binary, model).into_keys();
+            called.extend(callees.filter(|&callee| callee != id));
+            if model.warm_counts().next().is_some() {
+                have_run.extend(&binary.function(id).entries);
+            }
+        }
+        let mut orphans = Vec::new();
+        for (id, model) in &self.functions {
+            if model.samples > 0.0 && !called.contains(id) {
+                orphans.extend(&binary.function(*id).entries);
+            }
+        }
+        for site in callers::chains(binary, &orphans, have_run) {
+            self.note_run(binary, site);
+        }
+        self.for_each_model(|_, model| reach::connect(model));
     }
 }
 
-fn cold_count(block: &Block) -> f64 {
-    if block.is_traced {
-        TUNING.cold_traced_count
-    } else {
-        TUNING.cold_count
-    }
-}
-
-fn entered(binary: &mut Binary<'_>, address: u64) -> Option<FunctionId> {
-    binary
-        .function_at(address)
-        .filter(|&id| binary.function(id).entries.contains(&address))
+/// The function that is entered at `address`.
+pub(super) fn entered(binary: &mut Binary<'_>, address: u64) -> Option<FunctionId> {
+    let is_symbol = binary.symbol_at(address)?.address == address;
+    let id = binary.function_at(address).filter(|_| is_symbol)?;
+    binary.function(id).entries.contains(&address).then_some(id)
 }

@@ -7,6 +7,8 @@
 use super::network::{Arc, Network};
 
 const STEPS: usize = 36;
+/// It stops sooner once no flow would change by this share. Most functions take half the steps.
+const TOLERANCE: f64 = 0.05;
 /// The pull away from zero on every arc in the end, in observations. It spreads flow evenly
 /// over routes that the observations cannot tell apart.
 const PRIOR: f64 = 1e-3;
@@ -22,28 +24,33 @@ pub(super) fn solve(network: &Network, arcs: &[Arc]) -> Vec<f64> {
         .iter()
         .map(|arc| (arc.seen.min(arc.trust) + prior) * exposure / seen)
         .collect();
+    let mut steps = Vec::with_capacity(arcs.len());
+    let mut goals = Vec::with_capacity(arcs.len());
     for _ in 0..STEPS {
         // With these, an arc's flow after a full step is `rest - conductance × voltage`.
-        let mut steps = Vec::with_capacity(arcs.len());
+        steps.clear();
         for ((arc, &flow), &price) in arcs.iter().zip(&flows).zip(&prices) {
             let weight = arc.trust / (arc.trust + (flow * arc.exposure + arc.seen) / 2.0);
             let gain = weight * arc.seen + prior;
             let cost = weight * arc.exposure;
-            steps.push((
-                flow / price,
-                gain / price + flow - flow / price * cost,
-                cost,
-            ));
+            let per_price = price.recip();
+            let conductance = flow * per_price;
+            let rest = gain * per_price + flow - conductance * cost;
+            steps.push((conductance, rest, cost));
         }
         let potentials = network.potentials(arcs, steps.iter().map(|step| (step.0, step.1)));
-        let goals: Vec<(f64, f64)> = (arcs.iter().zip(steps))
-            .map(|(arc, (conductance, rest, cost))| {
-                let voltage = potentials[arc.from] - potentials[arc.to];
-                (rest - conductance * voltage, cost + voltage)
-            })
-            .collect();
+        goals.clear();
+        for (arc, &(conductance, rest, cost)) in arcs.iter().zip(&steps) {
+            let voltage = potentials[arc.from] - potentials[arc.to];
+            goals.push((rest - conductance * voltage, cost + voltage));
+        }
+        let is_near = |(flow, goal): (&f64, &(f64, f64))| (goal.0 - flow).abs() < TOLERANCE * flow;
+        let is_done = prior == PRIOR && flows.iter().zip(&goals).all(is_near);
         let reach = approach(&mut flows, goals.iter().map(|goal| goal.0))
             .min(approach(&mut prices, goals.iter().map(|goal| goal.1)));
+        if is_done {
+            break;
+        }
         prior = (prior * (1.0 - 0.7 * reach)).max(PRIOR);
     }
     flows
@@ -54,7 +61,7 @@ fn approach(values: &mut [f64], goals: impl Iterator<Item = f64> + Clone) -> f64
     let falling = values
         .iter()
         .zip(goals.clone())
-        .filter(|(value, goal)| goal < value);
+        .filter(|(value, goal)| *goal < 0.05 * **value);
     let reach = falling
         .map(|(value, goal)| 0.95 * value / (value - goal))
         .fold(1.0, f64::min);

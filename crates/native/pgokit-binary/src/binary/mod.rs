@@ -1,5 +1,6 @@
 //! One view over a binary's code, symbols, debug info and probes.
 
+mod callers;
 mod discover;
 mod function;
 mod pointers;

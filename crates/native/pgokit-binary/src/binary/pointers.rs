@@ -8,7 +8,7 @@ use crate::references;
 
 impl<'a> Binary<'a> {
     /// The file's bytes from `address` to the end of its segment.
-    fn bytes_at(&self, address: u64) -> Option<&'a [u8]> {
+    pub(super) fn bytes_at(&self, address: u64) -> Option<&'a [u8]> {
         self.segments.iter().find_map(|segment| {
             let skip = address
                 .checked_sub(segment.address)

@@ -1,11 +1,14 @@
 //! The events of a recording, and the choice of those whose samples make the profile.
 
+use std::time::Duration;
+
 use foldhash::HashMap;
 use pgokit_parse::Cursor;
 
 use super::format::{SOFTWARE_DUMMY, pmu};
 use super::records::{Layout, Record};
 use crate::Error;
+use crate::event::clock_interval;
 use crate::event_name::{base_name, is_incident};
 
 /// What becomes of an event's samples.
@@ -22,6 +25,8 @@ struct Attributes<'a> {
     /// The low half of `config`. The high half only tells kinds of core apart.
     config: u32,
     is_sampled: bool,
+    /// The running time between two samples, if that follows from the period.
+    interval: Option<Duration>,
     layout: Layout,
     name: Option<&'a [u8]>,
     role: Role,
@@ -74,15 +79,27 @@ pub(super) struct Events<'a> {
 impl<'a> Events<'a> {
     /// Takes a `perf_event_attr` and the ids that its records carry.
     pub(super) fn add(&mut self, mut attr: Cursor<'_>, mut ids: Cursor<'_>) -> Result<(), Error> {
+        const FREQUENCY: u64 = 1 << 10;
         const SAMPLE_ID_ALL: u64 = 1 << 18;
         let pmu = attr.u32()?;
         let _size = attr.u32()?;
         let config = attr.u64()? as u32;
         let period = attr.u64()?;
+        let fields = attr.u64()?;
+        let read_format = attr.u64()?;
+        let flags = attr.u64()?;
+        let interval = match (pmu, config) {
+            _ if flags & FREQUENCY != 0 => Duration::from_secs(1).checked_div(period as u32),
+            (pmu::SOFTWARE, 0 | 1) => clock_interval(period),
+            // Cycles, instructions and reference cycles. It is enough that two recordings of one
+            // event compare, so these are taken at three to a nanosecond.
+            (pmu::HARDWARE, 0 | 1 | 9) => Some(Duration::from_nanos(period.div_ceil(3))),
+            _ => None,
+        };
         let layout = Layout {
-            fields: attr.u64()?,
-            read_format: attr.u64()?,
-            has_trailer: attr.u64()? & SAMPLE_ID_ALL != 0,
+            fields,
+            read_format,
+            has_trailer: flags & SAMPLE_ID_ALL != 0,
             // The oldest form of the structure ends before the branch filter.
             branch_filter: attr.bytes(24).and_then(|_| attr.u64()).unwrap_or(0),
         };
@@ -93,6 +110,7 @@ impl<'a> Events<'a> {
             pmu,
             config,
             is_sampled: period != 0,
+            interval,
             layout,
             name: None,
             role: Role::PassedOver,
@@ -130,6 +148,13 @@ impl<'a> Events<'a> {
         let index = first.layout.id(record).and_then(|id| self.by_id.get(&id));
         let event = index.map_or(first, |&index| &self.all[index]);
         Ok((event.layout, event.role))
+    }
+
+    /// The running time that a sample without branch records stands for.
+    pub(super) fn interval(&self) -> Option<Duration> {
+        let is_timer =
+            |event: &&Attributes<'_>| event.role == Role::Samples && event.rank().is_some();
+        self.all.iter().find(is_timer)?.interval
     }
 
     fn give_roles(&mut self) {

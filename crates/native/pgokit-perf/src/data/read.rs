@@ -45,6 +45,7 @@ pub fn read_folder(
         rounds: Rounds::default(),
         decoder: Decoder::default(),
         skipped: Skipped::default(),
+        has_told_interval: false,
         sink,
     };
     let records = reader.file.read_header(header)?;
@@ -71,6 +72,7 @@ struct Reader<'a, Sink> {
     rounds: Rounds<(Layout, Role, Record<'a>)>,
     decoder: Decoder,
     skipped: Skipped,
+    has_told_interval: bool,
     sink: Sink,
 }
 
@@ -115,6 +117,12 @@ impl<'a, Sink: FnMut(Event<'_>)> Reader<'a, Sink> {
 
     fn end_round(&mut self) -> Result<(), Error> {
         let sink = &mut self.sink;
+        if !self.has_told_interval
+            && let Some(interval) = self.file.events.interval()
+        {
+            self.has_told_interval = true;
+            sink(Event::Interval(interval));
+        }
         for (layout, role, record) in self.rounds.end_round() {
             match self.decoder.decode(&layout, record)? {
                 Some(Event::Map(mut map)) => {

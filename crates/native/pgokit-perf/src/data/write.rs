@@ -132,6 +132,7 @@ impl<W: Write + Seek> Writer<W> {
                 self.unnamed.insert(pid);
             }
             Event::Exit { pid } => _ = self.unnamed.remove(&pid),
+            Event::Interval(time) => self.set_period(time.as_nanos() as u64)?,
             Event::Lost(count) => self.record(kind::LOST, 0, &[TIMER_ID, count], None),
             Event::Trace(trace) => self.add_sample(TRACES_ID, &trace),
             Event::Sample(sample) => {
@@ -151,6 +152,15 @@ impl<W: Write + Seek> Writer<W> {
         if self.pending.len() >= FLUSH_SIZE {
             self.flush()?;
         }
+        Ok(())
+    }
+
+    /// Rewrites the period of the timer, which is the first of the three events.
+    fn set_period(&mut self, nanoseconds: u64) -> io::Result<()> {
+        const PERIOD_OFFSET: u64 = HEADER_SIZE + 3 * 8 + 16;
+        self.out.seek(SeekFrom::Start(PERIOD_OFFSET))?;
+        self.out.write_all(&nanoseconds.to_le_bytes())?;
+        self.out.seek(SeekFrom::End(0))?;
         Ok(())
     }
 

@@ -77,6 +77,7 @@ impl Batch {
             Event::Fork { parent, child } => Stored::Other(Event::Fork { parent, child }),
             Event::Exec { pid } => Stored::Other(Event::Exec { pid }),
             Event::Exit { pid } => Stored::Other(Event::Exit { pid }),
+            Event::Interval(time) => Stored::Other(Event::Interval(time)),
             Event::Lost(count) => Stored::Other(Event::Lost(count)),
         });
     }

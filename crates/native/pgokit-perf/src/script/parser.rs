@@ -9,7 +9,7 @@ use pgokit_parse::text::{LineBlocks, decode};
 
 use super::records;
 use super::tokens::{self, decimal, hex, pid, words};
-use crate::event::without_deleted;
+use crate::event::{clock_interval, without_deleted};
 use crate::event_name::{base_name, is_incident};
 use crate::{Branch, Error, ErrorKind, Event, Sample, Skipped};
 
@@ -105,6 +105,13 @@ impl<F: FnMut(Event<'_>)> Parser<F> {
                 None if is_incident(name) => true,
                 None => {
                     state.main_event = Some(base_name(name).into());
+                    // The period stands before the event. That of a clock is in nanoseconds.
+                    let period = words(header).take_while(|&word| word != name).last();
+                    if base_name(name).ends_with(b"-clock")
+                        && let Some(time) = period.and_then(decimal).and_then(clock_interval)
+                    {
+                        (self.sink)(Event::Interval(time));
+                    }
                     false
                 }
             },
