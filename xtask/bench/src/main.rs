@@ -11,11 +11,11 @@ mod layout;
 mod optimize;
 mod pages;
 mod profgen;
+mod quality;
 mod sample;
+mod sources;
 
 use xtask_support::jobs::{self, Job};
-
-use crate::profgen::quality::Way;
 
 const JOBS: &[Job] = &[
     ("optimize-gain", optimize::gain),
@@ -29,16 +29,10 @@ const JOBS: &[Job] = &[
     ("profgen-scaling", profgen::speed::scaling),
     ("profgen-jvm", profgen::jvm::convert),
     ("profgen-wait", profgen::jvm::wait),
-    ("profgen-quality", |context| {
-        profgen::quality::gain(context, Way::Traced)
-    }),
-    ("profgen-probes", |context| {
-        profgen::quality::gain(context, Way::Probes)
-    }),
-    ("profgen-untraced", |context| {
-        profgen::quality::gain(context, Way::Untraced)
-    }),
-    ("profgen-overhead", profgen::overhead::run),
+    ("record-counts", quality::estimates::run),
+    ("record-beliefs", quality::beliefs::run),
+    ("record-gain", quality::gain::run),
+    ("record-overhead", quality::overhead::run),
     ("instr-large", instr::generated),
     ("instr-rust", instr::rust_coverage),
     ("instr-many", instr::many_inputs),

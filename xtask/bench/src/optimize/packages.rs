@@ -8,6 +8,8 @@ use anyhow::Result;
 use xtask_support::Context;
 use xtask_support::shell::Run;
 
+use crate::sources::{self, Registry};
+
 pub(super) struct Package {
     pub(super) name: &'static str,
     pub(super) version: &'static str,
@@ -99,20 +101,6 @@ pub(super) const PACKAGES: &[Package] = &[
     },
 ];
 
-/// Debian's machines have no source lists by default, so these are made from its binary ones.
-const FROM_DEBIAN: &str = r#"
-mkdir -p lists/partial
-apt-get indextargets --format 'deb-src $(REPO_URI) $(RELEASE) $(COMPONENT)' | sort -u > sources.list
-set -- -o "Dir::Etc::sourcelist=$PWD/sources.list" -o Dir::Etc::sourceparts=- -o "Dir::State::lists=$PWD/lists" -o Dir::Cache=/dev/null
-test -f "${NAME}_$VERSION.orig.tar.gz" || { apt-get "$@" update && apt-get "$@" source --tar-only --download-only "$NAME"; }
-tar xf "${NAME}_$VERSION.orig.tar.gz" -C "$TO" --strip-components 1"#;
-
-/// The empty table keeps cargo from taking the copy for a member of our workspace.
-const FROM_CRATES_IO: &str = r#"
-(cd / && cargo info "$NAME@$VERSION")
-cp -R "${CARGO_HOME:-$HOME/.cargo}"/registry/src/*/"$NAME-$VERSION"/. "$TO"
-echo '[workspace]' >> "$TO/Cargo.toml""#;
-
 /// Replaces `to` with the sources of one version of `package`.
 pub(super) fn copy_sources(
     context: &Context,
@@ -120,21 +108,11 @@ pub(super) fn copy_sources(
     version: &str,
     to: &Path,
 ) -> Result<PathBuf> {
-    _ = fs::remove_dir_all(to);
-    fs::create_dir_all(to)?;
-    let script = match package.system {
-        System::Cargo => FROM_CRATES_IO,
-        System::Commands { .. } => FROM_DEBIAN,
+    let registry = match package.system {
+        System::Cargo => Registry::CratesIo,
+        System::Commands { .. } => Registry::Debian,
     };
-    let mut command = Command::new("sh");
-    command
-        .args(["-ec", script])
-        .current_dir(context.cache("source-packages")?);
-    command
-        .env("NAME", package.name)
-        .env("VERSION", version)
-        .env("TO", to)
-        .capture()?;
+    sources::copy(context, registry, package.name, version, to)?;
     Ok(to.to_owned())
 }
 

@@ -1,7 +1,4 @@
-//! Benchmarks of recording, and making profiles from recordings.
+//! Benchmarks of making profiles from recordings.
 
 pub(crate) mod jvm;
-pub(crate) mod overhead;
-pub(crate) mod programs;
-pub(crate) mod quality;
 pub(crate) mod speed;

@@ -9,11 +9,12 @@ use xtask_support::Context;
 use xtask_support::measure::print_header;
 use xtask_support::shell::Run;
 
-use super::programs::{Build, PROGRAMS, Program, Workshop};
-use super::quality::median;
+use super::programs::{Program, chosen};
+use super::training::Trainer;
+use super::workshop::Workshop;
 
 const PAIRS: usize = 60;
-/// The length of a timed run, and of the one in which traces are counted, in tenths of a second.
+/// The length of a timed run, and of the one in which traces are counted, in twentieths of a second.
 const SHORT_RUN: u32 = 5;
 const LONG_RUN: u32 = 30;
 
@@ -39,7 +40,8 @@ impl Subject<'_> {
         command
             .args(["bash", "-c", timed, "bash"])
             .arg(&self.binary);
-        command.args(self.shop.arguments(self.program, "test", length));
+        let rounds = length * self.program.rounds;
+        command.args(self.shop.arguments(self.program, "test", rounds));
         Ok(command
             .current_dir(&self.shop.folder)
             .read()?
@@ -82,11 +84,8 @@ pub(crate) fn run(context: &Context) -> Result<()> {
     let shop = Workshop::new(context)?;
     let sampleprof = context.bin("sampleprof")?;
     let mut subjects = Vec::new();
-    for program in PROGRAMS.iter().filter(|program| program.language != "Rust") {
-        let binary = shop.folder.join(program.name).with_extension("plain");
-        if !binary.exists() {
-            shop.build(program, Build::Plain, &binary)?;
-        }
+    for program in chosen("sqlite quickjs luau")? {
+        let binary = Trainer::new(&shop, program).recorded_build(None)?.binary;
         subjects.push(Subject {
             shop: &shop,
             program,
@@ -114,7 +113,7 @@ pub(crate) fn run(context: &Context) -> Result<()> {
         let name = subject.program.name;
         println!(
             "| {name} | {:.1}% | {interval} | {traces:.0} | {branches:.0} |",
-            median(percents)
+            percents[PAIRS / 2]
         );
     }
     Ok(())
