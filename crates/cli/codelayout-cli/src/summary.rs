@@ -187,7 +187,7 @@ impl<'g> Summary<'g> {
             let message = format!("unmatched: {percent:.2}% of the traced functions");
             if percent > STALE_PERCENT {
                 self.warnings
-                    .push(message + "; if the program has changed, trace it again");
+                    .push(message + "; unless an instrumented build counted them before they were inlined, the program has changed, so trace it again");
             } else {
                 self.notes.push(message);
             }

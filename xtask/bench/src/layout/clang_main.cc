@@ -1,5 +1,5 @@
 // clang, from its static libraries: the driver plans one compilation, which then runs in this
-// process. CLANG is the installed program, beside which the driver finds its headers.
+// process. INSTALLED_CLANG is the program beside which the driver finds its headers.
 #include <clang/Basic/DiagnosticOptions.h>
 #include <clang/Driver/Compilation.h>
 #include <clang/Driver/Driver.h>
@@ -17,7 +17,7 @@ int main(int count, const char **arguments) {
     clang::DiagnosticOptions options;
     clang::DiagnosticsEngine diagnostics(clang::DiagnosticIDs::create(), options,
                                          new clang::TextDiagnosticPrinter(llvm::errs(), options));
-    clang::driver::Driver driver(CLANG, llvm::sys::getDefaultTargetTriple(), diagnostics);
+    clang::driver::Driver driver(INSTALLED_CLANG, llvm::sys::getDefaultTargetTriple(), diagnostics);
     auto *compilation = driver.BuildCompilation(llvm::ArrayRef(arguments, count));
     if (!compilation || diagnostics.hasErrorOccurred())
         return 1;

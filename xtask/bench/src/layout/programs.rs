@@ -30,9 +30,9 @@ for header in vector map; do
 done
 echo 'int last(std::vector<int> v) { v.push_back(1); return v.back(); }' >> vector.cc
 echo 'int at(std::map<int, int> &m) { return m[1]; }' >> map.cc
-clang++-22 -O1 -c -ffunction-sections $(llvm-config-22 --cxxflags) -DCLANG="\"$(llvm-config-22 --bindir)/clang\"" "$HERE/clang_main.cc"
+clang++-22 -O1 -c -ffunction-sections $(llvm-config-22 --cxxflags) -DINSTALLED_CLANG="\"$(llvm-config-22 --bindir)/clang\"" "$HERE/clang_main.cc"
 echo exec clang++-22 -fuse-ld=lld clang_main.o "$(llvm-config-22 --libdir)"/libclang*.a $(llvm-config-22 --link-static --ldflags --libs) \
-  -lz -lzstd -Wl,--gc-sections,--strip-debug '"$@"' > link.sh"#,
+  -lz -lzstd -l:libz3.so.4 -Wl,--gc-sections,--strip-debug '"$@"' > link.sh"#,
     train: &[
         "--version",
         "-E lua/lzio.c -o out/o",

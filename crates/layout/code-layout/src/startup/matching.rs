@@ -4,10 +4,14 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 use foldhash::HashMap;
-use pgokit_symbol::{source_name, stable_name};
+use pgokit_symbol::{Suffix, source_name, stable_name};
 
 use crate::symbols::{SymbolId, Symbols};
 use crate::traces::Traced;
+
+/// How far a function may have moved against its neighbours since the traced build. It is about the
+/// code of one object file, within which a compiler may sort by hash.
+const MAX_DRIFT: u64 = 64 << 10;
 
 /// For each traced function, the functions that it may be.
 pub(super) struct Matches {
@@ -33,7 +37,19 @@ impl Matches {
             ranges: vec![0..0; traced.len()],
         };
         matches.match_open(symbols, traced, |name| name);
+        matches.match_open(symbols, traced, |name| Suffix::PROMOTED.strip_last(name));
+        let unmatched_without_size: Vec<usize> = (0..traced.len())
+            .filter(|&index| matches.ranges[index].is_empty() && traced[index].size == 0)
+            .collect();
         matches.match_open(symbols, traced, lasting_name);
+        // An instrumented build also counts what is later inlined. Without a size to go by, other
+        // instances of such a generic function are a bad guess.
+        for index in unmatched_without_size {
+            if matches.ranges[index].len() > 1 {
+                matches.ranges[index] = 0..0;
+            }
+        }
+        matches.narrow_by_place(symbols, traced);
         matches
     }
 
@@ -44,6 +60,42 @@ impl Matches {
 
     pub(super) fn functions(&self, range: Range<usize>) -> &[SymbolId] {
         &self.candidates[range]
+    }
+
+    /// Of several namesakes of one size, keeps those near the place to which the traced function's
+    /// neighbours have moved, if any are.
+    fn narrow_by_place(&mut self, symbols: &Symbols, traced: &[&Traced]) {
+        // The old and the new address of each function that has one match.
+        let mut anchors = Vec::new();
+        for (function, range) in traced.iter().zip(&self.ranges) {
+            if let [only] = self.candidates[range.clone()] {
+                anchors.push((function.address, symbols[only].address()));
+            }
+        }
+        anchors.sort_unstable();
+        for (function, range) in traced.iter().zip(&mut self.ranges) {
+            if range.len() < 2 || function.size == 0 {
+                continue;
+            }
+            let next = anchors.partition_point(|&(old, _)| old < function.address);
+            let neighbours = &anchors[next.saturating_sub(1)..anchors.len().min(next + 1)];
+            let nearest = neighbours
+                .iter()
+                .min_by_key(|(old, _)| old.abs_diff(function.address));
+            let Some(&(old, new)) = nearest else {
+                continue;
+            };
+            let expected = function.address.wrapping_sub(old).wrapping_add(new);
+            let candidates = &self.candidates[range.clone()];
+            let first_from = |address: u64| {
+                range.start + candidates.partition_point(|&id| symbols[id].address() < address)
+            };
+            let near = first_from(expected.saturating_sub(MAX_DRIFT))
+                ..first_from(expected.saturating_add(MAX_DRIFT));
+            if !near.is_empty() {
+                *range = near;
+            }
+        }
     }
 
     /// Matches the traced functions that have no match yet, by equal `key`s of their names.

@@ -68,7 +68,7 @@ impl<'s> Startup<'s> {
     /// Adds the runs of the one program or library in `traces` that is most like this program.
     ///
     /// The traces may be of an earlier build. Names match exactly, or else without Rust's hashes
-    /// and the compiler's numbered suffixes; namesakes are told apart by address, then by size.
+    /// and the compiler's numbered suffixes; namesakes are told apart by size and place.
     pub fn add(&mut self, label: &str, traces: &Traces) -> Result<(), Error> {
         let matches = Matches::new(self.symbols, &traces.functions.iter().collect::<Vec<_>>());
         let mut files = BTreeMap::<&str, TracedFile<'_>>::new();

@@ -135,6 +135,26 @@ fn a_trace_finds_its_functions_in_the_next_build() {
 }
 
 #[test]
+fn instances_of_one_size_are_told_apart_by_their_neighbours() {
+    let build = |hash: u8, gap: u64| {
+        let grow = |instance: u8| format!("_ZN4core4grow17h{hash:015}{instance}E");
+        program([
+            (grow(1), 50),
+            ("gap".into(), gap),
+            ("main".into(), 10),
+            (grow(2), 50),
+        ])
+    };
+    let new = build(2, 3 << 20);
+    let sized = traces(&build(1, 1 << 20), &[vec![2, 3]]);
+    assert_eq!(first_run(&startup(&new, &sized)), [2, 3]);
+    let mut sizeless = Traces::default();
+    let names = ["main", "_ZN4core4grow17h0000000000000000E"];
+    sizeless.push("", names.map(Function::new)).unwrap();
+    assert_eq!(first_run(&startup(&new, &sizeless)), [2]);
+}
+
+#[test]
 fn statics_of_one_name_are_told_apart_in_the_traced_build() {
     let symbols = program([("init", 8), ("init", 8), ("init", 8)]);
     assert_eq!(

@@ -40,8 +40,22 @@ use super::{cdsort, classic};
 
 /// The hot pieces and their padding, for code that starts at `start`.
 pub(super) fn order(program: &Program, start: u64, options: &OrderOptions) -> Vec<usize> {
-    let model = Model::new(program, options.page_size.bytes().min(MAX_CODE_BYTES));
-    let base = start % model.page;
+    let page = options.page_size.bytes().min(MAX_CODE_BYTES);
+    let base = start % page;
+    // With too little code to pad with, or too few steps, chaining can do better.
+    let (packed, chained) = pgokit_parallel::join(
+        || search(program, &Model::new(program, page), base, options),
+        || cdsort::order(program),
+    );
+    let far = |sequence: &[usize]| far_calls(program, sequence, base, page);
+    if far(&chained) < far(&packed) {
+        chained
+    } else {
+        packed
+    }
+}
+
+fn search(program: &Program, model: &Model, base: u64, options: &OrderOptions) -> Vec<usize> {
     // A small program can afford more steps for each arc; beyond that the work is linear.
     let arcs = program.arcs.len() as f64;
     let steps =
@@ -52,29 +66,22 @@ pub(super) fn order(program: &Program, start: u64, options: &OrderOptions) -> Ve
         progress: &options.progress,
     };
 
-    let groups = partition::partition(&model, schedule(Phase::Partition));
-    let (groups, rarely_run) = split_rarely_run(&model, groups);
+    let groups = partition::partition(model, schedule(Phase::Partition));
+    let (groups, rarely_run) = split_rarely_run(model, groups);
     // Cold code is taken from its end, so that most of it stays in one run.
     let padding = Padding::new(
         &program.pieces,
         rarely_run.iter().copied(),
         program.hot..program.pieces.len(),
     );
-    let mut pages = pack::pack(&model, groups, base, padding.clone());
-    refine::refine(program, &model, &mut pages, schedule(Phase::Refine));
-    let mut sequence = emit(program, &model, pages, base, padding);
+    let mut pages = pack::pack(model, groups, base, padding.clone());
+    refine::refine(program, model, &mut pages, schedule(Phase::Refine));
+    let mut sequence = emit(program, model, pages, base, padding);
     let mut listed = vec![false; program.pieces.len()];
     sequence.extend(rarely_run);
     sequence.retain(|&piece| !std::mem::replace(&mut listed[piece], true));
     pad_last_page(program, &mut sequence, &listed, base, model.page);
-    // With too little code to pad with, or too few steps, chaining can do better.
-    let chained = cdsort::order(program);
-    let far = |sequence: &[usize]| far_calls(program, sequence, base, model.page);
-    if far(&chained) < far(&sequence) {
-        chained
-    } else {
-        sequence
-    }
+    sequence
 }
 
 /// The calls that cross a page if `sequence`, which has all hot pieces, is placed from `base`.
