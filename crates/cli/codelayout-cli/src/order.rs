@@ -39,7 +39,7 @@ Examples:
   clang -O2 -ffunction-sections -fuse-ld=lld -Wl,--symbol-ordering-file=app.order *.c -o app
 
   codelayout order --symbols app --trace help.trace job.trace --calls app.prof --format gold -o app.order
-  codelayout order --symbols app.map --calls callgrind.out --page-size 4096 -o app.order")]
+  codelayout order --symbols app.map --calls callgrind.out --page-size 4096 --algorithm page-aware -o app.order")]
 pub(crate) struct Flags {
     #[command(flatten)]
     pub(crate) shared: Shared,
@@ -52,7 +52,7 @@ pub(crate) struct Flags {
     /// Where the code starts [default: .text of a link map or ELF file, else 0]
     #[arg(long, value_name = "ADDRESS", value_parser = number)]
     base: Option<u64>,
-    /// How to order [default: startup with --trace; else page-aware, or cdsort if --symbols has no alignments]
+    /// How to order [default: startup with --trace; else cdsort for a binary or link map, and page-aware for other symbols]
     #[arg(long, ignore_case = true)]
     algorithm: Option<Algorithm>,
     /// Multiplies the page-aware search's steps, from 0 to 1000 [default: 1]
@@ -130,12 +130,12 @@ impl Flags {
     }
 
     fn algorithm(&self, symbols: &Symbols) -> Algorithm {
-        // Packing to the byte needs exact alignments. Without them it is better to be robust.
-        let is_exact = !symbols.alignments_guessed() || symbols.is_from_crossgen2();
-        self.chosen_algorithm().unwrap_or(if is_exact {
-            Algorithm::PageAware
-        } else {
+        // In a linked program, packing to the byte is no faster and is void after the next change.
+        let is_linked = symbols.base().is_some();
+        self.chosen_algorithm().unwrap_or(if is_linked {
             Algorithm::Cdsort
+        } else {
+            Algorithm::PageAware
         })
     }
 

@@ -93,7 +93,7 @@ fn the_map_and_the_binary_give_one_report() {
 #[test]
 fn order_ends_with_the_gain_and_the_flag() {
     let (code, stdout, stderr) =
-        Folder::new().on_recording("order --symbols shop.map -o shop.order");
+        Folder::new().on_recording("order --symbols shop.map --algorithm page-aware -o shop.order");
     assert_eq!(code, 0);
     assert_snapshot!(stderr + &stdout);
 }
@@ -125,14 +125,18 @@ fn report_repeats_the_prediction_of_order() {
 }
 
 #[test]
-fn inputs_without_alignments_are_not_packed_unless_asked() {
+fn a_linked_program_is_not_packed_unless_asked() {
     let folder = Folder::new();
-    for symbols in ["shop", "shop-gold.map"] {
+    for (symbols, is_exact) in [
+        ("shop", false),
+        ("shop-gold.map", false),
+        ("shop.map", true),
+    ] {
         let line = format!("order --symbols {symbols} -o shop.order");
         assert_eq!(folder.json(&line)["algorithm"], "cdsort");
         let (code, stdout, stderr) = folder.on_recording(&format!("{line} --effort 0.1"));
         assert!(
-            code == 0 && stderr.contains("the prediction is approximate"),
+            code == 0 && stderr.contains("the prediction is approximate") != is_exact,
             "{stderr}"
         );
         assert!(stdout.contains("relink the same objects"), "{stdout}");

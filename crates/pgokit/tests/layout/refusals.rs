@@ -54,7 +54,7 @@ fn an_order_that_is_worse_than_the_inputs_is_not_advised() {
 fn molds_map_is_read_and_dotnet_gets_its_own_advice() {
     let folder = Folder::new();
     let stdout = folder
-        .run("order --symbols tiny.mold.map --calls tiny.calls --page-size 4096 -o -")
+        .run("order --symbols tiny.mold.map --calls tiny.calls --page-size 4096 --algorithm page-aware -o -")
         .1;
     assert_eq!(stdout, "leaf\nmain\n");
     let stdout = folder

@@ -39,7 +39,10 @@ pub(crate) fn link(context: &Context) -> Result<()> {
     program.trace("plain", CLANG.train, "train.trace")?;
     program.link("cdsort", "-Wl,--call-graph-ordering-file=train.calls")?;
     for (link, flags) in [
-        ("packed", "--symbols plain.map --page-size 4096"),
+        (
+            "packed",
+            "--symbols plain.map --page-size 4096 --algorithm page-aware",
+        ),
         ("mixed", "--symbols plain.bin --trace train.trace"),
     ] {
         program.shell(&format!(
