@@ -30,31 +30,26 @@ impl CallGraph<'_> {
         let units = self.units(options)?;
         let (program, unit_of_piece) = self.program(&units);
         let start = options.start_offset(self.symbols());
-        let make_order = || {
-            let pieces = match options.algorithm {
-                _ if program.hot == 0 => Vec::new(),
-                Algorithm::PageAware => pages::order(&program, start, options),
-                Algorithm::Density => classic::density(&program),
-                Algorithm::CallFrequency => classic::call_frequency(&program),
-                Algorithm::PettisHansen => pettis_hansen::order(&program),
-                Algorithm::C3 => classic::c3(&program),
-                Algorithm::Cdsort => cdsort::order(&program),
-            };
-            units.order(pieces.into_iter().map(|piece| unit_of_piece[piece]))
+        let pieces = match options.algorithm {
+            _ if program.hot == 0 => Vec::new(),
+            Algorithm::PageAware => pages::order(&program, start, options),
+            Algorithm::Density => classic::density(&program),
+            Algorithm::CallFrequency => classic::call_frequency(&program),
+            Algorithm::PettisHansen => pettis_hansen::order(&program),
+            Algorithm::C3 => classic::c3(&program),
+            Algorithm::Cdsort => cdsort::order(&program),
         };
+        let order = units.order(pieces.into_iter().map(|piece| unit_of_piece[piece]));
         if options.algorithm != Algorithm::PageAware {
-            return Ok(make_order());
+            return Ok(order);
         }
         // The search takes a section for one function, so it can misjudge sections that hold many.
-        let judged = |order: Order| -> Result<((u64, u64), Order), Error> {
+        let unchanged = units.order([]);
+        let cost = |order: &Order| -> Result<(u64, u64), Error> {
             let report = Report::new(self, order.place(self.symbols(), start)?, options.page_size)?;
-            Ok(((report.far().calls, report.hot_pages()), order))
+            Ok((report.far().calls, report.hot_pages()))
         };
-        let (found, unchanged) =
-            pgokit_parallel::join(|| judged(make_order()), || judged(units.order([])));
-        let (cost, order) = found?;
-        let (cost_unchanged, unchanged) = unchanged?;
-        Ok(if cost < cost_unchanged {
+        Ok(if cost(&order)? < cost(&unchanged)? {
             order
         } else {
             unchanged

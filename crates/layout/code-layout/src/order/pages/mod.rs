@@ -18,6 +18,7 @@
 //! Only step 3 has the last term; see [`windows`]. The constants are in [`tuning`].
 
 mod bins;
+mod lottery;
 mod model;
 mod pack;
 mod padding;

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::lottery::Lottery;
 use super::random::Random;
 use super::tuning::TUNING;
 use crate::order::program::{Piece, Program, by_falling};
@@ -29,19 +30,13 @@ pub(super) struct Node {
     /// The sum of its ties.
     pub(super) ties: f64,
     pub(super) links: Box<[Link]>,
-    /// Running sums of the links' weights, to draw one.
-    cumulative_weights: Box<[f32]>,
+    neighbours: Lottery,
 }
 
 impl Node {
     /// A neighbour; the more closely linked, the likelier.
     pub(super) fn draw_neighbour(&self, random: &mut Random) -> Option<usize> {
-        let drawn = self.cumulative_weights.last()? * random.fraction() as f32;
-        let index = self
-            .cumulative_weights
-            .partition_point(|&sum| sum < drawn)
-            .min(self.cumulative_weights.len() - 1);
-        Some(self.links[index].other as usize)
+        self.neighbours.draw(random)
     }
 
     /// The share of all calls that it takes part in.
@@ -96,13 +91,8 @@ impl Node {
             .map(|(other, link)| Link { other, ..link })
             .collect();
         self.ties = self.links.iter().map(|link| f64::from(link.tie)).sum();
-        let mut sum = 0.0;
-        let mut cumulative_weights = Vec::with_capacity(self.links.len());
-        for link in &self.links {
-            sum += (link.tie + link.calls + link.called).sqrt();
-            cumulative_weights.push(sum);
-        }
-        self.cumulative_weights = cumulative_weights.into();
+        let weight = |link: &Link| (link.tie + link.calls + link.called).sqrt();
+        self.neighbours = Lottery::new(self.links.iter().map(|link| (link.other, weight(link))));
     }
 }
 
