@@ -6,7 +6,7 @@ use std::process::Command;
 use anyhow::{Context as _, Result};
 
 use xtask_support::Context;
-use xtask_support::measure::{measure, print_header};
+use xtask_support::measure::print_header;
 use xtask_support::shell::{Run, python};
 
 /// Each metric's name in the scorer's output, and its column in `peers.tsv`.
@@ -32,13 +32,7 @@ pub(crate) fn run(context: &Context) -> Result<()> {
         &[
             &["program", "page"],
             &SHOWN[..],
-            &[
-                "ours",
-                "far calls / best",
-                "iTLB / best",
-                "pages / best",
-                "CPU",
-            ],
+            &["ours", "far calls / best", "iTLB / best", "pages / best"],
         ]
         .concat(),
     );
@@ -63,7 +57,7 @@ pub(crate) fn run(context: &Context) -> Result<()> {
                 "--page-size",
                 page,
             ]);
-            let cost = measure(&order)?;
+            order.capture()?;
             let scores = score()?
                 .arg("score")
                 .arg(&data)
@@ -97,15 +91,10 @@ pub(crate) fn run(context: &Context) -> Result<()> {
                 *mean *= (ours(metric) / best).powf(1.0 / programs.len() as f64);
                 cells.push(format!("{:.2}", ours(metric) / best));
             }
-            println!(
-                "| {} | {label} | {} | {:.1} s |",
-                rows[0][0],
-                cells.join(" | "),
-                cost.cpu
-            );
+            println!("| {} | {label} | {} |", rows[0][0], cells.join(" | "));
         }
         println!(
-            "| geometric mean | {label} |{} {} | |",
+            "| geometric mean | {label} |{} {} |",
             " |".repeat(SHOWN.len() + 1),
             means.map(|mean| format!("**{mean:.3}**")).join(" | ")
         );

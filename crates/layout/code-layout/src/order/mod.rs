@@ -39,20 +39,22 @@ impl CallGraph<'_> {
             Algorithm::C3 => classic::c3(&program),
             Algorithm::Cdsort => cdsort::order(&program),
         };
-        let order = units.order(pieces.into_iter().map(|piece| unit_of_piece[piece]));
+        let found = || units.order(pieces.iter().map(|&piece| unit_of_piece[piece]));
         if options.algorithm != Algorithm::PageAware {
-            return Ok(order);
+            return Ok(found());
         }
         // The search takes a section for one function, so it can misjudge sections that hold many.
-        let unchanged = units.order([]);
         let cost = |order: &Order| -> Result<(u64, u64), Error> {
             let report = Report::new(self, order.place(self.symbols(), start)?, options.page_size)?;
             Ok((report.far().calls, report.hot_pages()))
         };
-        Ok(if cost(&order)? < cost(&unchanged)? {
+        // An order holds every name, so only one is kept at a time.
+        let cost_unchanged = cost(&units.order([]))?;
+        let order = found();
+        Ok(if cost(&order)? < cost_unchanged {
             order
         } else {
-            unchanged
+            units.order([])
         })
     }
 

@@ -44,10 +44,17 @@ pub(super) fn order(program: &Program, start: u64, options: &OrderOptions) -> Ve
     let page = options.page_size.bytes().min(MAX_CODE_BYTES);
     let base = start % page;
     // With too little code to pad with, or too few steps, chaining can do better.
-    let (packed, chained) = pgokit_parallel::join(
-        || search(program, &Model::new(program, page), base, options),
-        || cdsort::order(program),
-    );
+    let chain = || cdsort::order(program);
+    // The search stays on this thread, whose allocator can then reuse its memory: 30 MB for LLVM.
+    let (packed, chained) = std::thread::scope(|scope| {
+        let helper = (pgokit_parallel::threads() > 1).then(|| scope.spawn(chain));
+        let packed = search(program, &Model::new(program, page), base, options);
+        match helper.map(|helper| helper.join()) {
+            Some(Ok(chained)) => (packed, chained),
+            Some(Err(panic)) => std::panic::resume_unwind(panic),
+            None => (packed, chain()),
+        }
+    });
     let far = |sequence: &[usize]| far_calls(program, sequence, base, page);
     if far(&chained) < far(&packed) {
         chained
