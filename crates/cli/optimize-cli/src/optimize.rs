@@ -102,8 +102,8 @@ impl OptimizeArgs {
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  cargo pgokit build -o dist/app
-  pgokit build --build make --binary app --min-applied 90 -o dist/app")]
+  cargo pgokit build -o app.fast
+  pgokit build --build make --binary app --min-applied 90 -o app.fast")]
 pub struct BuildArgs {
     #[command(flatten)]
     common: CommonArgs,

@@ -73,7 +73,8 @@ fn text(path: &Path) -> String {
     path.display().to_string()
 }
 
-fn timing_facts(comparison: &Comparison) -> Facts {
+/// `names` are those of the two things that were timed.
+fn timing_facts(comparison: &Comparison, names: [&str; 2]) -> Facts {
     let (first, second) = comparison.medians();
     let output = if comparison.same_output {
         "the same in every run"
@@ -84,7 +85,13 @@ fn timing_facts(comparison: &Comparison) -> Facts {
         ("speed", comparison.speed_up.to_string()),
         (
             "median time",
-            format!("{:.1} ms, then {:.1} ms", first * 1e3, second * 1e3),
+            format!(
+                "{} {:.1} ms, {} {:.1} ms",
+                names[0],
+                first * 1e3,
+                names[1],
+                second * 1e3
+            ),
         ),
         ("output", output.to_owned()),
     ]
@@ -93,7 +100,7 @@ fn timing_facts(comparison: &Comparison) -> Facts {
 fn candidate_facts(candidate: &Candidate, outcome: &Outcome) -> Facts {
     let mut facts = vec![("method", candidate.method.to_string())];
     match &candidate.comparison {
-        Some(comparison) => facts.extend(timing_facts(comparison)),
+        Some(comparison) => facts.extend(timing_facts(comparison, ["plain", "optimised"])),
         None => facts.push(("speed", "not measured".to_owned())),
     }
     if let Some(pages) = candidate.startup {
@@ -140,7 +147,7 @@ fn result_facts(outcome: &Outcome, is_copied: bool) -> Facts {
     match outcome.chosen {
         None => facts.push((
             "result",
-            "no optimised build was faster, so this is the plain build".to_owned(),
+            "no optimised build was faster, so this is the plain build; any profile that was kept before stays".to_owned(),
         )),
         Some(index) if outcome.candidates.len() > 1 => facts.push((
             "result",
@@ -261,5 +268,9 @@ pub(crate) fn write_comparison(
     }
     let mut page = Page::new("Two commands compared", subject);
     page.add(times_table("Runs", ["First, ms", "Second, ms"], comparison));
-    write_facts(page, &[timing_facts(comparison)], reports)
+    write_facts(
+        page,
+        &[timing_facts(comparison, ["first", "second"])],
+        reports,
+    )
 }
