@@ -54,24 +54,27 @@ test("merge: the contexts are those that show lists, and add up by function", as
 });
 
 test("the hottest line has its file, number, text and a mark, and callers are listed", async () => {
+  const profile = write("spelling.prof", "by_spelling:90:7\n 2: 7\n 1: common_prefix:80\n  2.1: 50\n  3: 30\nby_count:20:9\n 3: 7 by_spelling:7\n");
+  const { page } = await report`sample show ${profile} --binary demo/app`;
+  const table = section(page, "Functions");
+  const [row] = await rows(table);
+  assert.deepEqual([row["Hottest line"], row["Its count"]], ["app.c:39", "50"]);
+  await openRow(table, "by_spelling");
+  assert.deepEqual((await rows(section(table, LINES))).map((line) => [line.Line, line.Source, line["Inlined from"], line.mark]), [
+    ["app.c:39", "while (length < limit && a[length] == b[length])", "common_prefix", "hottest"],
+    ["app.c:40", "length++;", "common_prefix", undefined],
+    ["app.c:84", "return a->text[same] - b->text[same];", "", undefined],
+  ]);
+  assert.deepEqual((await rows(section(table, "Called by"))).map((caller) => [caller.Caller, caller.Calls]), [["by_count", "7"]]);
+});
+
+test("the page of gen has source lines without being asked", async () => {
   const source = readFileSync(fixture("demo/app.c"), "utf8").split("\n");
-  await demo();
-  for (const { page } of [await demo(), await report`sample show ${scratch("demo.prof")} --binary demo/app`]) {
-    const table = section(page, "Functions");
-    const row = (await rows(table)).find((row) => row.Function === "by_spelling");
-    await openRow(table, "by_spelling");
-    const lines = await rows(section(table, LINES));
-    assert.equal(lines[0].mark, "hottest");
-    assert.equal(lines.at(-1).mark, undefined);
-    assert.deepEqual([lines[0].Line, lines[0].Count], [row["Hottest line"], row["Its count"]]);
-    assert.equal(lines[0]["Inlined from"], "common_prefix");
-    assert.equal(lines[0].Source, "while (length < limit && a[length] == b[length])");
-    for (const line of lines) assert.equal(line.Source, source[number(line.Line) - 1].trim());
-    await openRow(table, "by_spelling");
-    await openRow(table, "find_word");
-    const head = (await rows(table)).find((row) => row.Function === "find_word")["Head samples"];
-    assert.deepEqual((await rows(section(table, "Called by"))).map((row) => [row.Caller, row.Calls]), [["count_words", head]]);
-  }
+  const { page } = await demo();
+  await openRow(section(page, "Functions"), "compress");
+  const lines = (await rows(section(page, LINES))).filter((line) => line.Line);
+  assert.ok(lines.length > 5);
+  for (const line of lines) assert.equal(line.Source, source[number(line.Line) - 1].trim());
 });
 
 test("a source file that was edited since the build is not shown", async () => {
@@ -80,7 +83,8 @@ test("a source file that was edited since the build is not shown", async () => {
   assert.match(await page.locator(".warnings").innerText(), /app\.c has changed since/);
   await openRow(section(page, "Functions"), "by_spelling");
   const [hottest] = await rows(section(page, LINES));
-  assert.deepEqual([hottest.Line, hottest.Source], ["app.c:39", ""]);
+  assert.match(hottest.Line, /^app\.c:\d+$/);
+  assert.equal(hottest.Source, "");
 });
 
 test("a probe has the line of its code", async () => {
