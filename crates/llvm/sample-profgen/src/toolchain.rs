@@ -35,7 +35,9 @@ impl Anchors {
     }
 }
 
-const FIRST_CLANG_WITH_PROBES: u32 = 13;
+/// clang 13 reads neither the sections nor the inlinees' checksums that later versions added to
+/// extbinary.
+const FIRST_CLANG_WITH_EXTBINARY: u32 = 14;
 
 /// The arguments that one compiler, in one version, needs for sample profiles. They go beside
 /// `-O2`, or into `RUSTFLAGS` for a release build.
@@ -76,7 +78,7 @@ impl Toolchain {
     #[must_use]
     pub fn best_anchors(self) -> Self {
         self.anchors(match self.producer.compiler {
-            Compiler::Clang if !self.is_before(FIRST_CLANG_WITH_PROBES, 0) => Anchors::Probes,
+            Compiler::Clang if !self.is_before(FIRST_CLANG_WITH_EXTBINARY, 0) => Anchors::Probes,
             _ => Anchors::Lines,
         })
     }
@@ -96,6 +98,12 @@ impl Toolchain {
         match self.producer.compiler {
             Compiler::Gcc => {
                 Format::ForGcc(self.producer.version.map_or(12, |version| version.major))
+            }
+            Compiler::Clang
+                if self.is_before(FIRST_CLANG_WITH_EXTBINARY, 0)
+                    && self.anchors == Anchors::Lines =>
+            {
+                Format::Binary
             }
             _ => Format::Extbinary,
         }

@@ -53,12 +53,22 @@ enum Step {
     },
 }
 
+/// What the addresses of the next probes count from.
+#[derive(Clone, Copy, Default)]
+struct Base {
+    /// That of the probe before.
+    address: u64,
+    /// Whether it carries over from one tree to the next. It does up to LLVM 15, which is told by a
+    /// probe with an absolute address; later versions count from the start of each function.
+    carries_over: bool,
+}
+
 pub(crate) struct Probes<'a> {
     image: &'a Image,
     section: &'a [u8],
     descriptors: HashMap<u64, (&'a [u8], u64)>,
     /// The address and section offset of each tree that is not decoded yet.
-    pending: BTreeMap<(u64, usize), u64>,
+    pending: BTreeMap<(u64, usize), Base>,
     by_address: BTreeMap<u64, Vec<Probe>>,
     by_scope: HashMap<ScopeId, Vec<Location>>,
 }
@@ -72,13 +82,13 @@ impl<'a> Probes<'a> {
         let section = elf.section(TREES)?;
         let mut pending = BTreeMap::new();
         let mut rest = Reader::new(section, LittleEndian);
-        let mut address = 0;
+        let mut base = Base::default();
         while !rest.is_empty() {
             let offset = section.len() - rest.len();
-            let previous = address;
+            let previous = base;
             let mut anchor = None;
             let mut settled = false;
-            let walked = walk(&mut rest, &mut address, symbols, |step| {
+            let walked = walk(&mut rest, &mut base, symbols, |step| {
                 match step {
                     Step::Anchor(address) if !settled => anchor = Some(address),
                     Step::Probe { .. } => settled = true,
@@ -114,10 +124,10 @@ impl<'a> Probes<'a> {
         let keys = (range.start, 0)..(range.end, 0);
         let trees: Vec<_> = self.pending.extract_if(keys, |_, _| true).collect();
         let mut added = Vec::new();
-        for ((_, offset), mut address) in trees {
+        for ((_, offset), mut base) in trees {
             let mut path: Vec<ScopeId> = Vec::new();
             let mut rest = Reader::new(&self.section[offset..], LittleEndian);
-            let walked = walk(&mut rest, &mut address, symbols, |step| {
+            let walked = walk(&mut rest, &mut base, symbols, |step| {
                 match step {
                     Step::Node { depth, call, guid } => {
                         path.truncate(depth);
@@ -212,10 +222,10 @@ impl From<gimli::Error> for Stop {
     }
 }
 
-/// Walks one tree. `address` is that of the probe before it, and ends up as that of its last.
+/// Walks one tree, and moves `base` past it.
 fn walk(
     input: &mut Reader<'_>,
-    address: &mut u64,
+    base: &mut Base,
     symbols: &Symbols<'_>,
     mut visit: impl FnMut(Step) -> Result<(), Error>,
 ) -> Result<(), Stop> {
@@ -235,22 +245,25 @@ fn walk(
         if depth == 0
             && let Some(symbol) = symbols.with_guid(guid)
         {
-            *address = symbol.address;
-            visit(Step::Anchor(*address))?;
+            if !base.carries_over {
+                base.address = symbol.address;
+            }
+            visit(Step::Anchor(symbol.address))?;
         }
         for _ in 0..probes {
             let line = input.read_uleb128_u32()?;
             let flags = input.read_u8()?;
             if flags & RELATIVE != 0 {
-                *address = address.wrapping_add_signed(input.read_sleb128()?);
+                base.address = base.address.wrapping_add_signed(input.read_sleb128()?);
             } else {
-                *address = input.read_u64()?;
+                base.address = input.read_u64()?;
+                base.carries_over = flags & SENTINEL == 0;
                 if flags & SENTINEL != 0 {
-                    *address = symbols
-                        .with_guid(*address)
+                    base.address = symbols
+                        .with_guid(base.address)
                         .map_or(0, |symbol| symbol.address);
                 }
-                visit(Step::Anchor(*address))?;
+                visit(Step::Anchor(base.address))?;
             }
             let discriminator = if flags & HAS_DISCRIMINATOR != 0 {
                 input.read_uleb128_u32()?
@@ -263,7 +276,7 @@ fn walk(
                     discriminator,
                 };
                 visit(Step::Probe {
-                    address: *address,
+                    address: base.address,
                     location,
                     is_call: flags & KIND != 0,
                 })?;

@@ -10,15 +10,17 @@ use xtask_support::Context;
 use xtask_support::shell::{Run, locate};
 
 const LINES: &str = "-fdebug-info-for-profiling -fno-omit-frame-pointer";
-const WITH_TRACES: Range<f64> = 0.07..0.13;
-/// Time alone cannot tell a mispredicted branch from a frequent one, so these bounds are wide.
-const WITHOUT_TRACES: Range<f64> = 0.03..0.35;
+const BY_PROBES: Range<f64> = 0.07..0.13;
+/// A line counts as often as its hottest instruction, which may have been moved out of its block.
+const BY_LINES: Range<f64> = 0.03..0.15;
+/// Time alone cannot tell a mispredicted branch from a frequent one.
+const WITHOUT_TRACES: Range<f64> = 0.015..0.35;
 
 /// What the recorded build has, how it is recorded, and where the share of 10% must come out.
 const KINDS: [(&str, &str, Range<f64>); 5] = [
-    ("-fpseudo-probe-for-profiling", "", WITH_TRACES),
-    (LINES, "", WITH_TRACES),
-    (LINES, "--stacks", WITH_TRACES),
+    ("-fpseudo-probe-for-profiling", "", BY_PROBES),
+    (LINES, "", BY_LINES),
+    (LINES, "--stacks", BY_LINES),
     (LINES, "--trace=0", WITHOUT_TRACES),
     (LINES, "--trace=0 --stacks", WITHOUT_TRACES),
 ];
@@ -55,7 +57,8 @@ fn check(context: &Context, major: u32) -> Result<()> {
         command.capture()
     };
     let sampleprof = context.bin("sampleprof")?;
-    for (flags, recording, bounds) in KINDS {
+    // clang 13 cannot read today's profiles with probes.
+    for (flags, recording, bounds) in KINDS.into_iter().skip(usize::from(major == 13)) {
         // The system's compiler links, since conda-forge's lacks a C library.
         run(
             &clang,

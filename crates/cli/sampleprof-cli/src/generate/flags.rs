@@ -218,7 +218,8 @@ impl ProfileFlags {
         let toolchain = Toolchain::of(generated);
         let needs_extbinary = self.use_md5
             || self.populate_profile_symbol_list == Some(true)
-            || generated.has_contexts;
+            || generated.profile.is_context_sensitive()
+            || (generated.has_contexts && toolchain.compiler() == Compiler::Gcc);
         match self.format {
             Some(format) => format.for_toolchain(toolchain),
             None if needs_extbinary => Format::Extbinary,

@@ -7,16 +7,17 @@ mod probe_contexts;
 mod tail_calls;
 
 use foldhash::{HashMap, HashSet};
-use pgokit_binary::{Binary, Compiler, FunctionId, Producer};
+use pgokit_binary::{Binary, FunctionId, Producer};
 use pgokit_symbol::guid;
-use sample_profile::{Name, Profile, ProfileBuilder, TrimOptions};
+use sample_profile::{Format, Name, Profile, ProfileBuilder, TrimOptions};
 
 use crate::contexts::Contexts;
 use crate::preinline::{self, Heat};
 use crate::symbolizer::Symbolizer;
 use crate::tree::Tree;
 use crate::{
-    Counts, Error, ErrorKind, Options, Source, Threshold, Usage, Warning, convert, health,
+    Counts, Error, ErrorKind, Options, Source, Threshold, Toolchain, Usage, Warning, convert,
+    health,
 };
 
 /// A profile, and what its maker should be told.
@@ -221,7 +222,8 @@ fn finish(
             .find(|&&id| binary.function(id).name == name)?;
         binary.producer(binary.function(*id).ranges.first()?.start)
     });
-    let is_gcc = producer.is_some_and(|producer| producer.compiler == Compiler::Gcc);
+    let takes_list =
+        producer.is_none_or(|producer| Toolchain::new(producer).format() == Format::Extbinary);
     match options.symbol_list {
         Some(true) => {
             let all = binary.all_functions().into_iter();
@@ -229,7 +231,7 @@ fn finish(
         }
         // Without the list LLVM inlines into code that never ran, and Rust programs grow by half.
         // The symbol table is enough for it, and far quicker to read than all the debug info.
-        None if options.mends(usage.source) && !is_gcc => {
+        None if options.mends(usage.source) && takes_list => {
             let ran: HashSet<_> = sampled.iter().map(|&id| binary.function(id).name).collect();
             let idle = binary.symbol_names().filter(|name| !ran.contains(name));
             profile.add_symbols(idle.map(Name::new));
