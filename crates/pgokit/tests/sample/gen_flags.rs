@@ -43,6 +43,7 @@ const SHARED: &[Case<'_>] = &[
     Refused(CS, "--use-md5"),
     Changes(FILE, "--populate-profile-symbol-list"),
     Refused(CS, "--populate-profile-symbol-list"),
+    Changes(FILE, "--mend"),
     Changes(LINES, "--fill-zero-for-all-funcs"),
     Changes(LINES, "--update-total-samples"),
     Changes(RAW, "--trim-cold-profile"),
