@@ -41,6 +41,9 @@ pub fn optimize(project: &Project, options: &Options) -> Result<Outcome> {
     };
 
     let plain = job.build("plain", "building without a profile", Purpose::Plain)?;
+    if let Some(test) = &options.test {
+        plain.check_is_run_by(test)?;
+    }
     let plain_code = Code::of(&plain)?;
     let store = store(&job);
     store.check(plain.name())?;

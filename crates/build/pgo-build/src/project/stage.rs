@@ -8,7 +8,7 @@ use std::process::Command;
 
 use code_layout::OrderKind;
 
-use crate::error::{InFile, Result};
+use crate::error::{Error, InFile, Result};
 use crate::flags::{Compiler, Purpose};
 use crate::process::shell;
 
@@ -143,6 +143,36 @@ impl Build {
             .env("PGOKIT_BINARY", &self.binary);
         command.envs(self.environment.iter().map(|(name, value)| (name, value)));
         command
+    }
+
+    /// Fails if `workload` names another copy of the program and not this one, such as the user's own
+    /// `target/release/app`. Timing that would compare the copy with itself.
+    pub(crate) fn check_is_run_by(&self, workload: &Workload) -> Result<()> {
+        let Workload::Shell(line) = workload else {
+            return Ok(());
+        };
+        let line = line.to_string_lossy();
+        if line.contains("PGOKIT_BINARY") || workload.runs_cargo() {
+            return Ok(());
+        }
+        let words = line.split(|c: char| c.is_whitespace() || "\"';|&()<>".contains(c));
+        let mut other_copy = None;
+        for word in words.filter(|word| Path::new(word).file_name() == Some(self.name())) {
+            let path = self.current_dir.join(word);
+            if !word.contains('/') || pgokit_fs::is_same_file(&path, &self.binary) {
+                return Ok(());
+            }
+            if path.is_file() && !path.starts_with(&self.folder) {
+                other_copy = Some(word);
+            }
+        }
+        match other_copy {
+            Some(word) => Err(Error::project(format!(
+                "the test runs {word}, which is none of the builds; write the bare name {}",
+                self.name().display()
+            ))),
+            None => Ok(()),
+        }
     }
 
     /// The name under which its profile is kept.
