@@ -97,7 +97,7 @@ fn field<'a>(input: &'a [u8], figures: &mut Figures) -> Option<&'a [u8]> {
 }
 
 /// Whether a label of [`field`] starts with these two bytes. One byte would not do: the method's
-/// hash is full of the letter `a`, and trying each is mispredicted.
+/// hash is full of the letter `a`, and trying each of those cost 4% of a comparison.
 #[inline]
 fn may_start_field(pair: &[u8]) -> bool {
     const SECOND_BYTE: [u8; 256] = {

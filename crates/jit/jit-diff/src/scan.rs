@@ -126,37 +126,17 @@ impl<'b, R: Read> Scanner<'b, R> {
 
 /// The next `;` with `A`, `T` or `V` two bytes on: one pass serves all three prefixes.
 fn next_candidate(text: &[u8], mut at: usize) -> Option<usize> {
-    // No branches, so the compiler vectorises the fold below.
+    // `T` and `V` differ in one bit. No branches, so the compiler vectorises the fold below.
+    let hit = |first: u8, third: u8| (first == b';') & ((third == b'A') | (third | 2 == b'V'));
     while let Some(window) = text
         .get(at..)
         .and_then(<[u8]>::first_chunk::<{ LANES + 2 }>)
     {
         if (0..LANES).fold(false, |any, i| any | hit(window[i], window[i + 2])) {
-            return Some(at + first_hit(window));
+            break;
         }
         at += LANES;
     }
     let found = text.get(at..)?.windows(3).position(|w| hit(w[0], w[2]));
     found.map(|i| at + i)
-}
-
-#[inline]
-fn hit(first: u8, third: u8) -> bool {
-    // `T` and `V` differ in one bit.
-    (first == b';') & ((third == b'A') | (third | 2 == b'V'))
-}
-
-/// Where the first candidate is in a window that has one, without a branch for each byte.
-#[inline(never)]
-fn first_hit(window: &[u8; LANES + 2]) -> usize {
-    let mut hits = [0; LANES];
-    for (i, is_hit) in hits.iter_mut().enumerate() {
-        *is_hit = u8::from(hit(window[i], window[i + 2]));
-    }
-    let mut place = 0;
-    for &part in hits.as_chunks().0.iter().rev() {
-        let misses = u128::from_le_bytes(part).trailing_zeros() as usize / 8;
-        place = if misses < 16 { misses } else { 16 + place };
-    }
-    place
 }

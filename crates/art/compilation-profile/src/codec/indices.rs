@@ -18,39 +18,27 @@ pub(super) enum Coding {
 
 /// Decodes one list of indices, value by value.
 pub(super) struct IndexDecoder {
-    /// The last index, or 0 if values are not differences.
-    base: u16,
-    base_mask: u16,
-    /// The least that the next index may be; it stays 0 if they need not ascend.
-    least: u32,
-    least_mask: u32,
+    coding: Coding,
+    last: Option<u16>,
 }
 
 impl IndexDecoder {
     pub(super) fn new(coding: Coding) -> Self {
-        Self {
-            base: 0,
-            base_mask: if coding == Coding::Plain { 0 } else { u16::MAX },
-            least: 0,
-            least_mask: if coding == Coding::StrictDelta {
-                u32::MAX
-            } else {
-                0
-            },
-        }
+        Self { coding, last: None }
     }
 
-    /// Masks stand in for tests of the coding, since this is the innermost loop of a merge.
     #[inline]
     pub(super) fn next(&mut self, value: u16) -> Result<u16> {
-        let index = self.base.wrapping_add(value);
-        if u32::from(index) < self.least {
+        let index = match self.last {
+            Some(last) if self.coding != Coding::Plain => last.wrapping_add(value),
+            _ => value,
+        };
+        if self.coding == Coding::StrictDelta && self.last >= Some(index) {
             return Err(Error::malformed(
                 "a list repeats an index or runs past 65535",
             ));
         }
-        self.base = index & self.base_mask;
-        self.least = (u32::from(index) + 1) & self.least_mask;
+        self.last = Some(index);
         Ok(index)
     }
 }
@@ -64,11 +52,10 @@ pub(super) fn read(
 ) -> Result<()> {
     let start = input.offset();
     let mut decoder = IndexDecoder::new(coding);
-    let (values, _) = input.bytes(2 * usize::from(count))?.as_chunks();
-    indices.resize(values.len(), 0);
-    for (index, &value) in indices.iter_mut().zip(values) {
-        let decoded = decoder.next(u16::from_le_bytes(value));
-        *index = decoded.map_err(|error| error.near(start))?;
+    indices.clear();
+    for &value in input.bytes(2 * usize::from(count))?.as_chunks().0 {
+        let index = decoder.next(u16::from_le_bytes(value));
+        indices.push(index.map_err(|error| error.near(start))?);
     }
     Ok(())
 }

@@ -34,18 +34,14 @@ pub(super) fn read(
 ) -> Result<()> {
     let start = region.offset();
     let mut methods = IndexDecoder::new(coding);
-    // A method takes at least four bytes. Filling a slice is quicker than pushing.
-    scratch.indices.resize(region.rest().len() / 4, 0);
-    let indices = scratch.indices.as_mut_slice();
-    let mut count = 0;
+    scratch.indices.clear();
     while !region.is_empty() {
         // One read for both fields, since this loop is the hottest of a merge.
         let index_and_count = region.u32()?;
         let method = methods
             .next(index_and_count as u16)
             .map_err(|error| error.near(region.offset() - 4))?;
-        indices[count] = method;
-        count += 1;
+        scratch.indices.push(method);
         for _ in 0..index_and_count >> 16 {
             scratch.meter.charge(size_of::<Site>())?;
             let [pc @ .., kind] = region.array::<3>()?;
@@ -61,7 +57,6 @@ pub(super) fn read(
                 .push(Site::new(method, u16::from_le_bytes(pc), cache));
         }
     }
-    scratch.indices.truncate(count);
     mark_hot(entry, scratch).map_err(|error| error.near(start))
 }
 

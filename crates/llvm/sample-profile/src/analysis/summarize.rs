@@ -75,11 +75,9 @@ impl Histogram {
                 }
                 skip_from_depth = u32::MAX;
                 let count = entry.count;
-                let is_line = entry.is(Kind::Line);
-                // Lines and other entries take turns at random, so the usual case has no branch.
-                lines_by_count[count as usize % SMALL] +=
-                    u64::from(is_line & (count < SMALL as u64));
-                if is_line & (count >= SMALL as u64) {
+                if entry.is(Kind::Line) && count < SMALL as u64 {
+                    lines_by_count[count as usize] += 1;
+                } else if entry.is(Kind::Line) {
                     histogram.bins.push(Bin { count, lines: 1 });
                 } else if marks_duplicated_inlinee(entry) {
                     skip_from_depth = entry.depth();
@@ -100,8 +98,8 @@ impl Histogram {
 fn marks_duplicated_inlinee(entry: &Entry) -> bool {
     let attributes = Attributes::from_bits(entry.as_meta().attributes);
     entry.is(Kind::Meta)
-        & (entry.depth() > 1)
-        & attributes.contains(Attributes::DUPLICATED_INTO_BASE)
+        && entry.depth() > 1
+        && attributes.contains(Attributes::DUPLICATED_INTO_BASE)
 }
 
 fn summarize(parts: &[Histogram]) -> Summary {

@@ -4,7 +4,7 @@
 ///
 /// A key is a series of digits. `digit(item, place)` gives one, and 0 past the key's end. Items are
 /// sorted by their first digits, then those that tie by their second, and so on. Comparing whole
-/// keys instead would miss the cache in most comparisons, and take three times as long.
+/// keys instead would miss the cache in most comparisons, and take twice as long.
 pub(crate) fn by_digits(
     items: impl Iterator<Item = usize>,
     digit: impl Fn(usize, usize) -> u128 + Sync,

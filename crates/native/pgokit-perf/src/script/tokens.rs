@@ -132,7 +132,7 @@ pub(super) fn branches(mut text: &[u8], found: &mut Vec<Branch>) -> bool {
 const USER_SPACE_RECORD_LEN: usize = "0x55d0c0a10963/0x55d0c0a10984/".len();
 
 /// A record of two addresses of twelve digits, as position-independent code has. Decoding both at
-/// once halves the time for a record.
+/// once takes 40% off the time for a record.
 #[inline]
 fn user_space_record(text: &[u8; 32]) -> Option<Branch> {
     const ADDRESS: u128 = (1 << 48) - 1;

@@ -141,45 +141,23 @@ fn function_run(profile: &Profile, slots: &[usize], with_vtables: bool) -> (Vec<
 #[derive(Default)]
 pub(crate) struct InlineeCounts {
     counts: Vec<u32>,
-    /// By depth, how many records have no caller yet.
-    waiting: Vec<u32>,
+    open: Vec<usize>,
 }
 
 impl InlineeCounts {
     /// The counts, in the order of [`records`].
     pub(crate) fn of(&mut self, body: &[Entry]) -> &[u32] {
-        // No function is deeper than it has entries.
-        self.waiting.clear();
-        self.waiting.resize(body.len() + 1, 0);
-        self.counts.resize(body.len(), 0);
-        // Going backwards, a record comes after its inlinees. Every entry takes the same steps,
-        // which add nothing unless it is a record: a branch would often be mispredicted.
-        let mut first = body.len();
-        for entry in body.iter().rev() {
-            let depth = entry.depth() as usize;
-            self.counts[first - 1] = std::mem::take(&mut self.waiting[depth + 1]);
-            self.waiting[depth] += u32::from(entry.is(Kind::Record));
-            first -= usize::from(entry.is(Kind::Record));
+        self.counts.clear();
+        for record in body.iter().filter(|entry| entry.is(Kind::Record)) {
+            self.open.truncate(record.depth() as usize);
+            if let Some(&caller) = self.open.last() {
+                self.counts[caller] += 1;
+            }
+            self.open.push(self.counts.len());
+            self.counts.push(0);
         }
-        &self.counts[first..]
+        &self.counts
     }
-}
-
-/// Like [`push`], for counts and names. Their lengths vary at random, and this does not branch on
-/// the length.
-#[inline]
-fn push_any_size(out: &mut Vec<u8>, value: u64) {
-    if value >= 1 << 28 {
-        return push(out, value);
-    }
-    let value = value as u32;
-    let more_bytes = (value | 1).ilog2() / 7;
-    let halves = value & 0x3fff | (value << 2) & 0x3fff_0000;
-    let bytes = halves & 0x007f_007f | (halves << 1) & 0x7f00_7f00;
-    let continuations = 0x0080_8080 >> (24 - 8 * more_bytes);
-    let end = out.len() + 1 + more_bytes as usize;
-    out.extend_from_slice(&(bytes | continuations).to_le_bytes());
-    out.truncate(end);
 }
 
 #[inline]
@@ -192,8 +170,8 @@ pub(crate) fn push_location(out: &mut Vec<u8>, location: Location) {
 fn push_pairs<'a>(out: &mut Vec<u8>, pairs: impl ExactSizeIterator<Item = &'a Entry>) {
     push(out, pairs.len() as u64);
     for pair in pairs {
-        push_any_size(out, pair.name.into());
-        push_any_size(out, pair.count);
+        push(out, pair.name.into());
+        push(out, pair.count);
     }
 }
 
@@ -211,14 +189,14 @@ fn push_record(out: &mut Vec<u8>, body: &[Entry], inlinees: &[u32], with_vtables
         }
         if depth > 0 {
             push_location(out, own.record.location);
-            push_any_size(out, own.record.name.into());
+            push(out, own.record.name.into());
         }
-        push_any_size(out, own.record.count);
+        push(out, own.record.count);
         let lines = own.body.iter().filter(|entry| entry.is(Kind::Line));
         push(out, lines.count() as u64);
         for (line, targets) in own.lines() {
             push_location(out, line.location);
-            push_any_size(out, line.count);
+            push(out, line.count);
             if targets.len() < 2 {
                 push_pairs(out, targets.iter());
             } else {
@@ -237,21 +215,5 @@ fn push_vtables(out: &mut Vec<u8>, own: Own<'_>) {
     for site in own.vtable_sites() {
         push_location(out, site[0].location);
         push_pairs(out, site.iter());
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn both_ways_to_write_a_number_agree() {
-        for value in
-            (0..64).flat_map(|bits| [(1 << bits) - 1, 1 << bits, 0x9e37_79b9_7f4a_7c15 >> bits])
-        {
-            let mut written = Vec::new();
-            push_any_size(&mut written, value);
-            assert_eq!(written, numbers(&[value]), "{value:#x}");
-        }
     }
 }

@@ -11,7 +11,7 @@
 //! ```
 
 pub(crate) mod blocks;
+mod line_ends;
 pub(crate) mod read;
-mod scan;
 mod spellable;
 pub(super) mod write;

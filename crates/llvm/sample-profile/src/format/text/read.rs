@@ -2,7 +2,7 @@
 //!
 //! Lines are split by hand rather than with a grammar, since this loop is most of a merge's time.
 
-use super::scan;
+use super::line_ends;
 use crate::error::{Error, Result};
 use crate::format::decoder::Decoder;
 use crate::model::context::parse_frames;
@@ -17,11 +17,14 @@ use crate::storage::store::Store;
 /// what a failed copy leaves.
 pub(super) const EMPTY_PROFILE: &str = "# This sample profile has no functions.";
 
+/// Line ends are found for this much text at a time, which is still in the nearest cache when it
+/// is parsed.
+const CHUNK_BYTES: usize = 8 << 10;
+
 /// Parses whole functions. Lines in errors count from the start of `text`.
 pub(crate) fn read(text: &[u8], decoder: &mut Decoder<'_>) -> Result<()> {
     decoder.piece.is_empty_profile = text.starts_with(EMPTY_PROFILE.as_bytes());
     let mut parser = Parser {
-        text,
         decoder,
         parsed: Store::default(),
         names: Vec::new(),
@@ -32,21 +35,24 @@ pub(crate) fn read(text: &[u8], decoder: &mut Decoder<'_>) -> Result<()> {
     };
     // Names are stored NUL-ended, so a NUL could not be written back.
     let first_nul = memchr::memchr(0, text).unwrap_or(usize::MAX);
-    let mut line_ends = Vec::new();
-    scan::find_line_feeds(text, &mut line_ends);
-    if text.last().is_some_and(|&last| last != b'\n') {
-        line_ends.push(text.len());
-    }
+    let is_unterminated = text.last().is_some_and(|&last| last != b'\n');
+    let mut ends = Vec::new();
     let mut start = 0;
-    for end in line_ends {
-        parser.line += 1;
-        let parsed = if end > first_nul {
-            Err(Error::malformed("the line holds a NUL byte"))
-        } else {
-            parser.parse_line(text[start..end].trim_ascii_end())
-        };
-        parsed.map_err(|error| error.at_line(parser.line))?;
-        start = end + 1;
+    for (offset, chunk) in (0..).step_by(CHUNK_BYTES).zip(text.chunks(CHUNK_BYTES)) {
+        line_ends::find(chunk, &mut ends);
+        if is_unterminated && offset + chunk.len() == text.len() {
+            ends.push(chunk.len());
+        }
+        for end in ends.iter().map(|end| offset + end) {
+            parser.line += 1;
+            let parsed = if end > first_nul {
+                Err(Error::malformed("the line holds a NUL byte"))
+            } else {
+                parser.parse_line(text[start..end].trim_ascii_end())
+            };
+            parsed.map_err(|error| error.at_line(parser.line))?;
+            start = end + 1;
+        }
     }
     parser.end_function();
     parser.hand_over();
@@ -55,7 +61,6 @@ pub(crate) fn read(text: &[u8], decoder: &mut Decoder<'_>) -> Result<()> {
 }
 
 struct Parser<'a, 'b, 't> {
-    text: &'t [u8],
     decoder: &'a mut Decoder<'b>,
     /// The functions parsed so far. Their ids index `names`, which are looked up all at once.
     parsed: Store,
@@ -69,35 +74,9 @@ struct Parser<'a, 'b, 't> {
 }
 
 impl<'t> Parser<'_, '_, 't> {
-    /// The text from `part` of a line on. Lines are often too short to be read a word at a time.
-    #[inline]
-    fn onward(&self, part: &'t [u8]) -> &'t [u8] {
-        &self.text[part.as_ptr().addr() - self.text.as_ptr().addr()..]
-    }
-
-    /// [`number`], for the rest of a line.
-    #[inline(always)]
-    fn number(&self, rest: &'t [u8]) -> Option<(u64, &'t [u8])> {
-        match scan::short_number(self.onward(rest)) {
-            Some((value, len)) => Some((value, rest.get(len..)?)),
-            None => number(rest),
-        }
-    }
-
-    /// Splits off a leading `LINE[.DISCRIMINATOR]`.
-    #[inline(always)]
-    fn split_location(&self, text: &'t [u8]) -> Option<(u64, Option<u64>, &'t [u8])> {
-        let (line, rest) = self.number(text)?;
-        let [b'.', rest @ ..] = rest else {
-            return Some((line, None, rest));
-        };
-        let (discriminator, rest) = self.number(rest)?;
-        Some((line, Some(discriminator), rest))
-    }
-
     #[inline]
     fn parse_line(&mut self, line: &'t [u8]) -> Result<()> {
-        let indent = scan::indent(self.onward(line));
+        let indent = line.iter().take_while(|&&byte| byte == b' ').count();
         match line.get(indent) {
             None | Some(b'#') => Ok(()),
             Some(b'\t') if indent == 0 && header(line).is_none() => Err(Error::malformed(
@@ -215,7 +194,7 @@ impl<'t> Parser<'_, '_, 't> {
     fn parse_samples(&mut self, text: &'t [u8]) -> Result<()> {
         let depth = self.open.len() as u32;
         let (location, rest) = self.location(text)?;
-        match self.number(rest) {
+        match number(rest) {
             Some((count, calls @ ([] | [b' ', ..]))) => {
                 self.parsed
                     .entries
@@ -246,7 +225,7 @@ impl<'t> Parser<'_, '_, 't> {
     /// Parses `LINE[.DISCRIMINATOR]: `. What follows is never empty.
     #[inline]
     fn location(&self, text: &'t [u8]) -> Result<(Location, &'t [u8])> {
-        let Some((line, discriminator, [b':', b' ', rest @ ..])) = self.split_location(text) else {
+        let Some((line, discriminator, [b':', b' ', rest @ ..])) = split_location(text) else {
             let what = "`LINE[.DISCRIMINATOR]: ` and a count or an inlinee";
             return Err(expected(what, text));
         };
@@ -268,7 +247,7 @@ impl<'t> Parser<'_, '_, 't> {
     fn parse_targets(&mut self, kind: Kind, location: Location, mut text: &'t [u8]) -> Result<()> {
         while !text.is_empty() {
             text = text.trim_ascii_start();
-            let split = |colon: usize| match self.number(&text[colon + 1..])? {
+            let split = |colon: usize| match number(&text[colon + 1..])? {
                 (count, rest @ ([] | [b' ', ..])) => Some((&text[..colon], count, rest)),
                 _ => None,
             };
@@ -337,6 +316,17 @@ fn header(line: &[u8]) -> Option<(&[u8], u64, u64)> {
     let (rest, head) = last_number(line)?;
     let (key, total) = last_number(rest)?;
     Some((key, total, head))
+}
+
+/// Splits off a leading `LINE[.DISCRIMINATOR]`.
+#[inline(always)]
+fn split_location(text: &[u8]) -> Option<(u64, Option<u64>, &[u8])> {
+    let (line, rest) = number(text)?;
+    let [b'.', rest @ ..] = rest else {
+        return Some((line, None, rest));
+    };
+    let (discriminator, rest) = number(rest)?;
+    Some((line, Some(discriminator), rest))
 }
 
 /// The number in a line `KEY NUMBER`.
