@@ -7,7 +7,7 @@ use std::process::Command;
 use anyhow::{Context as _, Result};
 
 use crate::context::Context;
-use crate::shell::{Run, debian, peer};
+use crate::shell::{Run, debian};
 
 /// Object files in a folder, ready to link.
 pub struct Program {
@@ -44,26 +44,6 @@ pub fn lua_sources(context: &Context) -> Result<PathBuf> {
         .args(["vendor", "--respect-source-config", "--quiet"])
         .capture()?;
     Ok(folder.join("vendor/lua-src/lua-5.4.7"))
-}
-
-/// A folder in which `package` from conda-forge is installed.
-pub fn conda(context: &Context, package: &str) -> Result<PathBuf> {
-    let prefix = context.cache("conda")?.join(package.replace('=', "-"));
-    if !prefix.join("conda-meta").exists() {
-        peer("micromamba", "see mamba.readthedocs.io")?
-            .args([
-                "create",
-                "--yes",
-                "--quiet",
-                "--channel",
-                "conda-forge",
-                "--prefix",
-            ])
-            .arg(&prefix)
-            .arg(package)
-            .run()?;
-    }
-    Ok(prefix)
 }
 
 /// A shell that runs `script` in `folder` and stops at the first failure. It finds our programs.

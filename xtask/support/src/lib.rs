@@ -6,6 +6,7 @@
 )]
 
 pub mod art;
+mod conda;
 mod context;
 pub mod fleet;
 pub mod instr;
@@ -19,6 +20,7 @@ pub mod sample;
 pub mod shell;
 pub mod walk;
 
+pub use conda::conda;
 pub use context::{Context, Paths};
 #[cfg(feature = "toolchain")]
 pub mod toolchain;

@@ -6,7 +6,8 @@ use std::process::Command;
 use anyhow::Result;
 use serde_json::Value;
 use xtask_support::Context;
-use xtask_support::layout::{conda, lua_sources, shell};
+use xtask_support::conda;
+use xtask_support::layout::{lua_sources, shell};
 use xtask_support::shell::{Run, debian};
 
 /// A program, and arguments to run it with.

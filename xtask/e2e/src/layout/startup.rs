@@ -7,7 +7,8 @@ use anyhow::{Context as _, Result, ensure};
 use serde_json::Value;
 
 use xtask_support::Context;
-use xtask_support::layout::{conda, shell};
+use xtask_support::conda;
+use xtask_support::layout::shell;
 use xtask_support::shell::{Run, debian};
 
 /// The program's own functions fit one page. The C runtime's have no sections of their own, and lie

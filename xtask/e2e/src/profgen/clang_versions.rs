@@ -40,7 +40,7 @@ fn clang(context: &Context, major: u32) -> Result<PathBuf> {
     if let Ok(path) = locate(&name, "") {
         return Ok(path);
     }
-    let prefix = super::conda::install(context, "clang", &name, major)?;
+    let prefix = xtask_support::conda(context, &name)?;
     Ok(prefix.join("bin").join(name))
 }
 

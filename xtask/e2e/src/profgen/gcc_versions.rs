@@ -27,7 +27,7 @@ pub(crate) fn check_all(context: &Context) -> Result<()> {
 }
 
 fn check(context: &Context, major: u32) -> Result<()> {
-    let prefix = super::conda::install(context, "gcc", "gxx_impl_linux-64", major)?;
+    let prefix = xtask_support::conda(context, &format!("gxx_impl_linux-64={major}"))?;
     let compiler = prefix.join("bin/x86_64-conda-linux-gnu-gcc");
     let folder = context.scratch(&format!("gcc-{major}"))?;
     let sampleprof = context.bin("sampleprof")?;

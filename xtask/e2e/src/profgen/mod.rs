@@ -1,7 +1,6 @@
 //! Checks of recording, and making profiles from recordings.
 
 pub(crate) mod clang_versions;
-mod conda;
 pub(crate) mod gcc_versions;
 pub(crate) mod parity;
 pub(crate) mod recording;
