@@ -134,7 +134,7 @@ fn failures_name_their_cause() {
     let project = Project::copy_of("optimize");
     let optimize = "pgokit optimize --build 'make CC=gcc' --binary app";
     project.fails(
-        &format!("mkdir ../old; cp /bin/true ../old/app; {optimize} --train 'app 9' --test \"$PWD/../old/app 9\""),
+        &format!("mkdir ../old; cp /bin/true ../old/app; {optimize} --train 'app 9' --test \"/proc/$$/cwd/../old/app 9\""),
         "which is none of the builds",
     );
     project.fails(
