@@ -172,9 +172,14 @@ fn branch_stacks_in_order_of_time() {
     ];
     assert_eq!(from_data(&recording(any)).unwrap(), expected);
     assert_eq!(from_data(&recording(any | with_index)).unwrap(), expected);
+    // Without usable branches these are timer samples, a thousand cycles apart.
     assert_eq!(
-        from_data(&recording(calls_only)).unwrap()[1],
-        "1x Some(7) 5010 [5010, 5104] []"
+        from_data(&recording(calls_only)).unwrap(),
+        [
+            "Interval(334ns)",
+            expected[0],
+            "1x Some(7) 5010 [5010, 5104] []"
+        ]
     );
     assert_eq!(
         data::read(&recording(any), |_| {}).unwrap().other_samples,
