@@ -99,7 +99,9 @@ pub(crate) fn with_clang(context: &Context) -> Result<()> {
     for (build, record) in kinds {
         bench.clang(&format!("{build} -o app"))?.run()?;
         expect(
-            &mut bench.tool(&format!("record {record} -o app.prof -- ./app {ROUNDS}")),
+            &mut bench.tool(&format!(
+                "record --overhead 20 {record} -o app.prof -- ./app {ROUNDS}"
+            )),
             0,
             "-fprofile-sample-use=app.prof",
         )?;
@@ -160,7 +162,7 @@ pub(crate) fn with_gcc(context: &Context) -> Result<()> {
     gcc("-o app")?;
     expect(
         &mut bench.tool(&format!(
-            "record --format=gcc -o app.afdo -- ./app {ROUNDS}"
+            "record --overhead 20 --format=gcc -o app.afdo -- ./app {ROUNDS}"
         )),
         0,
         "-fauto-profile=app.afdo",
