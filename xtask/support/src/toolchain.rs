@@ -5,8 +5,8 @@ use std::path::Path;
 use sample_profgen::Toolchain;
 use sample_profgen::pgokit_binary::{Compiler, Producer};
 
-fn args(compiler: Compiler, profile: Option<&Path>) -> Vec<String> {
-    let toolchain = Toolchain::new(Producer::new(compiler, None));
+/// The arguments of the build that applies `profile` or, without one, of the build that is recorded.
+pub fn flags_of(toolchain: Toolchain, profile: Option<&Path>) -> Vec<String> {
     let args = match profile {
         Some(profile) => toolchain.optimizing_args(profile),
         None => toolchain.recording_args(),
@@ -14,6 +14,10 @@ fn args(compiler: Compiler, profile: Option<&Path>) -> Vec<String> {
     args.iter()
         .map(|arg| arg.to_string_lossy().into_owned())
         .collect()
+}
+
+fn args(compiler: Compiler, profile: Option<&Path>) -> Vec<String> {
+    flags_of(Toolchain::new(Producer::new(compiler, None)), profile)
 }
 
 /// clang's flags for the build that is recorded.

@@ -1,6 +1,5 @@
 //! From a program and a way to the build that has the profile.
 
-use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -10,6 +9,7 @@ use sample_profgen::pgokit_binary::Compiler;
 use sample_profgen::{Anchors, Toolchain};
 use xtask_support::measure::measure;
 use xtask_support::shell::{Run, debian};
+use xtask_support::toolchain::flags_of;
 
 use super::exact::Exact;
 use super::programs::Program;
@@ -21,12 +21,6 @@ pub(super) struct Trainer<'a> {
     pub(super) program: &'a Program,
     /// Flags for the last build alone.
     pub(super) last_flags: Vec<String>,
-}
-
-fn strings(args: Vec<OsString>) -> Vec<String> {
-    args.iter()
-        .map(|arg| arg.to_string_lossy().into_owned())
-        .collect()
 }
 
 impl<'a> Trainer<'a> {
@@ -58,12 +52,12 @@ impl<'a> Trainer<'a> {
 
     /// Line tables change no code. Every build has them, so that build times compare.
     fn plain_flags(&self) -> Vec<String> {
-        strings(self.toolchain(Some(Anchors::Lines)).recording_args())
+        flags_of(self.toolchain(Some(Anchors::Lines)), None)
     }
 
     /// The build that a user would record.
     pub(super) fn recorded_build(&self, anchors: Option<Anchors>) -> Result<Build> {
-        let flags = strings(self.toolchain(anchors).recording_args());
+        let flags = flags_of(self.toolchain(anchors), None);
         self.shop.build(self.program, &flags)
     }
 
@@ -146,7 +140,7 @@ impl<'a> Trainer<'a> {
     }
 
     fn flags_with(&self, profile: &Path, way: &Way) -> Vec<String> {
-        let mut flags = strings(self.toolchain(way.anchors).optimizing_args(profile));
+        let mut flags = flags_of(self.toolchain(way.anchors), Some(profile));
         if way.is_bare {
             let profile = profile.to_string_lossy();
             let last = flags.iter().position(|flag| flag.ends_with(&*profile));

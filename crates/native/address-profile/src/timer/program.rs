@@ -218,7 +218,7 @@ impl Program {
         for (&id, model) in &self.functions {
             let callees = self.callees(binary, model).into_keys();
             called.extend(callees.filter(|&callee| callee != id));
-            if model.warm_counts().next().is_some() {
+            if model.has_run() {
                 have_run.extend(&binary.function(id).entries);
             }
         }
