@@ -13,6 +13,7 @@ use super::exact::Exact;
 use super::programs::chosen;
 use super::scores::{Odds, Overlap};
 use super::training::Trainer;
+use super::way::Way;
 use super::workshop::Workshop;
 
 /// One recording has the evidence of a default one of 150 seconds; every nth sample and trace of it
@@ -109,9 +110,9 @@ pub(crate) fn run(context: &Context) -> Result<()> {
     let mut means = vec![[0.0; 3]; 2 * LENGTHS.len()];
     for program in &programs {
         let trainer = Trainer::new(&shop, program);
-        let build = trainer.recorded_build(Some(sample_profgen::Anchors::Lines))?;
+        let build = trainer.recorded_build(&Way::parse("exact lines")?)?;
         let exact = trainer.exact(&build)?;
-        let recording = std::fs::read(trainer.record(&build, DENSE.0, DENSE.1)?)?;
+        let recording = std::fs::read(trainer.record(&build, DENSE.0, DENSE.1, 1)?)?;
         let image = Image::open(&build.binary)?;
         let mut row = Vec::new();
         for has_traces in [true, false] {

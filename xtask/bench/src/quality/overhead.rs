@@ -11,6 +11,7 @@ use xtask_support::shell::Run;
 
 use super::programs::{Program, chosen};
 use super::training::Trainer;
+use super::way::Way;
 use super::workshop::Workshop;
 
 const PAIRS: usize = 60;
@@ -85,7 +86,9 @@ pub(crate) fn run(context: &Context) -> Result<()> {
     let sampleprof = context.bin("sampleprof")?;
     let mut subjects = Vec::new();
     for program in chosen("sqlite quickjs luau")? {
-        let binary = Trainer::new(&shop, program).recorded_build(None)?.binary;
+        let binary = Trainer::new(&shop, program)
+            .recorded_build(&Way::parse("default")?)?
+            .binary;
         subjects.push(Subject {
             shop: &shop,
             program,

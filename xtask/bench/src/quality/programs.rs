@@ -65,6 +65,15 @@ const PROGRAMS: &[Program] = &[
         rounds: 40,
     },
     Program {
+        name: "md4c",
+        language: Language::C,
+        is_held_out: false,
+        origin: Origin::Debian("md4c", "0.4.8"),
+        sources: "-Isrc src/*.c",
+        input: "md",
+        rounds: 200,
+    },
+    Program {
         name: "sqlite",
         language: Language::C,
         is_held_out: false,
@@ -90,6 +99,15 @@ const PROGRAMS: &[Program] = &[
         sources: "-Iinclude src/lib_json/*.cpp",
         input: "json",
         rounds: 8,
+    },
+    Program {
+        name: "tinyxml2",
+        language: Language::Cpp,
+        is_held_out: false,
+        origin: Origin::Debian("tinyxml2", "9.0.0+dfsg"),
+        sources: "-I. tinyxml2.cpp",
+        input: "xml",
+        rounds: 30,
     },
     Program {
         name: "luau",

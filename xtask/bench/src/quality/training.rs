@@ -52,12 +52,16 @@ impl<'a> Trainer<'a> {
 
     /// Line tables change no code. Every build has them, so that build times compare.
     fn plain_flags(&self) -> Vec<String> {
-        flags_of(self.toolchain(Some(Anchors::Lines)), None)
+        match self.compiler() {
+            Compiler::Gcc => vec!["-g".to_owned()],
+            _ => flags_of(self.toolchain(Some(Anchors::Lines)), None),
+        }
     }
 
     /// The build that a user would record.
-    pub(super) fn recorded_build(&self, anchors: Option<Anchors>) -> Result<Build> {
-        let flags = flags_of(self.toolchain(anchors), None);
+    pub(super) fn recorded_build(&self, way: &Way) -> Result<Build> {
+        let mut flags = flags_of(self.toolchain(way.anchors), None);
+        flags.extend(way.recorded_flags.iter().cloned());
         self.shop.build(self.program, &flags)
     }
 
@@ -69,7 +73,7 @@ impl<'a> Trainer<'a> {
             }
             Evidence::Counters => self.counter_flags(&way.compiler_flags)?,
             Evidence::Exact | Evidence::Recording(..) => {
-                let mut flags = self.sample_flags(&self.recorded_build(way.anchors)?, way)?;
+                let mut flags = self.sample_flags(&self.recorded_build(way)?, way)?;
                 for _ in 1..way.rounds_of_recording {
                     flags.extend(self.last_flags.iter().cloned());
                     flags = self.sample_flags(&self.shop.build(self.program, &flags)?, way)?;
@@ -124,7 +128,7 @@ impl<'a> Trainer<'a> {
         let mut generate = Command::new(self.shop.context.bin("sampleprof")?);
         generate.arg("gen").arg("--binary").arg(&recorded.binary);
         if let Evidence::Recording(flags, seconds) = way.evidence {
-            let recording = self.record(recorded, flags, seconds)?;
+            let recording = self.record(recorded, flags, seconds, way.take)?;
             generate.arg("--perfdata").arg(recording);
         } else {
             let counts = recorded.file("counts");
@@ -164,9 +168,15 @@ impl<'a> Trainer<'a> {
     }
 
     /// A recording of about so many seconds of training. `gen` makes the same profile from it as
-    /// `record` did.
-    pub(super) fn record(&self, build: &Build, flags: &[&str], seconds: u32) -> Result<PathBuf> {
-        let recording = build.file(&format!("{seconds}s{}.data", flags.concat()));
+    /// `record` did. Each `take` is a recording of its own.
+    pub(super) fn record(
+        &self,
+        build: &Build,
+        flags: &[&str],
+        seconds: u32,
+        take: u32,
+    ) -> Result<PathBuf> {
+        let recording = build.file(&format!("{seconds}s{}-{take}.data", flags.concat()));
         if recording.exists() {
             return Ok(recording);
         }

@@ -18,8 +18,9 @@ pub(super) enum Evidence {
 
 /// A way is written as its evidence and then any changes to the recipe that `record` advises:
 /// `lines`, `flow-sensitive` or `probes`; `--FLAG` for `gen`; `-OPTION` for LLVM; `+FLAG` for the
-/// compiler, as `-FLAG`; `bare` to leave out the advised tuning; `twice` to record again on the
-/// optimised build. Ways are separated by `;`.
+/// compiler, as `-FLAG`, and `^FLAG` for the recorded build; `bare` to leave out the advised tuning;
+/// `twice` to record again on the optimised build; `#N` for the Nth recording of its kind. Ways are
+/// separated by `;`.
 #[derive(Clone)]
 pub(super) struct Way {
     pub(super) title: String,
@@ -28,6 +29,8 @@ pub(super) struct Way {
     pub(super) gen_flags: Vec<String>,
     pub(super) llvm_options: Vec<String>,
     pub(super) compiler_flags: Vec<String>,
+    pub(super) recorded_flags: Vec<String>,
+    pub(super) take: u32,
     pub(super) is_bare: bool,
     pub(super) rounds_of_recording: usize,
 }
@@ -45,6 +48,7 @@ impl Way {
             "thin" => Evidence::Recording(&[], 1),
             // The evidence of `default` in a tenth of the time, for trying recipes.
             "dense" => Evidence::Recording(&["--overhead=20"], 3),
+            "stacks" => Evidence::Recording(&["--overhead=20", "--stacks"], 3),
             other => bail!("a way cannot start with '{other}'"),
         };
         let mut way = Self {
@@ -54,6 +58,8 @@ impl Way {
             gen_flags: Vec::new(),
             llvm_options: Vec::new(),
             compiler_flags: Vec::new(),
+            recorded_flags: Vec::new(),
+            take: 1,
             is_bare: false,
             rounds_of_recording: 1,
         };
@@ -67,6 +73,8 @@ impl Way {
                 _ if word.starts_with("--") => way.gen_flags.push(word.to_owned()),
                 _ if word.starts_with('-') => way.llvm_options.push(word.to_owned()),
                 _ if word.starts_with('+') => way.compiler_flags.push(word.replacen('+', "-", 1)),
+                _ if word.starts_with('^') => way.recorded_flags.push(word.replacen('^', "-", 1)),
+                _ if word.starts_with('#') => way.take = word[1..].parse()?,
                 _ => bail!("a way cannot hold '{word}'"),
             }
         }
