@@ -11,7 +11,7 @@ use crate::model::profile::Profile;
 pub enum Loss {
     /// Vtable counts. Text keeps them, and extbinary with [`WriteOptions::vtables`].
     Vtables,
-    /// The symbol list. Only extbinary keeps it.
+    /// The symbol list. Only extbinary keeps it; [`Format::ForGcc`] tells GCC the same in its own way.
     SymbolList,
     /// The mark that discriminators are flow-sensitive. Only extbinary keeps it.
     FlowSensitiveMark,
@@ -52,7 +52,7 @@ impl Profile {
         if self.has_vtables && !options.keeps_vtables() {
             losses.push(Loss::Vtables);
         }
-        if !is_extbinary && !self.symbols.is_empty() {
+        if !is_extbinary && !is_for_gcc && !self.symbols.is_empty() {
             losses.push(Loss::SymbolList);
         }
         if !is_extbinary && self.traits.flow_sensitive {

@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use super::limits::Limits;
-use super::write_options::{Format, GccVersion, WriteOptions};
+use super::write_options::{Format, WriteOptions};
 use super::{binary, gcc, text};
 use crate::error::{Error, Result};
 use crate::model::profile::Profile;
@@ -33,12 +33,11 @@ impl Profile {
             }
             Format::Gcc(version) => {
                 self.check_flat_and_by_line("GCC")?;
-                gcc::write::write(self, out, version, 0)
+                gcc::write::write(self, out, version)
             }
             Format::ForGcc(major) => {
                 self.check_flat_and_by_line("GCC")?;
-                // GCC drops the counts of a function that was never entered.
-                gcc::write::write(&self.for_gcc(major), out, GccVersion::of_gcc(major), 1)
+                gcc::write::write_for_gcc(self, out, major)
             }
         }
     }

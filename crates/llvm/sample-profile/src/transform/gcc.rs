@@ -19,7 +19,8 @@ impl Profile {
     ///
     /// GCC cuts names at their first dot, and of entries that then look the same it keeps the last.
     /// So each location gets the largest count among the discriminators that GCC cannot tell apart,
-    /// and calls, inlinees and clones such as `f.part.0` are added up.
+    /// and calls, inlinees and clones such as `f.part.0` are added up. The symbol list keeps the
+    /// functions that this GCC must be told are cold.
     pub(crate) fn for_gcc(&self, major: u32) -> Self {
         let mask = discriminator_mask(major);
         let mut masked = Store::default();
@@ -37,13 +38,23 @@ impl Profile {
         let mut stems = IndexSet::<Arc<[u8]>, RandomState>::default();
         let mut stem_ids = Vec::new();
         for name in self.names() {
-            let name = name.to_text();
-            let stem = &name[..memchr::memchr(b'.', &name).unwrap_or(name.len())];
-            stem_ids.push(stems.insert_full(stem.into()).0 as NameId);
+            stem_ids.push(stems.insert_full(stem(&name.to_text()).into()).0 as NameId);
         }
         let by_stem = Table::renamed(&masked, &mut |id| stem_ids[id as usize]);
-        Self::seal(by_stem.into_store(), &Vec::from_iter(stems), self.traits)
+        let listed = self.symbols.iter().map(|name| stem(name));
+        let idle = listed.filter(|&name| major < FIRST_WITH_COLD_DEFAULT && !stems.contains(name));
+        Self {
+            symbols: idle.map(Box::from).collect(),
+            ..Self::seal(by_stem.into_store(), &Vec::from_iter(stems), self.traits)
+        }
     }
+}
+
+/// From this version on, GCC takes every function that a profile lacks for cold.
+const FIRST_WITH_COLD_DEFAULT: u32 = 16;
+
+fn stem(name: &[u8]) -> &[u8] {
+    &name[..memchr::memchr(b'.', name).unwrap_or(name.len())]
 }
 
 /// The bits of a discriminator that GCC matches. Up to 12 it ignores them all. From 16 on, the

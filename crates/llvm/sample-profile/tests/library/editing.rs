@@ -71,7 +71,24 @@ fn what_a_format_leaves_out_is_known() {
     let losses = |format| profile.losses(&WriteOptions::new(format));
     assert_eq!(losses(Format::Text), [Loss::SymbolList]);
     assert_eq!(losses(Format::Extbinary), [Loss::Vtables, Loss::Attributes]);
-    assert_eq!(losses(Format::ForGcc(12)).len(), 6);
+    assert_eq!(losses(Format::ForGcc(12)).len(), 5);
+}
+
+#[test]
+fn older_gcc_is_told_of_listed_functions_that_the_profile_does_not_mention() {
+    let mut profile = read("f:9:1\n 1: 4\n 2: inlined:5\n  1: 5\n");
+    profile.add_symbol_list(b"f.cold\nidle.part.0\ninlined\n");
+    let as_read_by = |major| {
+        let mut bytes = Vec::new();
+        profile
+            .write(&mut bytes, &WriteOptions::new(Format::ForGcc(major)))
+            .unwrap();
+        text(&sample_profile::Profile::read(&bytes[..]).unwrap())
+    };
+    assert_eq!(as_read_by(16), text(&profile));
+    for major in [11, 15] {
+        assert_eq!(as_read_by(major), text(&profile) + "idle:0:0\n");
+    }
 }
 
 #[test]

@@ -3,6 +3,7 @@
 use std::io::Write;
 
 use super::layout::{CALL_TARGETS, FUNCTIONS_TAG, MAGIC, MODULES_TAG, NAMES_TAG, SUMMARY_TAG};
+use crate::Name;
 use crate::error::{Error, Result};
 use crate::format::binary::write::InlineeCounts;
 use crate::format::write_options::GccVersion;
@@ -11,12 +12,26 @@ use crate::model::profile::{Function, Profile};
 use crate::model::record::{Own, by_count};
 use crate::storage::entry::{NameId, records};
 
-/// A function that has counts gets at least `least_head` entries.
-pub(crate) fn write(
+/// Writes what `profile` has, as far as the format has a place for it.
+pub(crate) fn write(profile: &Profile, out: &mut dyn Write, version: GccVersion) -> Result<()> {
+    write_file(profile, out, version, 0, &[])
+}
+
+/// Writes what this major version of GCC needs.
+pub(crate) fn write_for_gcc(profile: &Profile, out: &mut dyn Write, major: u32) -> Result<()> {
+    let profile = profile.for_gcc(major);
+    let idle = Vec::from_iter(profile.symbols());
+    // GCC drops the counts of a function that was never entered.
+    write_file(&profile, out, GccVersion::of_gcc(major), 1, &idle)
+}
+
+/// A function that has counts gets at least `least_head` entries, and each of `idle` an empty record.
+fn write_file(
     profile: &Profile,
     out: &mut dyn Write,
     version: GccVersion,
     least_head: u64,
+    idle: &[Name<'_>],
 ) -> Result<()> {
     const NO_SOURCE_FILE: u32 = u32::MAX;
     let is_v3 = version == GccVersion::V3;
@@ -26,8 +41,9 @@ pub(crate) fn write(
         push_word(&mut names, source_files);
     }
     // GCC takes index 0 to mean no name, so the table starts with an empty one.
-    push_word(&mut names, profile.names.len() as u32 + 1);
-    for name in std::iter::once(b"".into()).chain(profile.names().map(|name| name.to_text())) {
+    push_word(&mut names, (1 + profile.names.len() + idle.len()) as u32);
+    let all_names = profile.names().chain(idle.iter().copied());
+    for name in std::iter::once(b"".into()).chain(all_names.map(|name| name.to_text())) {
         push_string(&mut names, &name, version);
         if is_v3 {
             push_word(&mut names, NO_SOURCE_FILE);
@@ -36,21 +52,24 @@ pub(crate) fn write(
 
     let mut functions = Vec::new();
     let mut inlinee_counts = InlineeCounts::default();
-    push_word(&mut functions, profile.len() as u32);
+    push_word(&mut functions, (profile.len() + idle.len()) as u32);
     for function in profile.functions() {
         let head = function
             .head()
             .max(least_head.min(function.record().total()));
-        functions.extend(head.to_le_bytes());
-        if is_v3 {
-            let time_stamp = 0_u64;
-            functions.extend(time_stamp.to_le_bytes());
-        }
+        push_head(&mut functions, head, version);
         push_records(
             &mut functions,
             function,
             inlinee_counts.of(function.view.body),
         )?;
+    }
+    for id in (profile.names.len() as NameId..).take(idle.len()) {
+        let (lines, inlinees) = (0, 0);
+        push_head(&mut functions, 0, version);
+        for word in [name_index(id), lines, inlinees] {
+            push_word(&mut functions, word);
+        }
     }
 
     out.write_all(MAGIC)?;
@@ -96,6 +115,14 @@ fn write_section(out: &mut dyn Write, tag: u32, contents: &[u8]) -> Result<()> {
 
 fn push_word(out: &mut Vec<u8>, word: u32) {
     out.extend(word.to_le_bytes());
+}
+
+fn push_head(out: &mut Vec<u8>, head: u64, version: GccVersion) {
+    out.extend(head.to_le_bytes());
+    if version == GccVersion::V3 {
+        let time_stamp = 0_u64;
+        out.extend(time_stamp.to_le_bytes());
+    }
 }
 
 fn push_string(out: &mut Vec<u8>, text: &[u8], version: GccVersion) {
