@@ -14,7 +14,7 @@ use md5::{Digest, Md5};
 
 #[cfg(feature = "demangle")]
 pub use demangle::{demangle, stable_name};
-pub use suffix::{Suffix, canonical_name, source_name};
+pub use suffix::{Suffix, canonical_name, is_clone, is_split_off_part, source_name};
 #[cfg(feature = "select")]
 pub use {
     error::{Error, ErrorKind},

@@ -51,6 +51,12 @@ impl Suffix {
     }
 }
 
+const CLONES: [Suffix; 3] = [
+    Suffix(b".isra."),
+    Suffix(b".constprop."),
+    Suffix(b".lto_priv."),
+];
+
 /// The name under which LLVM looks up a function in a sample profile. Agrees with
 /// `FunctionSamples::getCanonicalFnName` for profiles that keep `.__uniq.N`.
 pub fn canonical_name(name: &[u8]) -> &[u8] {
@@ -59,19 +65,12 @@ pub fn canonical_name(name: &[u8]) -> &[u8] {
 
 /// The name of the source function that a symbol is a clone or a split-off part of.
 pub fn source_name(mut name: &[u8]) -> &[u8] {
-    const NUMBERED: [Suffix; 6] = [
-        Suffix::PROMOTED,
-        Suffix::PART,
-        Suffix(b".isra."),
-        Suffix(b".constprop."),
-        Suffix(b".lto_priv."),
-        Suffix(b".cold."),
-    ];
+    const NUMBERED: [Suffix; 3] = [Suffix::PROMOTED, Suffix::PART, Suffix(b".cold.")];
     /// The parts of a coroutine, and of a function split by temperature.
     const UNNUMBERED: [&[u8]; 5] = [b".cleanup", b".destroy", b".resume", b".cold", b".warm"];
     while memrchr(b'.', name).is_some() {
         let length = name.len();
-        for suffix in NUMBERED {
+        for suffix in NUMBERED.into_iter().chain(CLONES) {
             name = suffix.strip_last(name);
         }
         for suffix in UNNUMBERED {
@@ -82,6 +81,16 @@ pub fn source_name(mut name: &[u8]) -> &[u8] {
         }
     }
     name
+}
+
+/// Whether a symbol is one of GCC's specialised copies of a function, which is called in its place.
+pub fn is_clone(name: &[u8]) -> bool {
+    CLONES.iter().any(|suffix| suffix.is_in(name)) && !name.ends_with(b".cold")
+}
+
+/// Whether a symbol is the start of the part of a function that GCC's partial inlining split off.
+pub fn is_split_off_part(name: &[u8]) -> bool {
+    Suffix::PART.is_in(name) && !name.ends_with(b".cold")
 }
 
 #[cfg(test)]
@@ -99,6 +108,13 @@ mod tests {
     fn clones_lead_back_to_their_source() {
         assert_eq!(source_name(b"f.constprop.0.isra.0.cold"), b"f");
         assert_eq!(source_name(b"_ZN3a..b1fE"), b"_ZN3a..b1fE");
+    }
+
+    #[test]
+    fn the_cold_piece_of_a_clone_or_a_part_is_neither() {
+        assert!(is_clone(b"f.constprop.0.isra.0") && !is_clone(b"f.isra.0.cold"));
+        assert!(is_split_off_part(b"f.part.0.isra.0") && !is_split_off_part(b"f.part.0.cold"));
+        assert!(!is_clone(b"f.part.0") && !is_split_off_part(b"part"));
     }
 
     #[test]

@@ -15,7 +15,7 @@ mod symbols;
 
 pub use binary::{Binary, Function, FunctionId, SourceLine};
 pub use code::{Flow, Instruction, Work, decode_instruction};
-pub use dwarf::SourceFile;
+pub use dwarf::{SourceFile, Statement};
 pub use elf::{Architecture, Segment};
 pub use error::{Error, ErrorKind};
 pub use image::{Image, Images};

@@ -6,10 +6,9 @@ use foldhash::HashSet;
 
 use super::function::{Function, FunctionId, Piece};
 use super::tables::Binary;
+use crate::Error;
 use crate::dwarf::Subprogram;
-use crate::{Compiler, Error};
-use pgokit_symbol::canonical_name;
-use pgokit_symbol::source_name;
+use pgokit_symbol::{canonical_name, is_clone, source_name};
 
 impl<'a> Binary<'a> {
     /// The function whose code holds `address`.
@@ -83,26 +82,38 @@ impl<'a> Binary<'a> {
         (address < piece.end).then_some(piece)
     }
 
+    /// g++ gives local functions only their short names, though it looks them up by symbol. This names
+    /// all those in the unit of `subprogram` at once, since any may be inlined into any other.
+    fn name_local_functions(&mut self, subprogram: Subprogram) -> Result<(), Error> {
+        for (address, subprogram) in self.dwarf()?.take_unnamed(subprogram)? {
+            if let Some(symbol) = self.symbol_at(address)
+                && symbol.name.starts_with(b"_Z")
+                && let Some(stem) = symbol.name.split(|&byte| byte == b'.').next()
+            {
+                self.dwarf()?.add_linkage_name(subprogram, stem)?;
+            }
+        }
+        Ok(())
+    }
+
     /// The name of the code at `address`, with its entry in the debug info or else, in a binary
     /// with probes, its symbol's range.
     fn identify(&mut self, address: u64) -> Result<Option<Found<'a>>, Error> {
-        let symbol = self.symbol_at(address);
-        let dwarf = self.dwarf()?;
-        let subprogram = dwarf.subprogram_at(address)?;
-        // g++ gives local functions only their short names, though it looks them up by symbol.
-        if let (Some(subprogram), Some(symbol)) = (subprogram, symbol)
-            && symbol.name.starts_with(b"_Z")
-            && dwarf.producer(subprogram)?.compiler == Compiler::Gcc
-        {
-            let without_suffixes = symbol.name.split(|&byte| byte == b'.').next();
-            dwarf.add_linkage_name(subprogram, without_suffixes.unwrap_or(symbol.name))?;
+        let subprogram = self.dwarf()?.subprogram_at(address)?;
+        if let Some(subprogram) = subprogram {
+            self.name_local_functions(subprogram)?;
         }
+        let dwarf = self.dwarf()?;
         if let Some(subprogram) = subprogram
             && let Some(name) = dwarf.name(subprogram)?
         {
             let ranges = dwarf.ranges(subprogram)?;
+            // Probes go by linkage names, which `-gline-tables-only` leaves out of the debug info.
+            let symbol = self
+                .symbol_at(address)
+                .filter(|symbol| self.use_probes && is_mangled(symbol.name) && !is_mangled(name));
             return Ok(Some(Found {
-                name,
+                name: symbol.map_or(name, |symbol| source_name(symbol.name)),
                 ranges,
                 subprogram: Some(subprogram),
             }));
@@ -177,15 +188,19 @@ impl<'a> Binary<'a> {
             let named = symbols
                 .clone()
                 .any(|symbol| canonical_name(symbol.name) == name);
-            if named || function.ranges.len() == 1 {
+            let is_clone = symbols.clone().any(|symbol| is_clone(symbol.name));
+            if named || is_clone || function.ranges.len() == 1 {
                 function.entries.push(start);
             }
-            let is_mangled = |name: &[u8]| name.starts_with(b"_Z") || name.starts_with(b"_R");
             function.lacks_linkage_name |=
                 !named && !is_mangled(name) && symbols.any(|symbol| is_mangled(symbol.name));
         }
         Ok(())
     }
+}
+
+fn is_mangled(name: &[u8]) -> bool {
+    name.starts_with(b"_Z") || name.starts_with(b"_R")
 }
 
 struct Found<'a> {

@@ -5,6 +5,7 @@ mod discover;
 mod function;
 mod pointers;
 mod source;
+mod statements;
 mod tables;
 
 pub use function::{Function, FunctionId};

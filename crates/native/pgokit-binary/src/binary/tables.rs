@@ -40,7 +40,7 @@ pub struct Binary<'a> {
     pub(super) functions: Vec<Function<'a>>,
     pub(super) by_name: HashMap<&'a [u8], FunctionId>,
     pub(super) pieces: BTreeMap<u64, Piece>,
-    sites: HashMap<Subprogram, Rc<Sites>>,
+    pub(super) sites: HashMap<Subprogram, Rc<Sites>>,
     /// The sites of the piece that was last asked about, and the addresses that are that piece's.
     pub(super) recent_sites: Option<(Range<u64>, Rc<Sites>)>,
     scopes: Scopes<'a>,

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use gimli::{Abbreviation, DebuggingInformationEntry, DwAt, UnitOffset, UnitRef};
+use gimli::{Abbreviation, DebuggingInformationEntry, DwAt, RawRngListEntry, UnitOffset, UnitRef};
 
 use super::unit::{Reader, Unit};
 use super::walk;
@@ -13,6 +13,8 @@ pub(super) struct Description<'a> {
     pub(super) linkage_name: Option<&'a [u8]>,
     pub(super) short_name: Option<&'a [u8]>,
     pub(crate) line: Option<u32>,
+    /// The index of the declaration's file, unless that lies in another unit.
+    pub(super) file: Option<u64>,
 }
 
 impl<'a> Description<'a> {
@@ -36,6 +38,41 @@ pub(super) fn ranges<'a>(
     while let Some(range) = ranges.next()? {
         if range.begin < range.end {
             each(range.begin..range.end);
+        }
+    }
+    Ok(())
+}
+
+/// An entry's ranges, empty ones too.
+pub(super) fn ranges_with_empty<'a>(
+    unit: UnitRef<'_, Reader<'a>>,
+    entry: &DebuggingInformationEntry<Reader<'a>>,
+    mut each: impl FnMut(Range<u64>),
+) -> gimli::Result<()> {
+    let list = entry.attr_value(gimli::DW_AT_ranges);
+    let Some(mut list) = list.map_or(Ok(None), |list| unit.attr_ranges(list))? else {
+        if let Some(start) = entry.attr_value(gimli::DW_AT_low_pc)
+            && let Some(start) = unit.attr_address(start)?
+        {
+            each(start..start);
+        }
+        return ranges(unit, entry, each);
+    };
+    // gimli skips empty ranges, so each passes through it a byte longer.
+    while let Some(mut raw) = list.next_raw()? {
+        let extra = match &mut raw {
+            RawRngListEntry::AddressOrOffsetPair { end, .. }
+            | RawRngListEntry::OffsetPair { end, .. }
+            | RawRngListEntry::StartEnd { end, .. }
+            | RawRngListEntry::StartLength { length: end, .. }
+            | RawRngListEntry::StartxLength { length: end, .. } => {
+                *end = end.wrapping_add(1);
+                1
+            }
+            _ => 0,
+        };
+        if let Some(range) = list.convert_raw(raw)? {
+            each(range.begin..range.end - extra);
         }
     }
     Ok(())

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use gimli::{AttributeValue, UnitHeader, UnitOffset, UnitType};
 
 use super::entries::{self, Description};
@@ -16,7 +16,7 @@ use super::loading::Loaded;
 use super::split;
 use super::unit::{Reader, Unit, covering, main_sections};
 use crate::elf::Elf;
-use crate::{Error, ErrorKind, Image, Producer};
+use crate::{Compiler, Error, ErrorKind, Image, Producer};
 
 /// Real chains are an inlined copy, its abstract origin and that one's declaration.
 const MAX_REFERENCES: usize = 16;
@@ -37,6 +37,7 @@ pub(crate) struct Dwarf<'a> {
     pub(super) loaded: HashMap<usize, Loaded<'a>>,
     pub(super) line_tables: HashMap<usize, Rc<Lines>>,
     descriptions: HashMap<(usize, UnitOffset), Description<'a>>,
+    named_units: HashSet<usize>,
     files: HashMap<usize, Files>,
     pub(super) split: split::Finder<'a>,
     /// Linkers leave the ranges of discarded code at or near 0.
@@ -53,6 +54,7 @@ impl<'a> Dwarf<'a> {
             loaded: HashMap::default(),
             line_tables: HashMap::default(),
             descriptions: HashMap::default(),
+            named_units: HashSet::default(),
             files: HashMap::default(),
             split: split::Finder::new(image)?,
             lowest_address: lowest_address.max(1),
@@ -151,11 +153,44 @@ impl<'a> Dwarf<'a> {
         Ok(description.name())
     }
 
-    /// Supplies the linkage name of a function whose entry has none.
+    /// The subprograms, with their addresses, that may lack a linkage name in the unit of `of`: all if
+    /// GCC compiled it, and otherwise none. Each unit's are given once.
+    pub(crate) fn take_unnamed(&mut self, of: Subprogram) -> Result<Vec<(u64, Subprogram)>, Error> {
+        if self.producer(of)?.compiler != Compiler::Gcc || !self.named_units.insert(of.unit) {
+            return Ok(Vec::new());
+        }
+        let all = self.load(of.unit)?.subprograms.iter();
+        Ok(all
+            .map(|(range, offset)| {
+                (
+                    range.start,
+                    Subprogram {
+                        offset: *offset,
+                        ..of
+                    },
+                )
+            })
+            .collect())
+    }
+
+    /// Supplies the linkage name of a function whose entry has none, and of its inlined copies.
     pub(crate) fn add_linkage_name(&mut self, of: Subprogram, name: &'a [u8]) -> Result<(), Error> {
-        self.name(of)?;
-        if let Some(description) = self.descriptions.get_mut(&(of.unit, of.offset)) {
-            description.linkage_name.get_or_insert(name);
+        let damaged = self.damaged(of.unit);
+        let entry = self
+            .load(of.unit)?
+            .unit
+            .inner
+            .entry(of.offset)
+            .map_err(damaged)?;
+        let origin = match entry.attr_value(gimli::DW_AT_abstract_origin) {
+            Some(AttributeValue::UnitRef(origin)) => Some(origin),
+            _ => None,
+        };
+        for offset in origin.into_iter().chain([of.offset]) {
+            self.name(Subprogram { offset, ..of })?;
+            if let Some(description) = self.descriptions.get_mut(&(of.unit, offset)) {
+                description.linkage_name.get_or_insert(name);
+            }
         }
         Ok(())
     }
@@ -210,6 +245,7 @@ impl<'a> Dwarf<'a> {
         }
         let mut unit = unit.clone();
         let mut found = Description::default();
+        let mut is_same_unit = true;
         for _ in 0..MAX_REFERENCES {
             let entry = unit.inner.entry(offset)?;
             let mut next = None;
@@ -231,6 +267,9 @@ impl<'a> Dwarf<'a> {
                     gimli::DW_AT_decl_line => {
                         found.line = found.line.or(attribute.udata_value().map(|n| n as u32));
                     }
+                    gimli::DW_AT_decl_file if is_same_unit => {
+                        found.file = found.file.or(attribute.udata_value());
+                    }
                     gimli::DW_AT_abstract_origin | gimli::DW_AT_specification => {
                         next = Some(attribute.value());
                     }
@@ -246,6 +285,7 @@ impl<'a> Dwarf<'a> {
                 Some(AttributeValue::UnitRef(target)) => offset = target,
                 Some(AttributeValue::DebugInfoRef(target)) => {
                     if unit.in_main_file {
+                        is_same_unit = false;
                         let after = self.headers.partition_point(|h| h.offset().0 <= target.0);
                         unit = self.parse(after.saturating_sub(1))?;
                     }

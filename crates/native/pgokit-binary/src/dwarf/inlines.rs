@@ -9,20 +9,21 @@ use gimli::{AttributeValue, DebuggingInformationEntry};
 use super::entries;
 use super::index::{Dwarf, Subprogram};
 use super::lines::Lines;
+use super::statements::Extent;
 use super::steps::Steps;
 use crate::scope::Scopes;
-use crate::{Error, Location, ScopeId, Site};
+use crate::{Compiler, Error, Location, ScopeId, Site};
 use pgokit_symbol::canonical_name;
 
 /// A scope, and the line that its locations count from.
 #[derive(Clone, Copy)]
-struct Origin {
+pub(super) struct Origin {
     scope: ScopeId,
-    line: u32,
+    pub(super) line: u32,
 }
 
 impl Origin {
-    fn site(self, line: u32, discriminator: u32) -> Site {
+    pub(super) fn site(self, line: u32, discriminator: u32) -> Site {
         let line = line.wrapping_sub(self.line) & 0xffff;
         Site {
             scope: self.scope,
@@ -54,6 +55,8 @@ impl Inlines {
 pub(crate) struct Sites {
     origins: Steps<Option<Origin>>,
     lines: Rc<Lines>,
+    /// Sorted by their starts. They serve to place statements, so only GCC's code has them.
+    pub(crate) extents: Vec<Extent>,
 }
 
 impl Sites {
@@ -71,14 +74,21 @@ impl<'a> Dwarf<'a> {
         of: Subprogram,
         scopes: &mut Scopes<'a>,
     ) -> Result<Sites, Error> {
-        let inlines = self.inlines(of, scopes)?;
+        let (inlines, mut extents) = self.inlines(of, scopes)?;
+        extents.sort_by_key(|extent| extent.range.start);
         Ok(Sites {
+            extents,
             origins: Steps::new(inlines.0.into_iter().collect()),
             lines: self.lines(of.unit)?,
         })
     }
 
-    fn inlines(&mut self, of: Subprogram, scopes: &mut Scopes<'a>) -> Result<Inlines, Error> {
+    /// The scopes of a subprogram and, if GCC compiled it, their extents.
+    fn inlines(
+        &mut self,
+        of: Subprogram,
+        scopes: &mut Scopes<'a>,
+    ) -> Result<(Inlines, Vec<Extent>), Error> {
         let damaged = self.damaged(of.unit);
         let loaded = self.load(of.unit)?;
         let unit = loaded.unit.clone();
@@ -86,6 +96,7 @@ impl<'a> Dwarf<'a> {
         let mut entries = unit.inner.entries_raw(Some(of.offset)).map_err(&damaged)?;
         let mut entry = DebuggingInformationEntry::null();
         let mut inlines = Inlines::default();
+        let mut extents = Vec::new();
         // The enclosing scopes, each with its depth. `None` hides all that is inside it.
         let mut open: Vec<(isize, Option<Origin>)> = Vec::new();
         while !entries.is_empty() && (open.is_empty() || entries.next_depth() > 0) {
@@ -134,8 +145,19 @@ impl<'a> Dwarf<'a> {
             };
             entries::ranges(unit.get(), &entry, |range| inlines.paint(range, origin))
                 .map_err(&damaged)?;
+            if compiler == Compiler::Gcc {
+                let file = description.file;
+                let note = |range| {
+                    extents.push(Extent {
+                        range,
+                        origin,
+                        file,
+                    })
+                };
+                entries::ranges_with_empty(unit.get(), &entry, note).map_err(&damaged)?;
+            }
             open.push((depth, Some(origin)));
         }
-        Ok(inlines)
+        Ok((inlines, extents))
     }
 }
