@@ -13,7 +13,7 @@ use crate::stacks::{ByStack, Stack, Stacks};
 /// A context is the addresses of the calls that lead to a function, outermost first, back to the
 /// last call from outside the binary.
 ///
-/// From timer samples the counts are estimates, in which 1 stands for 4 µs on each plain
+/// From timer samples the counts are estimates, in which 1 stands for 250 ns on each plain
 /// instruction. The ranges are then basic blocks, and the branches are calls, tail calls and the
 /// indirect jumps that traces saw. Entries that no known call explains, and with contexts all entries,
 /// are calls from [`EXTERNAL`](crate::EXTERNAL). [`edges`](Self::edges) has the other jumps.

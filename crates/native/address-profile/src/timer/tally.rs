@@ -10,9 +10,10 @@ use super::program::{Program, entered};
 use crate::counts::{AddressCounts, EXTERNAL, Pairs};
 
 /// The time on each plain instruction of a block that one count stands for. Counts are times, so
-/// that profiles of different sampling rates add up rightly. With this unit a day in one loop stays
-/// within the 32 bits of LLVM's branch weights.
-const UNIT: Duration = Duration::from_micros(4);
+/// that profiles of different sampling rates add up rightly. With a coarser unit, rounding blurs what
+/// is hot in a run of a few seconds, and programs grow by a quarter. With this one, an hour and a half
+/// in one short loop stays within the 32 bits of LLVM's branch weights.
+const UNIT: Duration = Duration::from_nanos(250);
 /// Taken for the time between samples if the recording does not say.
 const USUAL_INTERVAL: Duration = Duration::from_millis(4);
 

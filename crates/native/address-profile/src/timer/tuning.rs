@@ -104,7 +104,7 @@ pub(super) const TUNING: Tuning = Tuning {
     max_prior_discount: 4.0,
     context_prior: 8.0,
     cold_count: 0.01,
-    least_count: 0.0001,
+    least_count: 0.00005,
     refit_rounds: 2,
     level_rounds: 40,
 };
