@@ -38,12 +38,14 @@ impl<'a> Collector<'a> {
 }
 
 /// How often each stretch of a binary's code ran and each of its branches was taken, by calling
-/// context if the samples had call stacks.
+/// context if the samples had call stacks. Timer samples stay by context only if the options turn
+/// nesting off or change the pre-inliner.
 pub struct Counts<'a> {
     pub(crate) symbols: Symbolizer<'a>,
     pub(crate) contexts: Contexts,
     pub(crate) options: Options,
     pub(crate) usage: Usage,
+    pub(crate) has_stacks: bool,
 }
 
 impl<'a> Counts<'a> {
@@ -61,10 +63,14 @@ impl<'a> Counts<'a> {
         options: &Options,
     ) -> Result<Self, Error> {
         let usage = addresses.usage().clone();
+        let is_flat = !has_contexts || !options.keeps_contexts(usage.source);
+        let is_by_stack = addresses.has_contexts();
         let (binary, mut by_calls) = addresses.into_contexts();
         let mut symbols = Symbolizer::new(binary, options);
-        let contexts = if !has_contexts {
+        let contexts = if is_flat && !is_by_stack {
             Contexts::Flat(by_calls.next().unwrap_or_default().1)
+        } else if is_flat {
+            group::flat_estimates(by_calls.map(|(_, counts)| counts))
         } else if symbols.binary.uses_probes() {
             group::by_calls(by_calls, options)
         } else {
@@ -76,6 +82,7 @@ impl<'a> Counts<'a> {
             contexts,
             options: options.clone(),
             usage,
+            has_stacks: has_contexts,
         })
     }
 

@@ -12,6 +12,34 @@ use crate::contexts::{Contexts, FrameContexts};
 use crate::recursion::shorten;
 use crate::symbolizer::{Frame, Symbolizer};
 
+/// The estimates of all contexts together. Each lists all its entries as calls from outside, so those
+/// that known calls explain must not count twice.
+pub(crate) fn flat_estimates(all: impl Iterator<Item = AddressCounts>) -> Contexts {
+    let mut flat = AddressCounts::default();
+    let mut unexplained = BTreeMap::<u64, i128>::new();
+    for counts in all {
+        for ((first, last), count) in counts.ranges().iter() {
+            flat.add_range(first, last, count);
+        }
+        for ((from, to), count) in counts.branches().iter() {
+            let entries = unexplained.entry(to).or_default();
+            if from == EXTERNAL {
+                *entries += i128::from(count);
+            } else {
+                *entries -= i128::from(count);
+                flat.add_branch(from, to, count);
+            }
+        }
+    }
+    for (to, entries) in unexplained {
+        if entries > 0 {
+            flat.add_branch(EXTERNAL, to, u64::try_from(entries).unwrap_or(u64::MAX));
+        }
+    }
+    flat.compact();
+    Contexts::Flat(flat)
+}
+
 /// With probes, a context stays a list of calls. Agrees with llvm-profgen's
 /// `AddressStack::getContextKey`.
 pub(crate) fn by_calls(
@@ -71,10 +99,10 @@ pub(crate) fn by_frames(
         for (scope, counts) in by_scope {
             let mut frames = Vec::new();
             let mut inlined = false;
-            if let Some((scope, callers)) = scope.zip(callers.as_ref()) {
+            if let Some(scope) = scope {
                 let path = symbols.path(scope);
                 inlined = !path.callers.is_empty();
-                frames.extend(callers);
+                frames.extend(&callers);
                 frames.extend(
                     path.callers
                         .iter()
@@ -98,11 +126,17 @@ pub(crate) fn by_frames(
     Contexts::Frames(contexts)
 }
 
-/// The source frames of a stack of calls, unless one of them has no debug info.
-fn caller_frames(symbols: &mut Symbolizer<'_>, calls: &[u64]) -> Option<Vec<Frame>> {
+/// The source frames of a stack of calls, after the last that has no debug info.
+///
+/// llvm-profgen drops the counts under such a call. In Rust those are nearly all, since the `main`
+/// that starts the runtime is one.
+fn caller_frames(symbols: &mut Symbolizer<'_>, calls: &[u64]) -> Vec<Frame> {
     let mut frames = Vec::new();
     for &call in calls {
-        let site = symbols.site(call)?;
+        let Some(site) = symbols.site(call) else {
+            frames.clear();
+            continue;
+        };
         let path = symbols.path(site.scope);
         let leaf = Frame {
             name: path.name,
@@ -111,7 +145,7 @@ fn caller_frames(symbols: &mut Symbolizer<'_>, calls: &[u64]) -> Option<Vec<Fram
         let all = path.callers.iter().copied().chain([leaf]);
         frames.extend(all.map(|frame| symbols.base_frame(frame, site.scope)));
     }
-    Some(frames)
+    frames
 }
 
 /// Cuts a range wherever the chain of inlined calls changes.

@@ -99,8 +99,8 @@ impl Options {
         Self::default()
     }
 
-    /// Whether to add the names of the binary's functions as a symbol list, so that LLVM takes those
-    /// without counts for cold. By default a [mended](Self::mend) profile for LLVM has one.
+    /// Whether to add the names of the binary's functions as a symbol list, so that a compiler takes
+    /// those without counts for cold. By default a [mended](Self::mend) profile has one.
     #[must_use]
     pub fn symbol_list(mut self, value: bool) -> Self {
         self.symbol_list = Some(value);
@@ -125,6 +125,15 @@ impl Options {
     /// agree with.
     pub(crate) fn mends(&self, source: Source) -> bool {
         self.mend || source == Source::Timer
+    }
+
+    /// Whether counts from `source` stay apart by calling context.
+    ///
+    /// Estimates do not, unless a step for contexts is asked for. Thinned out among contexts they are
+    /// less sure, and the pre-inliner inlines across source files, so that a build without LTO loses
+    /// those callees' counts. The call stacks still show callers and the targets of indirect calls.
+    pub(crate) fn keeps_contexts(&self, source: Source) -> bool {
+        source != Source::Timer || !self.nest || self.preinliner != Some(PreInliner::default())
     }
 
     /// Applies what must be decided before any look-up in `binary`.
@@ -186,9 +195,9 @@ pub enum AddressBase {
 }
 
 /// The pre-inliner's budgets. Sizes are bytes of machine code.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct PreInliner {
-    pub(crate) replay: bool,
+    pub(crate) replay: Option<bool>,
     pub(crate) use_code_size: bool,
     pub(crate) growth_limit: u64,
     pub(crate) min_size_limit: u64,
@@ -212,9 +221,15 @@ impl PreInliner {
     /// The default of [`inlined_before_factor`](Self::inlined_before_factor).
     pub const INLINED_BEFORE_FACTOR: u64 = 100;
 
+    /// Whether to inline exactly what the profiled binary had inlined. Timer samples get the
+    /// pre-inliner only if this, or a budget, is set.
+    #[must_use]
+    pub fn replay(mut self, value: bool) -> Self {
+        self.replay = Some(value);
+        self
+    }
+
     setters! {
-        /// Inlines exactly what the profiled binary had inlined.
-        replay: bool,
         /// If false, sizes are numbers of lines.
         use_code_size: bool,
         /// How many times its own size a function may grow to.
@@ -235,7 +250,7 @@ impl PreInliner {
 impl Default for PreInliner {
     fn default() -> Self {
         Self {
-            replay: false,
+            replay: None,
             use_code_size: true,
             growth_limit: Self::GROWTH_LIMIT,
             min_size_limit: Self::MIN_SIZE_LIMIT,

@@ -122,6 +122,18 @@ impl Toolchain {
     /// The arguments of the build that is recorded. For Rust, this build and the next also need
     /// `RUSTC_BOOTSTRAP=1` and `debug = 1`.
     pub fn recording_args(&self) -> Vec<OsString> {
+        let mut args = self.anchoring_args();
+        if self.producer.compiler == Compiler::Gcc {
+            // These save space by merging equal functions and blocks, so that one gets the counts
+            // of all.
+            let merging = ["-fno-ipa-icf", "-fno-crossjumping", "-fno-tree-tail-merge"];
+            args.extend(merging.map(OsString::from));
+        }
+        args
+    }
+
+    /// What both builds need for the counts to find their places.
+    fn anchoring_args(&self) -> Vec<OsString> {
         let args: &[&str] = match (self.producer.compiler, self.anchors) {
             (Compiler::Gcc, _) => &["-g"],
             (Compiler::Rustc, _) if self.is_since(1, 98) => &["-Zdebuginfo-for-profiling"],
@@ -147,7 +159,7 @@ impl Toolchain {
             _ => "-fprofile-sample-use=",
         });
         use_profile.push(profile);
-        let mut args = self.recording_args();
+        let mut args = self.anchoring_args();
         args.push(use_profile);
         args.extend(self.tuning().into_iter().map(OsString::from));
         args
@@ -170,16 +182,27 @@ impl Toolchain {
         command
     }
 
-    /// These have LLVM fill in the counts that a profile lacks, lay out blocks by the result, and weigh
-    /// what inlining a hot call saves against its size, as it does with instrumented profiles.
+    /// The options with which the compiler makes the most of a profile.
     fn tuning(&self) -> Vec<String> {
+        // These have LLVM fill in the counts that a profile lacks, lay out blocks by the result, and
+        // weigh what inlining a hot call saves against its size, as it does with instrumented profiles.
         const INFERENCE: &str = "-sample-profile-use-profi";
         const LAYOUT: &str = "-enable-ext-tsp-block-placement";
         const INLINING: &str = "-inline-enable-cost-benefit-analysis";
+        // rustc applies the profile before ThinLTO and again after it. Only the second time has the
+        // callees from other codegen units, yet by default the first one's branch weights stay.
+        const SECOND_WEIGHTS: &str = "-overwrite-existing-weights";
         let args: &[&str] = match self.producer.compiler {
-            Compiler::Gcc => &[],
+            // It would repeat all the recorded build's hot inlining, and then add its own.
+            Compiler::Gcc if self.is_since(16, 0) => &["-fno-auto-profile-inlining"],
+            // Older versions lose the counts of inlinees that they do not inline again at once, and
+            // each iteration gets one level deeper. They would unroll every loop that ever ran.
+            Compiler::Gcc => &[
+                "--param=max-early-inliner-iterations=10",
+                "-fno-unroll-loops",
+            ],
             Compiler::Rustc => {
-                return [INFERENCE, LAYOUT, INLINING]
+                return [INFERENCE, LAYOUT, INLINING, SECOND_WEIGHTS]
                     .map(|arg| format!("-Cllvm-args={arg}"))
                     .into();
             }
@@ -210,7 +233,11 @@ mod tests {
 
     #[test]
     fn flags_follow_the_compiler_and_its_version() {
-        assert_eq!(args("GNU C17 12.2.0"), "-g -fauto-profile=p");
+        assert!(args("GNU C17 12.2.0").ends_with("=10 -fno-unroll-loops"));
+        assert_eq!(
+            args("GNU C17 16.1.0"),
+            "-g -fauto-profile=p -fno-auto-profile-inlining"
+        );
         assert!(!args("clang version 13.0.1").contains("use-profi"));
         assert!(args("clang version 14.0.6").contains(" -mllvm -sample-profile-use-profi "));
         assert!(args("clang version 22.1.8").contains(" -fsample-profile-use-profi "));

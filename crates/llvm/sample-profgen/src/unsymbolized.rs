@@ -76,6 +76,7 @@ impl<'a> Counts<'a> {
                 contexts: Contexts::Flat(counts),
                 options: options.clone(),
                 usage: Usage::of_counts(),
+                has_stacks: false,
             });
         }
         let base = base(&binary, options.address_base);
@@ -115,6 +116,7 @@ impl<'a> Counts<'a> {
             contexts,
             options: options.clone(),
             usage,
+            has_stacks: has_contexts,
         })
     }
 }

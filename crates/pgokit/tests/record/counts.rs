@@ -83,7 +83,7 @@ fn traces_give_a_branch_its_odds() {
 
 fn entries_are_what_a_single_block_counts() {
     let bench = Bench::with(&["branch.c"]);
-    for flags in ["--trace=0", "--trace=1"] {
+    for flags in ["--trace=0", "--trace=1", "--stacks"] {
         bench.ok(&format!(
             "sampleprof record --timer --overhead 20 {flags} --format text -o p -- ./branch 1000"
         ));

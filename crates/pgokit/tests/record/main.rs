@@ -6,6 +6,7 @@ mod bench;
 mod complete;
 #[cfg(target_os = "linux")]
 mod counts;
+mod gcc;
 #[cfg(target_os = "linux")]
 mod needs;
 #[cfg(target_os = "linux")]
@@ -22,6 +23,7 @@ fn trials() -> Vec<Trial> {
         .iter()
         .chain(complete::TESTS)
         .chain(counts::TESTS)
+        .chain(gcc::TESTS)
         .chain(other_tools::TESTS);
     let trial = |&(name, needs, test): &needs::Test| {
         let trial = Trial::test(name, move || {

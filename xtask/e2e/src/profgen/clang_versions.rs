@@ -76,6 +76,24 @@ fn check(context: &Context, major: u32) -> Result<()> {
             "clang {major} with {flags} {recording} gives the branch of 10% a share of {share:?}"
         );
     }
+    if major > 13 {
+        // As C++ the program has linkage names, which these flags leave out of the debug info.
+        let flags = "-O2 -gline-tables-only -fpseudo-probe-for-profiling -fPIE";
+        fs::copy(folder.join("branch.c"), folder.join("branch.cc"))?;
+        run(&clang, &format!("{flags} -c branch.cc"))?;
+        run(&"cc".into(), "branch.o -o app")?;
+        run(
+            &sampleprof,
+            "record --timer --overhead 40 -o app.prof -- ./app 800",
+        )?;
+        let using = "-fprofile-sample-use=app.prof -Rpass=pgo-icall-prom";
+        let said =
+            String::from_utf8(run(&clang, &format!("{flags} {using} -c branch.cc"))?.stderr)?;
+        ensure!(
+            said.contains("Promote indirect call to _Z3mulm"),
+            "clang {major} does not know where a C++ call leads: {said}"
+        );
+    }
     println!("clang {major} knows the odds");
     Ok(())
 }

@@ -1,12 +1,15 @@
-//! Each version of GCC takes its hot loops for hot, from a profile made with no `--format`.
+//! Each version of GCC takes its hot loops for hot, with the advised flags and no `--format`.
 
 use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::{Result, ensure};
+use sample_profgen::Toolchain;
+use sample_profgen::pgokit_binary::{Compiler, Producer, Version};
 use xtask_support::Context;
 use xtask_support::shell::Run;
+use xtask_support::toolchain::flags_of;
 
 /// A program of `fixtures/record/gcc`, its argument, and the functions that have a hot loop.
 const PROGRAMS: [(&str, &str, &[&str]); 5] = [
@@ -37,19 +40,28 @@ fn check(context: &Context, major: u32) -> Result<()> {
             .args(line.split_whitespace())
             .capture()
     };
+    let toolchain = Toolchain::new(Producer::new(Compiler::Gcc, Some(Version::new(major, 0))));
+    let recording = flags_of(toolchain, None).join(" ");
+    let using = flags_of(toolchain, Some("sum.afdo".as_ref())).join(" ");
     for (source, argument, functions) in PROGRAMS {
         fs::copy(
             context.root.join("fixtures/record/gcc").join(source),
             folder.join(source),
         )?;
-        run(&compiler, &format!("-O2 -g {source} -lstdc++ -o app"))?;
+        run(
+            &compiler,
+            &format!("-O2 {recording} {source} -lstdc++ -o app"),
+        )?;
         run(
             &sampleprof,
             &format!("record --overhead 20 -o one.afdo -- ./app {argument}"),
         )?;
         run(&sampleprof, "merge one.afdo one.afdo -o sum.afdo")?;
-        let flags = "-fauto-profile=sum.afdo -fdump-tree-optimized-blocks-details=dump";
-        run(&compiler, &format!("-O2 -g -Werror -c {source} {flags}"))?;
+        let dumping = "-fdump-tree-optimized-blocks-details=dump";
+        run(
+            &compiler,
+            &format!("-O2 -Werror -c {source} {using} {dumping}"),
+        )?;
         let dump = fs::read_to_string(folder.join("dump"))?;
         // GCC takes a function whose callers never ran for cold, and compiles it for size.
         let is_cold = |line: &&str| {

@@ -71,7 +71,7 @@ pub(crate) struct ProfileFlags {
     /// Store hashes instead of names (extbinary)
     #[arg(long)]
     use_md5: bool,
-    /// List all the binary's functions, so that unsampled ones count as cold (extbinary) [default: for timer samples]
+    /// List all the binary's functions, so that unsampled ones count as cold (extbinary) [default: idle ones, for timer samples]
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true)]
     #[arg(default_missing_value = "true", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
     populate_profile_symbol_list: Option<bool>,
@@ -121,9 +121,10 @@ pub(crate) struct ProfileFlags {
     /// Decide which contexts to inline, and merge the rest; on unless =0
     #[arg(long, default_value = "true", help_heading = INLINER)]
     csspgo_preinliner: bool,
-    /// Inline just what the profiled binary had inlined
-    #[arg(long, help_heading = INLINER)]
-    csspgo_replay_preinline: bool,
+    /// Inline just what the profiled binary had inlined; =0 has the pre-inliner choose for timer samples too
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, help_heading = INLINER)]
+    #[arg(default_missing_value = "true", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+    csspgo_replay_preinline: Option<bool>,
     /// Measure functions in bytes rather than lines; on unless =0
     #[arg(long, default_value = "true", help_heading = INLINER)]
     use_context_cost_for_preinliner: bool,
@@ -176,7 +177,6 @@ impl ProfileFlags {
     pub(crate) fn options(&self) -> Options {
         let limit = |value: i64| usize::try_from(value).ok();
         let inliner = PreInliner::default()
-            .replay(self.csspgo_replay_preinline)
             .use_code_size(self.use_context_cost_for_preinliner)
             .growth_limit(self.sample_profile_inline_growth_limit)
             .min_size_limit(self.sample_profile_inline_limit_min)
@@ -184,6 +184,7 @@ impl ProfileFlags {
             .hot_threshold(self.sample_profile_hot_inline_threshold)
             .cold_threshold(self.sample_profile_cold_inline_threshold)
             .inlined_before_factor(self.csspgo_preinliner_multiplier_for_previous_inlining);
+        let inliner = (self.csspgo_replay_preinline).map_or(inliner, |is_on| inliner.replay(is_on));
         let options = Options::new()
             .discriminators(match self.discriminators {
                 DiscriminatorRule::ByCompiler => Discriminators::ByCompiler,
@@ -207,7 +208,8 @@ impl ProfileFlags {
             .hot(self.thresholds.hot())
             .cold(self.thresholds.cold());
         match (self.format, self.populate_profile_symbol_list) {
-            (Some(OutputFormat::Gcc), _) => options.for_gcc().symbol_list(false),
+            (Some(OutputFormat::Gcc), None) => options.for_gcc(),
+            (Some(OutputFormat::Gcc), Some(_)) => options.for_gcc().symbol_list(false),
             (Some(OutputFormat::Text | OutputFormat::Binary), _) => options.symbol_list(false),
             (_, Some(is_wanted)) => options.symbol_list(is_wanted),
             (_, None) => options,

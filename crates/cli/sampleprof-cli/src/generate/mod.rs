@@ -165,7 +165,13 @@ impl Args {
             (true, true) => AddressBase::FirstSegment,
             (true, false) => AddressBase::FirstExecutableSegment,
         };
-        self.flags.options().pid(self.pid).address_base(base)
+        let options = self.flags.options().pid(self.pid).address_base(base);
+        // Counts by address keep all their contexts.
+        if self.skip_symbolization {
+            options.nest(false)
+        } else {
+            options
+        }
     }
 
     /// Names the file at fault: the input if the error has a line, and otherwise the binary.

@@ -69,6 +69,7 @@ pub(crate) fn deliver(
     if !is_standard_stream(output) && !sample_profgen::is_too_thin(&generated.usage) {
         let toolchain = Toolchain::of(generated);
         match (format, toolchain.compiler()) {
+            (Format::ForGcc(_), Compiler::Gcc) => note(next_build(toolchain, output)),
             (Format::ForGcc(_), _) => note(next_build(Toolchain::GCC, output)),
             (_, Compiler::Gcc) => {
                 note("GCC built this binary; for GCC to read the profile, add --format=gcc")

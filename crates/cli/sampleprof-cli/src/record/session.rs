@@ -192,10 +192,8 @@ fn write_profile(
     tell_files(&combined.files);
     let generated = combined.result?;
     tell_usage(&generated.usage);
-    if args.stacks && !generated.has_contexts {
-        warn(
-            "no call stack could be followed, so the profile is flat; build with -fno-omit-frame-pointer",
-        );
+    if args.stacks && !generated.has_stacks {
+        warn("no call stack could be followed; build with -fno-omit-frame-pointer");
     }
     let profiled = combined
         .files

@@ -4,9 +4,9 @@
 use std::collections::BTreeSet;
 
 use foldhash::HashMap;
-use pgokit_binary::{FunctionId, Location, ScopeId};
+use pgokit_binary::{Compiler, FunctionId, Location, ScopeId};
 
-use super::mend;
+use super::{gcc, mend};
 use crate::accumulate::Accumulate;
 use crate::symbolizer::Symbolizer;
 use crate::tree::{NodeId, ROOT, Record, Tree};
@@ -48,8 +48,9 @@ pub(super) fn build(
     } else {
         flat.add_lines(&counts);
         if flat.mends {
-            let lineless = flat.lineless_calls();
-            mend::promote(&mut flat.tree, lineless);
+            let mut misplaced = flat.count_statements(&zeroed, &counts.stretches());
+            misplaced.extend(flat.lineless_calls());
+            mend::promote(&mut flat.tree, misplaced);
             if !options.fill_zero_for_all_functions {
                 mend::drop_idle_inlinees(&mut flat.tree);
             }
@@ -78,9 +79,9 @@ pub(super) fn build(
 }
 
 /// While this fills the tree, totals leave out inlinees.
-struct Flat<'s, 'a> {
-    symbols: &'s mut Symbolizer<'a>,
-    tree: Tree,
+pub(super) struct Flat<'s, 'a> {
+    pub(super) symbols: &'s mut Symbolizer<'a>,
+    pub(super) tree: Tree,
     nodes: HashMap<ScopeId, NodeId>,
     /// Whether to leave out what would mislead a compiler; see [`mend`].
     mends: bool,
@@ -88,6 +89,11 @@ struct Flat<'s, 'a> {
 
 impl Flat<'_, '_> {
     fn record(&mut self, scope: ScopeId) -> &mut Record {
+        let node = self.node(scope);
+        self.tree.record(node)
+    }
+
+    pub(super) fn node(&mut self, scope: ScopeId) -> NodeId {
         let Self {
             symbols,
             tree,
@@ -115,11 +121,19 @@ impl Flat<'_, '_> {
         }
         for (id, call) in missing.into_iter().rev() {
             let scope = symbols.binary.scope(id);
-            node = tree.child(node, call, symbols.names.intern(scope.name));
+            let name = symbols.names.intern(scope.name);
+            // GCC may split a function in two, and then inline the second part into the first.
+            let is_second_part = scope.compiler == Compiler::Gcc
+                && node != ROOT
+                && tree.nodes[node].name == name
+                && call.line == 0;
+            if !(self.mends && is_second_part) {
+                node = tree.child(node, call, name);
+            }
             tree.record(node).checksum = scope.checksum.unwrap_or(0);
             nodes.insert(id, node);
         }
-        tree.record(node)
+        node
     }
 
     /// The inlinees whose call has no line.
@@ -154,6 +168,9 @@ impl Flat<'_, '_> {
             let Some(callee) = self.symbols.callee(to) else {
                 continue;
             };
+            if self.mends && gcc::is_second_part(&self.symbols.binary, to) {
+                continue;
+            }
             if let Some(site) = self.symbols.binary.site(from) {
                 let location = self.symbols.base(site).0;
                 self.record(site.scope).add_target(location, callee, count);

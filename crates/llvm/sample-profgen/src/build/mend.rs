@@ -8,8 +8,8 @@ use std::collections::BTreeSet;
 use crate::accumulate::Accumulate;
 use crate::tree::{Node, NodeId, ROOT, Tree};
 
-/// Adds these inlinees to their functions' own records. Calls that were merged into one have no
-/// line, so a compiler would never find what was inlined there.
+/// Adds these inlinees to their functions' own records, since a compiler would not find them where
+/// they are. Calls that were merged into one, for instance, have no line.
 pub(super) fn promote(tree: &mut Tree, inlinees: BTreeSet<NodeId>) {
     // Innermost first, since promoting a node can merge away those below it.
     for id in inlinees.into_iter().rev() {

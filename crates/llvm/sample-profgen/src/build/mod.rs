@@ -1,14 +1,16 @@
 //! From counts by address to a finished profile.
 
 mod flat;
+mod gcc;
 mod line_contexts;
 mod mend;
 mod probe_contexts;
+mod statements;
 mod tail_calls;
 
 use foldhash::{HashMap, HashSet};
 use pgokit_binary::{Binary, FunctionId, Producer};
-use pgokit_symbol::guid;
+use pgokit_symbol::{guid, source_name};
 use sample_profile::{Format, Name, Profile, ProfileBuilder, TrimOptions};
 
 use crate::contexts::Contexts;
@@ -30,6 +32,8 @@ pub struct Generated {
     pub usage: Usage,
     /// Whether the counts were by calling context, before any were merged or nested.
     pub has_contexts: bool,
+    /// Whether the samples had call stacks.
+    pub has_stacks: bool,
     /// What would make it better.
     pub warnings: Vec<Warning>,
     /// Which compiler built the hottest function, if the debug info says.
@@ -47,6 +51,7 @@ impl Counts<'_> {
             contexts,
             options,
             usage,
+            has_stacks,
         } = self;
         let touched = contexts.functions(&mut symbols.binary);
         let sampled: Vec<FunctionId> = touched.iter().copied().collect();
@@ -95,6 +100,7 @@ impl Counts<'_> {
         };
         finish(profile, symbols, &sampled, usage, &options).map(|generated| Generated {
             has_contexts: !is_flat,
+            has_stacks,
             ..generated
         })
     }
@@ -223,18 +229,17 @@ fn finish(
         binary.producer(binary.function(*id).ranges.first()?.start)
     });
     let takes_list =
-        producer.is_none_or(|producer| Toolchain::new(producer).format() == Format::Extbinary);
+        producer.is_none_or(|producer| Toolchain::new(producer).format() != Format::Binary);
     match options.symbol_list {
         Some(true) => {
             let all = binary.all_functions().into_iter();
             profile.add_symbols(all.map(|id| Name::new(binary.function(id).name)));
         }
-        // Without the list LLVM inlines into code that never ran, and Rust programs grow by half.
-        // The symbol table is enough for it, and far quicker to read than all the debug info.
+        // Without the list, code that never ran is optimised as if it were hot, and programs grow
+        // by half.
         None if options.mends(usage.source) && takes_list => {
-            let ran: HashSet<_> = sampled.iter().map(|&id| binary.function(id).name).collect();
-            let idle = binary.symbol_names().filter(|name| !ran.contains(name));
-            profile.add_symbols(idle.map(Name::new));
+            let idle = idle_functions(binary, &profile);
+            profile.add_symbols(idle.into_iter().map(Name::new));
         }
         _ => {}
     }
@@ -249,10 +254,27 @@ fn finish(
         profile,
         usage,
         has_contexts: false,
+        has_stacks: false,
         warnings,
         producer,
         fingerprints,
     })
+}
+
+/// The functions that `profile` does not mention, going by the symbol table, which is far quicker to
+/// read than all the debug info. Functions with the same code may have been folded into one, so that
+/// one name has the counts of all; the others are then not known to be idle.
+fn idle_functions<'a>(binary: &Binary<'a>, profile: &Profile) -> Vec<&'a [u8]> {
+    let mentioned: HashSet<&[u8]> = profile.names().filter_map(|name| name.as_bytes()).collect();
+    let functions = binary.symbols().iter().filter(|symbol| symbol.size > 0);
+    let symbols = functions.map(|symbol| (symbol.address, source_name(symbol.name)));
+    let used: HashSet<u64> = symbols
+        .clone()
+        .filter(|(_, name)| mentioned.contains(name))
+        .map(|(address, _)| address)
+        .collect();
+    let idle = symbols.filter(|(address, _)| !used.contains(address));
+    idle.map(|(_, name)| name).collect()
 }
 
 fn fingerprint(symbols: &mut Symbolizer<'_>, id: FunctionId) -> Option<u64> {
