@@ -7,6 +7,7 @@ use crate::needs::{Test, tests};
 
 pub(crate) const TESTS: &[Test] = tests! {
     split_cloned_and_unrolled_code_has_the_counts_of_its_source: Compilers, X86;
+    rows_that_are_no_markers_are_not_added_up: Compilers, X86;
     idle_functions_are_compiled_for_size_but_aliases_are_not_idle: Compilers, X86;
     callers_without_debug_info_only_shorten_contexts: Compilers, X86;
 };
@@ -54,6 +55,17 @@ fn split_cloned_and_unrolled_code_has_the_counts_of_its_source() {
     let matches_discriminators = version.trim().parse::<u32>().unwrap() > 12;
     let has_macro_line = counts(&text, "checked").1.contains_key(&2);
     assert_eq!(has_macro_line, matches_discriminators, "{text}");
+}
+
+fn rows_that_are_no_markers_are_not_added_up() {
+    let bench = Bench::new();
+    bench.ok("gcc -O2 -g1 \"$F/record/gcc/statements.c\" -o app &&
+         sampleprof record --timer --overhead 20 --format text -o p -- ./app 60000000");
+    let (entries, lines) = counts(&bench.read("p"), "unrolled");
+    assert!(
+        lines.values().all(|&count| count < 1.25 * entries),
+        "{entries}: {lines:?}"
+    );
 }
 
 fn idle_functions_are_compiled_for_size_but_aliases_are_not_idle() {

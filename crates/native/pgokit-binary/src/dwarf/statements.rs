@@ -79,8 +79,15 @@ fn read(
         return Ok(markers);
     };
     let mut sequence_start = None;
+    let mut last_address = None;
+    let mut all_rows = 0_u64;
+    let mut rows_sharing_an_address = 0_u64;
     let mut rows = program.rows();
     while let Some((_, row)) = rows.next_row()? {
+        all_rows += 1;
+        rows_sharing_an_address += u64::from(
+            last_address.replace(row.address()) == Some(row.address()) && !row.end_sequence(),
+        );
         let is_discarded = *sequence_start.get_or_insert(row.address()) < lowest_address;
         if row.end_sequence() {
             sequence_start = None;
@@ -96,6 +103,12 @@ fn read(
                 discriminator: row.discriminator() as u32,
             });
         }
+    }
+    // With `-g1` or `-O0` there are no markers, and ordinary rows have `is_stmt`. A marker is mostly
+    // followed by the row of its first instruction, so with markers over a quarter of the rows share an
+    // address, and without them about a tenth or less.
+    if rows_sharing_an_address < all_rows / 5 {
+        markers.clear();
     }
     markers.sort_by_key(|marker| marker.address);
     Ok(markers)
