@@ -183,6 +183,15 @@ const PROGRAMS: &[Program] = &[
         rounds: 8,
     },
     Program {
+        name: "duktape",
+        language: Language::C,
+        is_held_out: true,
+        origin: Origin::Debian("duktape", "2.7.0"),
+        sources: "-Isrc src/duktape.c",
+        input: "es5",
+        rounds: 1,
+    },
+    Program {
         name: "pugixml",
         language: Language::Cpp,
         is_held_out: true,

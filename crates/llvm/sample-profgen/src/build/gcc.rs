@@ -7,6 +7,7 @@ use pgokit_binary::{Binary, Flow, FunctionId, Instruction, Location, Version, Wo
 use pgokit_symbol::is_split_off_part;
 
 use super::flat::Flat;
+use super::mend;
 use super::statements::MarkedCode;
 use crate::accumulate::Accumulate;
 use crate::tree::{NodeId, ROOT, Record};
@@ -16,6 +17,9 @@ const BASE_DISCRIMINATOR: u32 = 0xff;
 
 /// Older versions cannot tell the blocks of one line apart.
 const FIRST_WITH_DISCRIMINATORS: Version = Version::new(13, 0);
+
+/// This version makes inlinees into functions again by itself, but then has to guess their entries.
+const FIRST_THAT_PROMOTES: Version = Version::new(16, 0);
 
 /// The counts of the instructions of each line, in code from those.
 type Spreads = BTreeMap<(NodeId, u32), Vec<u64>>;
@@ -36,14 +40,17 @@ pub(super) fn is_second_part(binary: &Binary<'_>, address: u64) -> bool {
 
 impl Flat<'_, '_> {
     /// Gives lines the counts of their statements, which optimisation disturbs less than those of
-    /// their instructions. Returns the inlinees that are only the first part of a function: the next
-    /// build does not split it, and would inline it whole and take all the rest for cold.
+    /// their instructions. Returns the inlinees that should join their functions' own records.
+    ///
+    /// Among those is each first part of a split function: the next build does not split it, and would
+    /// inline it whole and take all the rest for cold.
     pub(super) fn count_statements(
         &mut self,
         functions: &BTreeSet<FunctionId>,
         stretches: &[Stretch],
     ) -> BTreeSet<NodeId> {
         let mut first_parts = BTreeSet::new();
+        let mut inlinees = BTreeSet::new();
         let mut spreads = Spreads::new();
         let mut copies = BTreeMap::<(NodeId, Location, u32), Copies>::new();
         for (function, statements) in self.symbols.binary.statements(functions.iter().copied()) {
@@ -53,12 +60,21 @@ impl Flat<'_, '_> {
                     .iter()
                     .filter_map(|call| self.first_part(call)),
             );
-            self.note_spreads(&code, &mut spreads);
+            let first = code.instructions.first();
+            let version =
+                first.and_then(|first| self.symbols.binary.producer(first.address)?.version);
+            if version < Some(FIRST_WITH_DISCRIMINATORS) {
+                self.note_spreads(&code, &mut spreads);
+            }
             for passage in code.passages(&mut self.symbols.binary) {
                 let site = passage.statement.site;
                 let mut location = self.symbols.base(site).0;
                 location.discriminator &= BASE_DISCRIMINATOR;
-                let key = (self.node(site.scope), location, passage.statement.column);
+                let node = self.node(site.scope);
+                if version >= Some(FIRST_THAT_PROMOTES) && self.tree.nodes[node].parent != ROOT {
+                    inlinees.insert(node);
+                }
+                let key = (node, location, passage.statement.column);
                 let copies = copies.entry(key).or_default();
                 copies.largest = copies.largest.max(passage.count);
                 if !passage.continues {
@@ -87,15 +103,28 @@ impl Flat<'_, '_> {
         }
         self.drop_mixed_lines(spreads);
         first_parts
+            .into_iter()
+            .chain(self.looping(&inlinees))
+            .collect()
     }
 
-    /// Adds the instructions of `code`, unless its compiler matches discriminators.
-    fn note_spreads(&mut self, code: &MarkedCode<'_>, spreads: &mut Spreads) {
-        let first = code.instructions.first();
-        let producer = first.and_then(|first| self.symbols.binary.producer(first.address));
-        if producer.is_some_and(|producer| producer.version >= Some(FIRST_WITH_DISCRIMINATORS)) {
-            return;
+    /// All the copies, among `inlinees`, of each function that loops in one of them. Where a function
+    /// begins with its loop, no line has its entries, and GCC's guess would undo the loop's count.
+    fn looping(&mut self, inlinees: &BTreeSet<NodeId>) -> Vec<NodeId> {
+        let mut names = BTreeSet::new();
+        for &id in inlinees {
+            let entries = mend::entries(&self.tree, id);
+            let mut lines = self.tree.record(id).body.values();
+            if entries > 0 && lines.any(|line| line.count / 2 > entries) {
+                names.insert(self.tree.nodes[id].name);
+            }
         }
+        let all = inlinees.iter().copied();
+        all.filter(|&id| names.contains(&self.tree.nodes[id].name))
+            .collect()
+    }
+
+    fn note_spreads(&mut self, code: &MarkedCode<'_>, spreads: &mut Spreads) {
         for (index, instruction) in code.instructions.iter().enumerate() {
             if instruction.work != Work::Padding
                 && let Some(site) = self.symbols.binary.site(instruction.address)

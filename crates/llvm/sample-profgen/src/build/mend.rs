@@ -35,7 +35,7 @@ fn has_run(tree: &Tree, top: NodeId) -> bool {
 }
 
 /// The count of an inlinee's first line, which may lie in a further inlinee.
-fn entries(tree: &Tree, mut id: NodeId) -> u64 {
+pub(super) fn entries(tree: &Tree, mut id: NodeId) -> u64 {
     loop {
         let node = &tree.nodes[id];
         let line = node
