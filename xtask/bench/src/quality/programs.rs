@@ -173,6 +173,7 @@ const PROGRAMS: &[Program] = &[
         input: "es5",
         rounds: 1,
     },
+    // It served for tuning with GCC 16, so it gives no figure for that compiler.
     Program {
         name: "libyaml",
         language: Language::C,
