@@ -51,6 +51,12 @@ fn split_cloned_and_unrolled_code_has_the_counts_of_its_source() {
     assert!(is_near(counts(&text, "cloned").0, 1.0), "{text}");
     assert!(is_near(counts(&text, "unrolled").1[&3], 4.0), "{text}");
 
+    let shown = bench.ok("sampleprof show p --binary app").printed;
+    assert!(
+        shown.contains("100.0% of the samples") && !shown.contains("Changed"),
+        "{shown}"
+    );
+
     let version = bench.ok("gcc -dumpversion | cut -d. -f1").printed;
     let matches_discriminators = version.trim().parse::<u32>().unwrap() > 12;
     let has_macro_line = counts(&text, "checked").1.contains_key(&2);

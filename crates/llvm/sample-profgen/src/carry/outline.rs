@@ -138,7 +138,7 @@ impl Outlines {
             scopes: HashMap::default(),
             callees: BTreeSet::new(),
         };
-        let mut done = HashSet::default();
+        let mut done = BTreeSet::new();
         for function in functions {
             if done.insert(function) {
                 reader.add_function(function);
@@ -149,6 +149,9 @@ impl Outlines {
             if done.insert(function) {
                 reader.add_function(function);
             }
+        }
+        if !uses_probes {
+            reader.add_statements(done);
         }
         // What is still missing may be inlined into code that was not read.
         if profile
@@ -201,6 +204,15 @@ impl BinaryReader<'_, '_> {
                 let id = self.add_scope(site.scope);
                 self.outlines.add_line(id, site.location.line, callee);
             }
+        }
+    }
+
+    /// GCC's code has counts for statements without instructions too.
+    fn add_statements(&mut self, functions: BTreeSet<FunctionId>) {
+        for statement in self.binary.statements(functions).into_values().flatten() {
+            let id = self.add_scope(statement.site.scope);
+            self.outlines
+                .add_line(id, statement.site.location.line, None);
         }
     }
 
