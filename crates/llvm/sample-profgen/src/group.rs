@@ -95,14 +95,14 @@ pub(crate) fn by_frames(
                 .or_default()
                 .add_branch(from, to, count);
         }
-        let callers = caller_frames(symbols, &calls);
+        let callers = caller_frames(symbols, &calls, options.mends(source));
         for (scope, counts) in by_scope {
             let mut frames = Vec::new();
             let mut inlined = false;
-            if let Some(scope) = scope {
+            if let Some((scope, callers)) = scope.zip(callers.as_ref()) {
                 let path = symbols.path(scope);
                 inlined = !path.callers.is_empty();
-                frames.extend(&callers);
+                frames.extend(callers);
                 frames.extend(
                     path.callers
                         .iter()
@@ -126,14 +126,17 @@ pub(crate) fn by_frames(
     Contexts::Frames(contexts)
 }
 
-/// The source frames of a stack of calls, after the last that has no debug info.
+/// The source frames of a stack of calls.
 ///
-/// llvm-profgen drops the counts under such a call. In Rust those are nearly all, since the `main`
-/// that starts the runtime is one.
-fn caller_frames(symbols: &mut Symbolizer<'_>, calls: &[u64]) -> Vec<Frame> {
+/// Under a call without debug info llvm-profgen has no context, and drops the counts. In Rust those are
+/// nearly all, since the `main` that starts the runtime is one. With `mends` the context starts anew.
+fn caller_frames(symbols: &mut Symbolizer<'_>, calls: &[u64], mends: bool) -> Option<Vec<Frame>> {
     let mut frames = Vec::new();
     for &call in calls {
         let Some(site) = symbols.site(call) else {
+            if !mends {
+                return None;
+            }
             frames.clear();
             continue;
         };
@@ -145,7 +148,7 @@ fn caller_frames(symbols: &mut Symbolizer<'_>, calls: &[u64]) -> Vec<Frame> {
         let all = path.callers.iter().copied().chain([leaf]);
         frames.extend(all.map(|frame| symbols.base_frame(frame, site.scope)));
     }
-    frames
+    Some(frames)
 }
 
 /// Cuts a range wherever the chain of inlined calls changes.

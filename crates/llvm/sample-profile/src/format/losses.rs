@@ -4,6 +4,7 @@ use std::fmt;
 
 use super::write_options::{Format, WriteOptions};
 use crate::model::profile::Profile;
+use crate::storage::entry::Kind;
 
 /// Something that a profile has and a format leaves out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,6 +23,8 @@ pub enum Loss {
     Totals,
     /// Discriminators, which [`Format::ForGcc`] folds into their lines up to GCC 12.
     Discriminators,
+    /// Call targets, which [`Format::ForGcc`] leaves out up to GCC 11.
+    CallTargets,
     /// The parts of names from the first dot on, which [`Format::ForGcc`] cuts off.
     NameSuffixes,
     /// Names, of which [`WriteOptions::md5_names`] keeps only the GUIDs.
@@ -37,6 +40,7 @@ impl fmt::Display for Loss {
             Self::Attributes => "the attributes of records",
             Self::Totals => "totals",
             Self::Discriminators => "discriminators",
+            Self::CallTargets => "call targets",
             Self::NameSuffixes => "the suffixes of names",
             Self::Names => "names",
         })
@@ -67,6 +71,9 @@ impl Profile {
         if matches!(options.format, Format::ForGcc(..=12)) && self.has_discriminators() {
             losses.push(Loss::Discriminators);
         }
+        if matches!(options.format, Format::ForGcc(..=11)) && self.has_call_targets() {
+            losses.push(Loss::CallTargets);
+        }
         if is_for_gcc && self.names().any(|name| name.to_text().contains(&b'.')) {
             losses.push(Loss::NameSuffixes);
         }
@@ -87,6 +94,11 @@ impl Profile {
             Format::Extbinary => !self.traits.preinlined,
             _ => true,
         }
+    }
+
+    fn has_call_targets(&self) -> bool {
+        let mut entries = self.store.iter().flat_map(|function| function.body);
+        entries.any(|entry| entry.is(Kind::Target))
     }
 
     fn has_discriminators(&self) -> bool {

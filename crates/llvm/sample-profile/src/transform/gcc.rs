@@ -28,7 +28,12 @@ impl Profile {
         for function in self.store.iter() {
             let start = masked.entries.len();
             for own in records(function.body).map(Own::new) {
-                push_masked(own, mask, &mut masked.entries);
+                push_masked(
+                    own,
+                    mask,
+                    major >= FIRST_WITH_CALL_TARGETS,
+                    &mut masked.entries,
+                );
             }
             normalizer.normalize(&mut masked.entries, start);
             masked.frames.extend(function.key);
@@ -50,6 +55,9 @@ impl Profile {
     }
 }
 
+/// GCC 11 crashes on the targets of an indirect call once their counts are large.
+const FIRST_WITH_CALL_TARGETS: u32 = 12;
+
 /// From this version on, GCC takes every function that a profile lacks for cold.
 const FIRST_WITH_COLD_DEFAULT: u32 = 16;
 
@@ -68,7 +76,7 @@ fn discriminator_mask(major: u32) -> u32 {
 }
 
 /// Appends a record's own entries with masked discriminators, and one count for each location.
-fn push_masked(own: Own<'_>, mask: u32, out: &mut Vec<Entry>) {
+fn push_masked(own: Own<'_>, mask: u32, keeps_targets: bool, out: &mut Vec<Entry>) {
     let masked = |&(mut entry): &Entry| {
         entry.location =
             Location::new(entry.location.line(), entry.location.discriminator() & mask);
@@ -80,6 +88,8 @@ fn push_masked(own: Own<'_>, mask: u32, out: &mut Vec<Entry>) {
     for location in entries.chunk_by(|a, b| a.location == b.location) {
         let counts = location.iter().filter(|entry| entry.is(Kind::Line));
         out.extend(counts.max_by_key(|entry| entry.count));
-        out.extend(location.iter().filter(|entry| entry.is(Kind::Target)));
+        if keeps_targets {
+            out.extend(location.iter().filter(|entry| entry.is(Kind::Target)));
+        }
     }
 }
