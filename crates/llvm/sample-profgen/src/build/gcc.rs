@@ -108,14 +108,18 @@ impl Flat<'_, '_> {
             .collect()
     }
 
-    /// All the copies, among `inlinees`, of each function that loops in one of them. Where a function
+    /// All the copies, among `inlinees`, of each long function that loops in one of them. Where one
     /// begins with its loop, no line has its entries, and GCC's guess would undo the loop's count.
     fn looping(&mut self, inlinees: &BTreeSet<NodeId>) -> Vec<NodeId> {
+        /// GCC may inline a shorter one before it reads the counts, and then needs them in place.
+        const MIN_LINES: usize = 10;
         let mut names = BTreeSet::new();
         for &id in inlinees {
             let entries = mend::entries(&self.tree, id);
-            let mut lines = self.tree.record(id).body.values();
-            if entries > 0 && lines.any(|line| line.count / 2 > entries) {
+            let body = &self.tree.record(id).body;
+            let lines: BTreeSet<u32> = body.keys().map(|location| location.line).collect();
+            let loops = entries > 0 && body.values().any(|line| line.count / 2 > entries);
+            if loops && lines.len() >= MIN_LINES {
                 names.insert(self.tree.nodes[id].name);
             }
         }
