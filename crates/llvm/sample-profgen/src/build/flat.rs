@@ -11,7 +11,7 @@ use crate::accumulate::Accumulate;
 use crate::symbolizer::Symbolizer;
 use crate::tree::{NodeId, ROOT, Record, Tree};
 use crate::{Options, Source};
-use address_profile::AddressCounts;
+use address_profile::{AddressCounts, Stretch};
 
 /// `touched` are the functions that any range or branch of `counts` lies in.
 pub(super) fn build(
@@ -46,9 +46,10 @@ pub(super) fn build(
     if flat.symbols.binary.uses_probes() {
         flat.add_probes(&counts);
     } else {
-        flat.add_lines(&counts);
+        let stretches = counts.stretches();
+        flat.add_lines(&counts, &stretches);
         if flat.mends {
-            let mut misplaced = flat.count_statements(&zeroed, &counts.stretches());
+            let mut misplaced = flat.count_statements(&zeroed, &stretches);
             misplaced.extend(flat.lineless_calls());
             mend::promote(&mut flat.tree, misplaced);
             if !options.fill_zero_for_all_functions {
@@ -145,9 +146,9 @@ impl Flat<'_, '_> {
         lineless.map(|(_, &node)| node).collect()
     }
 
-    fn add_lines(&mut self, counts: &AddressCounts) {
+    fn add_lines(&mut self, counts: &AddressCounts, stretches: &[Stretch]) {
         let mut instructions = Vec::new();
-        for stretch in counts.stretches() {
+        for stretch in stretches {
             instructions.extend(self.symbols.binary.instructions(stretch.start..stretch.end));
             for instruction in instructions.drain(..) {
                 let Some(site) = self.symbols.binary.site(instruction.address) else {

@@ -23,13 +23,6 @@ pub(super) struct MarkedCode<'c> {
     stretches: &'c [Stretch],
 }
 
-fn goes_on(instruction: &Instruction) -> bool {
-    matches!(
-        instruction.flow,
-        Flow::Next | Flow::Call(_) | Flow::Branch(_)
-    )
-}
-
 fn line_of(statement: &Statement) -> (ScopeId, u32) {
     (statement.site.scope, statement.site.location.line)
 }
@@ -120,7 +113,7 @@ impl<'c> MarkedCode<'c> {
             self.instructions[i].work != Work::Padding || !self.jumps_to(i).is_empty()
         })?;
         let is_adjacent = self.instructions[previous].end() == self.instructions[index].address;
-        (is_adjacent && goes_on(&self.instructions[last_work])).then_some(previous)
+        (is_adjacent && self.instructions[last_work].goes_on()).then_some(previous)
     }
 
     /// How often an instruction was reached without a jump. After a branch that is not known.

@@ -43,13 +43,6 @@ fn jump_target(instruction: &Instruction) -> Option<u64> {
     }
 }
 
-fn goes_on(instruction: &Instruction) -> bool {
-    matches!(
-        instruction.flow,
-        Flow::Next | Flow::Call(_) | Flow::Branch(_)
-    )
-}
-
 /// The function's blocks, by address.
 pub(super) fn blocks(binary: &mut Binary<'_>, id: FunctionId) -> Vec<Block> {
     let function = binary.function(id).clone();
@@ -100,7 +93,7 @@ pub(super) fn blocks(binary: &mut Binary<'_>, id: FunctionId) -> Vec<Block> {
         let last = *blocks[index].last();
         // Alignment after a jump is never run, so it does not lead to the block behind it.
         let is_dead = is_padding(&blocks[index]) && !is_reached[index];
-        let onward = (goes_on(&last) && !is_dead).then(|| last.end());
+        let onward = (last.goes_on() && !is_dead).then(|| last.end());
         blocks[index].is_exit = matches!(last.flow, Flow::Return | Flow::Jump(None));
         for target in onward.into_iter().chain(jump_target(&last)) {
             match find(&blocks, target) {

@@ -51,4 +51,9 @@ impl Instruction {
     pub fn end(&self) -> u64 {
         self.address + u64::from(self.size)
     }
+
+    /// Whether control can go on to the next instruction, be it after a call.
+    pub fn goes_on(&self) -> bool {
+        matches!(self.flow, Flow::Next | Flow::Call(_) | Flow::Branch(_))
+    }
 }
