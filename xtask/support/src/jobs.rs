@@ -28,7 +28,8 @@ pub fn check_names(known: &[&str], names: &[String]) -> Result<()> {
     Ok(())
 }
 
-/// Runs the selected jobs, all of them even if one fails.
+/// Runs the selected jobs, all of them even if one fails. The error repeats each cause, since a long
+/// log is often cut to its end.
 pub fn run_jobs<'a>(
     context: &Context,
     jobs: impl Iterator<Item = &'a Job>,
@@ -45,11 +46,11 @@ pub fn run_jobs<'a>(
             Ok(()) => eprintln!("== {name}: ok in {:.0?}", start.elapsed()),
             Err(error) => {
                 eprintln!("== {name}: FAILED: {error:#}");
-                failed.push(*name);
+                failed.push(format!("{name}: {error:#}"));
             }
         }
     }
-    ensure!(failed.is_empty(), "failed: {}", failed.join(", "));
+    ensure!(failed.is_empty(), "failed:\n{}", failed.join("\n"));
     Ok(())
 }
 
