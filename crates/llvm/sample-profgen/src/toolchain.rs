@@ -207,7 +207,7 @@ impl Toolchain {
                     .into();
             }
             _ if self.is_before(14, 0) => &["-mllvm", INLINING],
-            _ if self.is_before(15, 0) => {
+            _ if self.is_before(16, 0) => {
                 &["-mllvm", INFERENCE, "-mllvm", LAYOUT, "-mllvm", INLINING]
             }
             _ => &[
@@ -239,8 +239,8 @@ mod tests {
             "-g -fauto-profile=p -fno-auto-profile-inlining"
         );
         assert!(!args("clang version 13.0.1").contains("use-profi"));
-        assert!(args("clang version 14.0.6").contains(" -mllvm -sample-profile-use-profi "));
-        assert!(args("clang version 22.1.8").contains(" -fsample-profile-use-profi "));
+        assert!(args("clang version 15.0.7").contains(" -mllvm -sample-profile-use-profi "));
+        assert!(args("clang version 16.0.6").contains(" -fsample-profile-use-profi "));
         for (version, start) in [
             (
                 "1.95.0",

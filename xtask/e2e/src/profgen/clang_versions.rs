@@ -25,9 +25,9 @@ const KINDS: [(&str, &str, Range<f64>); 5] = [
     (LINES, "--trace=0 --stacks", WITHOUT_TRACES),
 ];
 
-/// The oldest and the newest, or the major versions that `CLANG_VERSIONS` lists.
+/// The oldest, the last with the old spelling of the advised flags, and the newest; or the major versions that `CLANG_VERSIONS` lists.
 pub(crate) fn check_all(context: &Context) -> Result<()> {
-    let versions = std::env::var("CLANG_VERSIONS").unwrap_or("13 23".to_owned());
+    let versions = std::env::var("CLANG_VERSIONS").unwrap_or("13 15 23".to_owned());
     for major in versions.split_whitespace() {
         check(context, major.parse()?)?;
     }
