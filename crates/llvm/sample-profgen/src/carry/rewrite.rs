@@ -45,30 +45,41 @@ pub(super) fn rewrite(profile: &Profile, pairing: &Pairing) -> Profile {
 }
 
 /// The symbol list for the new build: the functions of the old list, under their new names. One that
-/// is new is not listed, so that the compiler does not take it for cold.
-pub(super) fn idle_functions<'a, 'p>(
-    profile: &'p Profile,
-    binaries: &[Binary<'a>],
+/// is new is not listed, so that the compiler does not take it for cold. One that these binaries lack
+/// stays, since it may be another binary's.
+pub(super) fn idle_functions<'a, 'b: 'a>(
+    profile: &'a Profile,
+    binaries: &[Binary<'b>],
 ) -> Vec<Name<'a>> {
-    let stable = |name: Name<'p>| name.as_bytes().map(stable_name);
-    let old: HashSet<_> = profile
+    let old: HashSet<&[u8]> = profile
         .symbols()
         .filter_map(|name| name.as_bytes())
         .collect();
     if old.is_empty() {
         return Vec::new();
     }
-    let mut idle: HashSet<_> = profile.symbols().filter_map(stable).collect();
+    let mut idle: HashSet<_> = old.iter().map(|name| stable_name(name)).collect();
     // All instantiations of a generic function may have one stable name, and some of them be hot.
     for name in profile
         .functions()
-        .filter_map(|f| stable(f.record().name()))
+        .filter_map(|function| function.record().name().as_bytes())
     {
-        idle.remove(&name);
+        idle.remove(&stable_name(name));
     }
-    let names = binaries.iter().flat_map(Binary::symbol_names);
-    let names = names.filter(|&name| old.contains(name) || idle.contains(&stable_name(name)));
-    names.map(Name::new).collect()
+    let mut present = HashSet::default();
+    let mut listed = Vec::new();
+    for name in binaries.iter().flat_map(Binary::symbol_names) {
+        let stable = stable_name(name);
+        if old.contains(name) || idle.contains(&stable) {
+            listed.push(name);
+        }
+        present.insert(stable);
+    }
+    listed.extend(
+        old.iter()
+            .filter(|name| !present.contains(&stable_name(name))),
+    );
+    listed.into_iter().map(Name::new).collect()
 }
 
 fn copy_counts(record: &Record<'_>, id: RecordId, builder: &mut ProfileBuilder, pairing: &Pairing) {
