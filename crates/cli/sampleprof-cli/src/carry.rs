@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use pgokit_binary::{Binary, Images};
 use pgokit_cli::{FileKind, OutputGuard, check_outputs, library_error, note, parse_percent};
-use sample_profgen::Coverage;
+use sample_profgen::{Coverage, Warning};
 use sample_profile::{ReadOptions, WriteOptions};
 
 use crate::generate::flags::{OutputFormat, map_binary};
@@ -41,7 +41,7 @@ pub(crate) fn run(args: &Args) -> Result<()> {
         &[FileKind::SampleProfile],
     ))?;
     let profile = read_profile(&args.input, ReadOptions::new())?;
-    let carried = with_binaries(&args.binary, |binaries| {
+    let mut carried = with_binaries(&args.binary, |binaries| {
         sample_profgen::carry(&profile, binaries)
     })?;
     let [before, after] =
@@ -50,6 +50,10 @@ pub(crate) fn run(args: &Args) -> Result<()> {
         "{before:.1}% of the samples applied as they were; {after:.1}% apply now"
     ));
     require(&carried.after, args.min_applied)?;
+    let divisor = carried.profile.fit_weights();
+    if divisor > 1 {
+        note(Warning::Divided(divisor));
+    }
     let format = args.format.map_or(carried.toolchain.format(), |format| {
         format.for_toolchain(carried.toolchain)
     });

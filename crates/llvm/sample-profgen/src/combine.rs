@@ -44,7 +44,7 @@ pub fn combine(findings: Vec<Finding<'_>>, options: &Options) -> Combined {
     let mut failure = None;
     for finding in findings {
         let path = finding.path;
-        let generate = || Counts::group(finding.profile?, has_contexts, options)?.into_profile();
+        let generate = || Counts::group(finding.profile?, has_contexts, options)?.into_part();
         let added = generate().and_then(|generated| match &mut sum {
             Some(sum) => add(sum, generated, &path),
             None => {
@@ -68,7 +68,7 @@ pub fn combine(findings: Vec<Finding<'_>>, options: &Options) -> Combined {
     }
     let result = match (failure, sum) {
         (Some(error), _) => Err(error),
-        (None, Some(sum)) => Ok(sum),
+        (None, Some(sum)) => Ok(sum.fit_weights(options)),
         (None, None) if files.is_empty() => Err(Error::no_samples()),
         (None, None) => Err(ErrorKind::NoBinary.into()),
     };
@@ -103,6 +103,7 @@ fn add(sum: &mut Generated, mut part: Generated, path: &Path) -> Result<(), Erro
     let added = sum.profile.add(&part.profile);
     added.map_err(|error| ErrorKind::OtherKind(error.to_string()))?;
     sum.usage.include(&part.usage);
+    sum.has_stacks |= part.has_stacks;
     sum.warnings.extend(part.warnings);
     if let Some(example) = namesakes.first() {
         sum.warnings.push(Warning::Namesakes {

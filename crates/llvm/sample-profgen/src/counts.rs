@@ -38,8 +38,8 @@ impl<'a> Collector<'a> {
 }
 
 /// How often each stretch of a binary's code ran and each of its branches was taken, by calling
-/// context if the samples had call stacks. Timer samples stay by context only if the options turn
-/// nesting off or change the pre-inliner.
+/// context if the samples had call stacks; for timer samples, only
+/// [on request](Options::timer_contexts).
 pub struct Counts<'a> {
     pub(crate) symbols: Symbolizer<'a>,
     pub(crate) contexts: Contexts,
@@ -63,14 +63,11 @@ impl<'a> Counts<'a> {
         options: &Options,
     ) -> Result<Self, Error> {
         let usage = addresses.usage().clone();
-        let is_flat = !has_contexts || !options.keeps_contexts(usage.source);
-        let is_by_stack = addresses.has_contexts();
+        let has_stacks = addresses.has_stacks();
         let (binary, mut by_calls) = addresses.into_contexts();
         let mut symbols = Symbolizer::new(binary, options);
-        let contexts = if is_flat && !is_by_stack {
+        let contexts = if !has_contexts {
             Contexts::Flat(by_calls.next().unwrap_or_default().1)
-        } else if is_flat {
-            group::flat_estimates(by_calls.map(|(_, counts)| counts))
         } else if symbols.binary.uses_probes() {
             group::by_calls(by_calls, options)
         } else {
@@ -82,7 +79,7 @@ impl<'a> Counts<'a> {
             contexts,
             options: options.clone(),
             usage,
-            has_stacks: has_contexts,
+            has_stacks,
         })
     }
 

@@ -22,6 +22,10 @@ pub enum Warning {
     FewSamples(u64),
     /// There are only this many timer samples, which is too few to build with.
     TooFewSamples(u64),
+    /// Some counts are too large for LLVM's branch weights.
+    LargeCounts,
+    /// All counts were divided by this, to fit LLVM's branch weights.
+    Divided(u64),
     /// The debug info gives only the short names of this many sampled C++ or Rust functions.
     NoLinkageNames(usize),
     /// These files of split debug info were not found.
@@ -102,6 +106,15 @@ impl fmt::Display for Warning {
                 f,
                 "{count} samples are too few to build with, and may make the program slower; {}",
                 Longer(*count)
+            ),
+            Self::LargeCounts => f.write_str(
+                "the hottest counts are too large for LLVM's branch weights; before a build, \
+                 scale them down with `sampleprof carry`",
+            ),
+            Self::Divided(divisor) => write!(
+                f,
+                "divided all counts by {divisor} to fit LLVM's branch weights; in a merge, give \
+                 this profile the weight {divisor}"
             ),
             Self::NoLinkageNames(count) => write!(
                 f,

@@ -27,6 +27,7 @@ pub struct Options {
     pub(crate) pid: Option<u32>,
     pub(crate) ignore_probes: bool,
     pub(crate) ignore_stacks: bool,
+    pub(crate) timer_contexts: bool,
     pub(crate) discriminators: Discriminators,
     pub(crate) address_base: AddressBase,
     pub(crate) fill_zero_for_all_functions: bool,
@@ -55,6 +56,13 @@ impl Options {
         ignore_probes: bool,
         /// Makes a flat profile even if samples have call stacks.
         ignore_stacks: bool,
+        /// Keeps timer samples apart by calling context, as branch records are. Without that the
+        /// settings for contexts and the pre-inliner do not apply to them.
+        ///
+        /// It is off because estimates that are thinned out among contexts are less sure, and the
+        /// pre-inliner inlines across source files, so that a build without LTO loses those callees'
+        /// counts. The call stacks still show callers and the targets of indirect calls.
+        timer_contexts: bool,
         /// How to read the discriminators of code that GCC compiled.
         discriminators: Discriminators,
         /// What the addresses of an unsymbolized profile count from.
@@ -118,6 +126,7 @@ impl Options {
         address_profile::Options::new()
             .pid(self.pid)
             .ignore_stacks(self.ignore_stacks)
+            .timer_contexts(self.timer_contexts)
             .ignore_probes(self.ignore_probes)
     }
 
@@ -125,15 +134,6 @@ impl Options {
     /// agree with.
     pub(crate) fn mends(&self, source: Source) -> bool {
         self.mend || source == Source::Timer
-    }
-
-    /// Whether counts from `source` stay apart by calling context.
-    ///
-    /// Estimates do not, unless a step for contexts is asked for. Thinned out among contexts they are
-    /// less sure, and the pre-inliner inlines across source files, so that a build without LTO loses
-    /// those callees' counts. The call stacks still show callers and the targets of indirect calls.
-    pub(crate) fn keeps_contexts(&self, source: Source) -> bool {
-        source != Source::Timer || !self.nest || self.preinliner != Some(PreInliner::default())
     }
 
     /// Applies what must be decided before any look-up in `binary`.
@@ -150,6 +150,7 @@ impl Default for Options {
             pid: None,
             ignore_probes: false,
             ignore_stacks: false,
+            timer_contexts: false,
             discriminators: Discriminators::ByCompiler,
             address_base: AddressBase::FirstExecutableSegment,
             fill_zero_for_all_functions: false,
@@ -197,7 +198,7 @@ pub enum AddressBase {
 /// The pre-inliner's budgets. Sizes are bytes of machine code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct PreInliner {
-    pub(crate) replay: Option<bool>,
+    pub(crate) replay: bool,
     pub(crate) use_code_size: bool,
     pub(crate) growth_limit: u64,
     pub(crate) min_size_limit: u64,
@@ -221,15 +222,9 @@ impl PreInliner {
     /// The default of [`inlined_before_factor`](Self::inlined_before_factor).
     pub const INLINED_BEFORE_FACTOR: u64 = 100;
 
-    /// Whether to inline exactly what the profiled binary had inlined. Timer samples get the
-    /// pre-inliner only if this, or a budget, is set.
-    #[must_use]
-    pub fn replay(mut self, value: bool) -> Self {
-        self.replay = Some(value);
-        self
-    }
-
     setters! {
+        /// Inlines exactly what the profiled binary had inlined.
+        replay: bool,
         /// If false, sizes are numbers of lines.
         use_code_size: bool,
         /// How many times its own size a function may grow to.
@@ -250,7 +245,7 @@ impl PreInliner {
 impl Default for PreInliner {
     fn default() -> Self {
         Self {
-            replay: None,
+            replay: false,
             use_code_size: true,
             growth_limit: Self::GROWTH_LIMIT,
             min_size_limit: Self::MIN_SIZE_LIMIT,

@@ -3,7 +3,7 @@
 use pgokit_binary::{Binary, Flow, Image};
 use pgokit_perf::{Branch, Event, Sample};
 use proptest::prelude::*;
-use sample_profgen::{Collector, Counts, Coverage, Error, Options, Source};
+use sample_profgen::{Collector, Counts, Coverage, Error, Options, Source, Warning};
 use sample_profile::{Context, Function, Profile};
 
 const DEMO: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../../fixtures/demo");
@@ -115,6 +115,32 @@ fn traces_give_the_targets_of_indirect_calls() {
             .map(|call| call.0.to_string())
             .any(|name| name == "by_spelling")
     );
+}
+
+#[test]
+fn the_counts_of_a_long_recording_fit_branch_weights() {
+    let image = image();
+    let mut collector = collector(&image, &Options::default());
+    let mut sample = Sample::default();
+    sample.address = Some(comparison(&image).0);
+    sample.count = 100_000_000;
+    collector.add(Event::Sample(sample));
+    let generated = collector.finish().unwrap().into_profile().unwrap();
+    assert!(matches!(generated.warnings[..], [Warning::Divided(2..)]));
+    let records = function(&generated.profile, "sort_words").record().walk();
+    let counts = records
+        .flat_map(|record| record.lines())
+        .map(|line| line.count());
+    assert!((1 << 30..=1 << 31).contains(&counts.max().unwrap()));
+}
+
+#[test]
+fn carrying_keeps_the_idle_functions_of_other_binaries() {
+    let image = image();
+    let mut profile = recorded(&image).unwrap().into_profile().unwrap().profile;
+    profile.add_symbols(["in_a_library".into()]);
+    let carried = sample_profgen::carry(&profile, &mut [Binary::parse(&image).unwrap()]).unwrap();
+    assert!(carried.profile.symbols().eq(profile.symbols()));
 }
 
 #[test]

@@ -16,7 +16,7 @@ use crate::{AddressProfile, Error, ErrorKind, Options, Source, Usage};
 pub(crate) struct Counter<'a> {
     binary: Binary<'a>,
     pub(crate) placement: Placement,
-    ignores_stacks: bool,
+    options: Options,
     stacks: Stacks,
     edges: Edges,
     /// The branches of the sample at hand, at link-time addresses.
@@ -40,7 +40,7 @@ impl<'a> Counter<'a> {
         Self {
             placement: Placement::new(&binary, names),
             binary,
-            ignores_stacks: options.ignore_stacks,
+            options: *options,
             stacks: Stacks::new(),
             edges: Edges::default(),
             path: Vec::new(),
@@ -76,7 +76,7 @@ impl<'a> Counter<'a> {
     }
 
     fn callers(&mut self, leaf: u64, sample: &Sample<'_>, processes: &Processes) -> Option<Stack> {
-        if self.ignores_stacks {
+        if self.options.ignore_stacks {
             return None;
         }
         let returns = sample.stack.get(1..)?.iter();
@@ -179,8 +179,13 @@ impl<'a> Counter<'a> {
             usage.used = hits;
             has_stacks = self.ticks.has_stacks;
             prefetch_with_callees(&mut self.binary, self.ticks.counts.keys().map(|key| key.1));
-            (by_stack, edges) =
-                timer::estimate(&mut self.binary, &self.ticks, &self.stacks, usage.interval);
+            (by_stack, edges) = timer::estimate(
+                &mut self.binary,
+                &self.ticks,
+                &self.stacks,
+                usage.interval,
+                self.options.timer_contexts,
+            );
         } else {
             has_stacks = self.with_stacks.samples >= self.without_stacks.samples;
             let unwinder = if has_stacks {
@@ -194,12 +199,14 @@ impl<'a> Counter<'a> {
             (by_stack, usage.impossible_ranges) = unwinder.finish(&self.edges, &self.binary);
         }
         self.binary.check()?;
+        let is_flat_estimate = usage.source == Source::Timer && !self.options.timer_contexts;
         Ok(AddressProfile {
             binary: self.binary,
             usage,
             stacks: self.stacks,
             by_stack,
             has_stacks,
+            has_contexts: has_stacks && !is_flat_estimate,
             ticks: self.ticks.counts,
             edges,
         })

@@ -6,6 +6,7 @@ pub struct Options {
     pub(crate) pid: Option<u32>,
     pub(crate) ignore_stacks: bool,
     pub(crate) ignore_probes: bool,
+    pub(crate) timer_contexts: bool,
 }
 
 impl Options {
@@ -32,6 +33,14 @@ impl Options {
     #[must_use]
     pub fn ignore_stacks(mut self, ignore: bool) -> Self {
         self.ignore_stacks = ignore;
+        self
+    }
+
+    /// Shares the estimates from timer samples out among their call stacks. Otherwise those only
+    /// show callers and the targets of indirect calls.
+    #[must_use]
+    pub fn timer_contexts(mut self, keep: bool) -> Self {
+        self.timer_contexts = keep;
         self
     }
 }

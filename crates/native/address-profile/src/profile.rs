@@ -8,7 +8,8 @@ use crate::counts::{AddressCounts, Pairs};
 use crate::stacks::{ByStack, Stack, Stacks};
 
 /// How often each stretch of a binary's code ran and each of its branches was taken, by calling
-/// context if the samples had call stacks. All addresses are link-time addresses.
+/// context if the samples had call stacks; for timer samples, only
+/// [on request](crate::Options::timer_contexts). All addresses are link-time addresses.
 ///
 /// A context is the addresses of the calls that lead to a function, outermost first, back to the
 /// last call from outside the binary.
@@ -23,6 +24,7 @@ pub struct AddressProfile<'a> {
     pub(crate) stacks: Stacks,
     pub(crate) by_stack: ByStack,
     pub(crate) has_stacks: bool,
+    pub(crate) has_contexts: bool,
     pub(crate) ticks: HashMap<(Stack, u64), u64>,
     pub(crate) edges: Pairs,
 }
@@ -55,9 +57,14 @@ impl<'a> AddressProfile<'a> {
         &self.usage
     }
 
+    /// Whether the samples had call stacks.
+    pub fn has_stacks(&self) -> bool {
+        self.has_stacks
+    }
+
     /// Whether the counts are by calling context. If not, the only context is the empty one.
     pub fn has_contexts(&self) -> bool {
-        self.has_stacks
+        self.has_contexts
     }
 
     /// The counts of each context. One may come more than once.

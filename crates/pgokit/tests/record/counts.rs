@@ -10,6 +10,7 @@ pub(crate) const TESTS: &[Test] = tests! {
     traces_give_a_branch_its_odds: Compilers, X86;
     entries_are_what_a_single_block_counts: Compilers;
     callers_of_hot_code_have_run: Compilers;
+    branch_records_count_below_a_caller_without_debug_info: Compilers, X86;
     recordings_at_different_rates_add_up_by_time: Compilers;
     a_thin_recording_gets_no_advice: PerfEvents, X86;
     functions_that_never_ran_are_listed_for_llvm: PerfEvents, X86;
@@ -107,6 +108,22 @@ fn callers_of_hot_code_have_run() {
     assert!(functions["main"].entries > 0.0, "{functions:?}");
     assert!(functions["hot"].entries > 0.0, "{functions:?}");
     assert!(calls["hot"] > 0.0, "{calls:?}");
+}
+
+fn branch_records_count_below_a_caller_without_debug_info() {
+    let bench = Bench::new();
+    // One sample, just past the prologue of `hot`, which `main` has called with its first instruction.
+    bench.ok(
+        r#"printf 'volatile int sink;\nvoid hot(void) {\n  sink++;\n}\n' > hot.c
+        printf '.globl main\n.type main, @function\nmain: call hot\nret\n.size main, 6\n' > main.s
+        cc -g -fcf-protection=none -c hot.c && cc -no-pie main.s hot.o -o app
+        address() { echo $((0x$(nm app | sed -n "s/ T $1\$//p") + $2)); }
+        body=$(address hot 4)
+        printf '\t%x\n\t%x\n 0x%x/0x%x 0x%x/0x%x\n' \
+            $body $(address main 5) $body $body $(address main 0) $(address hot 0) > script
+        sampleprof gen --binary app --perfscript script --format text -o p"#,
+    );
+    assert_eq!(read(&bench, "p").0["hot"].hottest(), 1.0);
 }
 
 fn recordings_at_different_rates_add_up_by_time() {

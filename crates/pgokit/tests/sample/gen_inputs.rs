@@ -304,3 +304,57 @@ fn branch_records_give_bolt_taken_and_falling_edges_and_flame_graphs_whole_stack
         script.lines().filter(|line| line.contains("/0x")).count()
     );
 }
+
+#[test]
+fn any_flag_for_contexts_gives_timer_samples_contexts() {
+    let folder = Folder::new();
+    let script = String::from_utf8(folder.read("walk.script")).unwrap();
+    let stacks: Vec<&str> = script
+        .lines()
+        .filter(|line| !line.contains("/0x"))
+        .collect();
+    folder.write("timer.script", stacks.join("\n"));
+    let input = "--binary walk --perfscript timer.script";
+    let flat = folder.profile(input);
+    let preinlined = folder.profile(&format!("{input} --csspgo-preinliner"));
+    assert_ne!(flat, preinlined);
+    // These name the defaults, and so only ask for contexts.
+    for flag in ["--compress-recursion=-1", "--gen-cs-nested-profile=1"] {
+        assert_eq!(folder.profile(&format!("{input} {flag}")), preinlined);
+    }
+    let shallow = folder.profile(&format!("{input} --csprof-max-context-depth=0"));
+    assert!(shallow != flat && shallow != preinlined);
+}
+
+#[test]
+fn flags_for_contexts_without_call_stacks_are_pointed_out() {
+    let warns = |flags: &str| {
+        let (succeeded, _, said) = Folder::new().run(&format!("gen -o out {flags}"));
+        assert!(succeeded, "{said}");
+        said.contains("the flags for contexts have no effect")
+    };
+    let with_stacks = "--binary walk --perfscript walk.script --compress-recursion=0";
+    assert!(!warns(with_stacks));
+    assert!(warns(&format!("{with_stacks} --ignore-stack-samples")));
+    assert!(!warns("--binary app --perfdata perf.data"));
+    assert!(warns(
+        "--binary app --perfdata perf.data --csspgo-preinliner=0"
+    ));
+}
+
+#[test]
+fn a_merge_keeps_large_counts_and_carry_fits_them_to_the_compiler() {
+    let folder = Folder::new();
+    folder.write("p", folder.profile("--binary app --perfdata perf.data"));
+    let warning = "too large for LLVM's branch weights";
+    assert!(!folder.run("merge p -o sum").2.contains(warning));
+    let (succeeded, _, said) = folder.run("merge --weighted-input=1000000000,p -o sum");
+    assert!(succeeded && said.contains(warning), "{said}");
+    let (succeeded, _, said) = folder.run("carry sum --binary app -o fitted");
+    assert!(
+        succeeded && said.contains("divided all counts by"),
+        "{said}"
+    );
+    let (succeeded, _, said) = folder.run("merge fitted -o again");
+    assert!(succeeded && !said.contains(warning), "{said}");
+}

@@ -91,9 +91,10 @@ pub(crate) fn with_clang(context: &Context) -> Result<()> {
         ("-no-pie", "--trace=0"),
         ("-fpseudo-probe-for-profiling", "--format=text"),
         ("-fno-omit-frame-pointer", "--stacks"),
+        ("-fno-omit-frame-pointer", "--stacks --csspgo-preinliner"),
         (
             "-fno-omit-frame-pointer -fpseudo-probe-for-profiling",
-            "--stacks",
+            "--stacks --csspgo-preinliner",
         ),
     ];
     for (build, record) in kinds {

@@ -78,8 +78,7 @@ fn parse<'a>(path: &Path, images: &'a Images) -> Result<Binary<'a>> {
 }
 
 /// The sum of `profiles` for `build`, the format that its compiler reads, and the share that applies.
-/// Each is carried by itself,
-/// since they may come from different builds.
+/// Each is carried by itself, since they may come from different builds.
 fn carry_all(profiles: &[Profile], build: &Build) -> Result<(Profile, Format, f64)> {
     let images = Images::new();
     let mut binaries = build
@@ -100,7 +99,9 @@ fn carry_all(profiles: &[Profile], build: &Build) -> Result<(Profile, Format, f6
             None => sum = Some(carried.profile),
         }
     }
-    let sum = sum.ok_or_else(|| Error::project("none of the files is a profile or a recording"))?;
+    let mut sum =
+        sum.ok_or_else(|| Error::project("none of the files is a profile or a recording"))?;
+    sum.fit_weights();
     Ok((sum, format, matched / samples.max(1.0)))
 }
 

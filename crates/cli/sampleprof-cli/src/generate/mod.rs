@@ -1,5 +1,6 @@
 //! `sampleprof gen`: a recording and a binary to a profile, as llvm-profgen does it.
 
+mod context_flags;
 pub(crate) mod exports;
 pub(crate) mod flags;
 pub(crate) mod outcome;
@@ -165,13 +166,7 @@ impl Args {
             (true, true) => AddressBase::FirstSegment,
             (true, false) => AddressBase::FirstExecutableSegment,
         };
-        let options = self.flags.options().pid(self.pid).address_base(base);
-        // Counts by address keep all their contexts.
-        if self.skip_symbolization {
-            options.nest(false)
-        } else {
-            options
-        }
+        self.flags.options().pid(self.pid).address_base(base)
     }
 
     /// Names the file at fault: the input if the error has a line, and otherwise the binary.

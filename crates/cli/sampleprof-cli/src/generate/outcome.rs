@@ -53,6 +53,9 @@ pub(crate) fn deliver(
     for warning in &generated.warnings {
         warn(warning);
     }
+    if flags.contexts.is_some() && !generated.has_contexts {
+        warn("the flags for contexts have no effect, since no call stacks are used");
+    }
     if profile.is_empty() {
         anyhow::bail!("every function is below the cold threshold, so the profile would be empty");
     }

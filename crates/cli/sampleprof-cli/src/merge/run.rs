@@ -53,6 +53,9 @@ pub(crate) fn run(args: &Args, stopwatch: &mut Stopwatch) -> Result<()> {
 
     args.read.check(&merged.profile)?;
     check_losses(&merged.profile, &write_options, &list, &args.output)?;
+    if merged.profile.overflows_weights() {
+        warn(sample_profgen::Warning::LargeCounts);
+    }
     write_profile(&args.output, &merged.profile, &write_options)?;
     stopwatch.lap("write");
     write_profile_reports(

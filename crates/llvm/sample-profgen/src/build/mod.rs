@@ -43,9 +43,29 @@ pub struct Generated {
     pub(crate) fingerprints: HashMap<u64, u64>,
 }
 
+impl Generated {
+    /// Brings the counts of a mended profile within what LLVM can use. Others stay llvm-profgen's.
+    pub(crate) fn fit_weights(mut self, options: &Options) -> Self {
+        if options.mends(self.usage.source) {
+            let divisor = self.profile.fit_weights();
+            self.warnings
+                .extend((divisor > 1).then_some(Warning::Divided(divisor)));
+        } else if self.profile.overflows_weights() {
+            self.warnings.push(Warning::LargeCounts);
+        }
+        self
+    }
+}
+
 impl Counts<'_> {
-    /// Makes the profile: a context-sensitive one if the samples had call stacks.
+    /// Makes the profile: a context-sensitive one if the counts [are](Self::has_contexts).
     pub fn into_profile(self) -> Result<Generated, Error> {
+        let options = self.options.clone();
+        Ok(self.into_part()?.fit_weights(&options))
+    }
+
+    /// The profile at its own scale, so that those of several binaries add up.
+    pub(crate) fn into_part(self) -> Result<Generated, Error> {
         let Self {
             mut symbols,
             contexts,

@@ -159,7 +159,7 @@ impl<'s> State<'s> {
         let Heat { cold, hottest } = self.heat;
         let record = self.tree.nodes[candidate.node].record.as_ref();
         let was_inlined = record.is_some_and(|record| record.was_inlined);
-        if settings.replay == Some(true) {
+        if settings.replay {
             return was_inlined;
         }
         let mut allowance = settings.cold_threshold;

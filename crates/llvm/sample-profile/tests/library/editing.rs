@@ -23,6 +23,25 @@ fn profiles_add_and_scale() {
 }
 
 #[test]
+fn large_counts_are_fitted_to_branch_weights() {
+    let fitting = "f:9000000000:2147483648\n 1: 2147483648\n";
+    let mut profile = read(fitting);
+    assert!(!profile.overflows_weights());
+    assert_eq!(
+        (profile.fit_weights(), text(&profile).as_str()),
+        (1, fitting)
+    );
+
+    let mut profile = read("f:8000000001:1\n 1: 1 h:1\n 2: 0\n 3: g:8000000000\n  1: 8000000000\n");
+    assert!(profile.overflows_weights());
+    assert_eq!(profile.fit_weights(), 4);
+    assert_eq!(
+        text(&profile),
+        "f:2000000001:1\n 1: 1 h:1\n 2: 0\n 3: g:2000000000\n  1: 2000000000\n"
+    );
+}
+
+#[test]
 fn functions_are_found_by_name() {
     let flat = read("a:1 @ b:4:0\n 2: 4\n");
     let record = flat.function_named("a:1 @ b").unwrap().record();

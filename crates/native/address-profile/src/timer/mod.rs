@@ -33,7 +33,7 @@
 //!    observations behind it. That of the samples levels off at 1 / `time_bias`, since time is not
 //!    work; so as a recording grows, traces take over wherever they reach.
 //! 6. **What must have run** ([`callers`], [`reach`]) gets `least_count`.
-//! 7. **Contexts** ([`contexts`]). A block's count is shared among call stacks s in proportion to
+//! 7. **Contexts** ([`contexts`]), on request. A block's count is shared among call stacks s in proportion to
 //!    n(b, s) + `context_prior` × the stack's share of the whole function.
 //! 8. **Whole numbers** ([`tally`]), in units of time.
 
@@ -64,13 +64,14 @@ use program::Program;
 use tally::Tally;
 pub(crate) use ticks::Ticks;
 
-/// The counts of each call stack, and the edges between blocks. `interval` is the running time that
-/// a sample stands for.
+/// The counts, with `by_context` those of each call stack, and the edges between blocks. `interval`
+/// is the running time that a sample stands for.
 pub(crate) fn estimate(
     binary: &mut Binary<'_>,
     ticks: &Ticks,
     stacks: &Stacks,
     interval: Option<Duration>,
+    by_context: bool,
 ) -> (ByStack, Pairs) {
     let mut samples = BTreeMap::<u64, u64>::new();
     for (&(_, address), &count) in &ticks.counts {
@@ -82,7 +83,7 @@ pub(crate) fn estimate(
         .then(|| Contexts::new(&mut program, binary, ticks, stacks));
     program.connect(binary);
     let tally = Tally::new(&program, binary, interval);
-    let by_stack = match contexts {
+    let by_stack = match contexts.filter(|_| by_context) {
         Some(contexts) => contexts.spread(&program, binary, &tally),
         None => ByStack::from([(Stack::EMPTY, tally.flat(binary))]),
     };
