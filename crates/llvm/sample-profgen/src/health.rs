@@ -22,6 +22,8 @@ pub enum Warning {
     FewSamples(u64),
     /// There are only this many timer samples, which is too few to build with.
     TooFewSamples(u64),
+    /// The branch records are few, and would be enough in a run of this many tenths of its length.
+    LowDensity(u64),
     /// Some counts are too large for LLVM's branch weights.
     LargeCounts,
     /// All counts were divided by this, to fit LLVM's branch weights.
@@ -79,6 +81,12 @@ impl Warning {
         }
         warnings
     }
+
+    /// The one about branch records whose [`density`] is less than `wanted`.
+    pub fn about_density(usage: &Usage, density: f64, wanted: f64) -> Option<Self> {
+        let is_low = usage.source == Source::Branches && density > 0.0 && density < wanted;
+        is_low.then(|| Self::LowDensity((10.0 * wanted / density).ceil() as u64))
+    }
 }
 
 /// How to get from so many samples to enough.
@@ -106,6 +114,11 @@ impl fmt::Display for Warning {
                 f,
                 "{count} samples are too few to build with, and may make the program slower; {}",
                 Longer(*count)
+            ),
+            Self::LowDensity(tenths) => write!(
+                f,
+                "the samples are few; run the program about {:.1} times as long",
+                *tenths as f64 / 10.0
             ),
             Self::LargeCounts => f.write_str(
                 "the hottest counts are too large for LLVM's branch weights; before a build, \

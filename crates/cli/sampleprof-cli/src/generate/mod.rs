@@ -15,9 +15,9 @@ use clap::ArgGroup;
 use pgokit_binary::Images;
 use pgokit_cli::{
     FileKind, OutputGuard, ReportArgs, Stopwatch, check_outputs, input_error, is_standard_stream,
-    library_error, note, read_text, usage_error, warn, write_output,
+    library_error, map_input, note, read_text, usage_error, warn, write_output,
 };
-use sample_profgen::{AddressBase, Counts, Generated, Options, Source};
+use sample_profgen::{AddressBase, Counts, Generated, Options, Warning, is_autofdo_text};
 use sample_profile::ReadOptions;
 
 use crate::refused::refuse_if;
@@ -100,11 +100,7 @@ impl Args {
     /// Whether the input has counts by address. simpleperf calls its text `perf_inject.data`, so
     /// that is recognised under the flags for recordings too.
     fn has_counts(&self) -> bool {
-        let is_text = || {
-            pgokit_cli::map_input(self.input()).is_ok_and(|file| {
-                !pgokit_perf::data::is_perf_data(&file) && sample_profgen::is_autofdo_text(&file)
-            })
-        };
+        let is_text = || map_input(self.input()).is_ok_and(|file| is_autofdo_text(&file));
         self.unsymbolized_profile.is_some() || (self.input().is_file() && is_text())
     }
 
@@ -238,11 +234,8 @@ fn finish(args: &Args, generated: &Generated, clock: &mut Stopwatch) -> Result<(
     tell_usage(&generated.usage);
     let density = sample_profgen::density(&generated.profile, args.profile_density_cutoff_hot);
     let wanted = args.profile_density_threshold;
-    if generated.usage.source == Source::Branches && density > 0.0 && density < wanted {
-        let factor = (10.0 * wanted / density).ceil() / 10.0;
-        warn(format!(
-            "the samples are few; run the program about {factor:.1} times as long"
-        ));
+    if let Some(warning) = Warning::about_density(&generated.usage, density, wanted) {
+        warn(warning);
     }
     if args.show_density {
         let share = f64::from(args.profile_density_cutoff_hot) / 1e4;

@@ -1,7 +1,6 @@
 //! From the flags of `merge` to its outputs.
 
 use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Result, bail};
@@ -28,7 +27,7 @@ pub(crate) fn run(args: &Args, stopwatch: &mut Stopwatch) -> Result<()> {
     args.reports.add_to(&mut guard);
     let _locks = check_merge_outputs(&guard, &mut list)?;
 
-    let write_options = args.write_options(first_gcc_version(&list))?;
+    let write_options = args.write_options(GccVersion::of_first_input(&list))?;
     let mut options = args.merge_options(read_options.clone(), write_options)?;
     if args.reports.is_wanted() {
         options = options.trim_curve(progress.callback());
@@ -69,18 +68,6 @@ pub(crate) fn run(args: &Args, stopwatch: &mut Stopwatch) -> Result<()> {
     // The process is about to end, which frees it faster.
     std::mem::forget(merged);
     Ok(())
-}
-
-fn first_gcc_version(list: &InputList) -> Option<GccVersion> {
-    // Reading a pipe would take the data from the merge.
-    let first = list
-        .files()
-        .next()?
-        .ok()
-        .filter(|input| input.path.is_file())?;
-    let mut head = [0; 8];
-    File::open(first.path).ok()?.read_exact(&mut head).ok()?;
-    GccVersion::of_file(&head)
 }
 
 fn tell(notice: Notice) {

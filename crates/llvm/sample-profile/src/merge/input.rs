@@ -1,12 +1,14 @@
 //! One input of a merge.
 
 use std::fmt;
+use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use pgokit_fs::InputList;
 
 use crate::error::{Error, Result};
+use crate::format::write_options::GccVersion;
 
 pub(super) type Reader<'a> = Box<dyn Read + Send + 'a>;
 
@@ -21,6 +23,21 @@ enum Source<'a> {
     Reader(Reader<'a>),
     /// A list or a folder could not be read.
     Unlisted(Error),
+}
+
+impl GccVersion {
+    /// That of the first file of `list`, if it is an AutoFDO file.
+    pub fn of_first_input(list: &InputList) -> Option<Self> {
+        // Reading a pipe would take the data from the merge.
+        let first = list
+            .files()
+            .next()?
+            .ok()
+            .filter(|input| input.path.is_file())?;
+        let mut head = [0; 8];
+        File::open(first.path).ok()?.read_exact(&mut head).ok()?;
+        Self::of_file(&head)
+    }
 }
 
 impl<'a> Input<'a> {

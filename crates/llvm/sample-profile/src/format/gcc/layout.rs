@@ -21,7 +21,7 @@ impl GccVersion {
     }
 
     /// That of the file which starts with `head`, if it is an AutoFDO file.
-    pub fn of_file(head: &[u8]) -> Option<Self> {
+    pub(crate) fn of_file(head: &[u8]) -> Option<Self> {
         let word = head.strip_prefix(MAGIC)?.first_chunk()?;
         Self::of_word(u32::from_le_bytes(*word))
     }
