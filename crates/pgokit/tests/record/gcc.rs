@@ -51,6 +51,12 @@ fn split_cloned_and_unrolled_code_has_the_counts_of_its_source() {
     assert!(is_near(counts(&text, "cloned").0, 1.0), "{text}");
     assert!(is_near(counts(&text, "unrolled").1[&3], 4.0), "{text}");
 
+    let wrapper = text.split_once(": wrapper:").unwrap().1;
+    let call = wrapper
+        .lines()
+        .find_map(|line| line.strip_prefix("  1: ")?.parse().ok());
+    assert!(call.is_some_and(|count| is_near(count, 4.0)), "{text}");
+
     let shown = bench.ok("sampleprof show p --binary app").printed;
     assert!(
         shown.contains("100.0% of the samples") && !shown.contains("Changed"),

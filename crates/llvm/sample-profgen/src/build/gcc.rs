@@ -31,6 +31,9 @@ struct Copies {
     largest: u64,
 }
 
+/// The statements, by location and column.
+type AllCopies = BTreeMap<(NodeId, Location, u32), Copies>;
+
 /// Whether the second part of a function that GCC split in two begins at `address`. A call to it
 /// is no entry of the function.
 pub(super) fn is_second_part(binary: &Binary<'_>, address: u64) -> bool {
@@ -52,36 +55,53 @@ impl Flat<'_, '_> {
         let mut first_parts = BTreeSet::new();
         let mut inlinees = BTreeSet::new();
         let mut spreads = Spreads::new();
-        let mut copies = BTreeMap::<(NodeId, Location, u32), Copies>::new();
+        let mut copies = AllCopies::new();
         for (function, statements) in self.symbols.binary.statements(functions.iter().copied()) {
             let code = MarkedCode::new(&mut self.symbols.binary, function, &statements, stretches);
-            first_parts.extend(
-                code.instructions
-                    .iter()
-                    .filter_map(|call| self.first_part(call)),
-            );
+            let calls = code.instructions.iter();
+            first_parts.extend(calls.filter_map(|call| self.first_part(call)));
             let first = code.instructions.first();
             let version =
                 first.and_then(|first| self.symbols.binary.producer(first.address)?.version);
             if version < Some(FIRST_WITH_DISCRIMINATORS) {
                 self.note_spreads(&code, &mut spreads);
             }
-            for passage in code.passages(&mut self.symbols.binary) {
-                let site = passage.statement.site;
-                let mut location = self.symbols.base(site).0;
-                location.discriminator &= BASE_DISCRIMINATOR;
-                let node = self.node(site.scope);
-                if version >= Some(FIRST_THAT_PROMOTES) && self.tree.nodes[node].parent != ROOT {
-                    inlinees.insert(node);
-                }
-                let key = (node, location, passage.statement.column);
-                let copies = copies.entry(key).or_default();
-                copies.largest = copies.largest.max(passage.count);
-                if !passage.continues {
-                    copies.sum.accumulate(passage.count);
-                }
+            let marked_inlinees = self.note_passages(&code, &mut copies);
+            if version >= Some(FIRST_THAT_PROMOTES) {
+                inlinees.extend(marked_inlinees);
             }
         }
+        self.apply_statements(copies, &first_parts);
+        self.drop_mixed_lines(spreads);
+        first_parts
+            .into_iter()
+            .chain(self.looping(&inlinees))
+            .collect()
+    }
+
+    /// Adds the markers of one function to `copies`, and returns the inlinees that they lie in.
+    fn note_passages(&mut self, code: &MarkedCode<'_>, copies: &mut AllCopies) -> Vec<NodeId> {
+        let mut inlinees = Vec::new();
+        for passage in code.passages(&mut self.symbols.binary) {
+            let site = passage.statement.site;
+            let mut location = self.symbols.base(site).0;
+            location.discriminator &= BASE_DISCRIMINATOR;
+            let node = self.node(site.scope);
+            if self.tree.nodes[node].parent != ROOT {
+                inlinees.push(node);
+            }
+            let key = (node, location, passage.statement.column);
+            let copies = copies.entry(key).or_default();
+            copies.largest = copies.largest.max(passage.count);
+            if !passage.continues {
+                copies.sum.accumulate(passage.count);
+            }
+        }
+        inlinees
+    }
+
+    /// Gives each location the count of its hottest statement.
+    fn apply_statements(&mut self, copies: AllCopies, first_parts: &BTreeSet<NodeId>) {
         let mut by_node = BTreeMap::<NodeId, BTreeMap<Location, u64>>::new();
         for ((node, location, _), copies) in copies {
             let count = by_node
@@ -101,11 +121,6 @@ impl Flat<'_, '_> {
                 record.raise(Location::default(), count);
             }
         }
-        self.drop_mixed_lines(spreads);
-        first_parts
-            .into_iter()
-            .chain(self.looping(&inlinees))
-            .collect()
     }
 
     /// All the copies, among `inlinees`, of each long function that loops in one of them. Where one

@@ -1,7 +1,7 @@
 //! How often each of GCC's statement markers was passed.
 
-use foldhash::HashMap;
-use pgokit_binary::{Binary, Flow, FunctionId, Instruction, ScopeId, Statement, Work};
+use foldhash::{HashMap, HashSet};
+use pgokit_binary::{Binary, Flow, FunctionId, Instruction, ScopeId, Site, Statement, Work};
 
 use address_profile::Stretch;
 
@@ -25,6 +25,11 @@ pub(super) struct MarkedCode<'c> {
 
 fn line_of(statement: &Statement) -> (ScopeId, u32) {
     (statement.site.scope, statement.site.location.line)
+}
+
+/// A site, and then the inlined calls that lead to it, innermost first.
+fn with_callers<'b>(binary: &'b Binary<'_>, site: Option<Site>) -> impl Iterator<Item = Site> + 'b {
+    std::iter::successors(site, |site| binary.scope(site.scope).caller)
 }
 
 impl<'c> MarkedCode<'c> {
@@ -135,18 +140,26 @@ impl<'c> MarkedCode<'c> {
     /// How many of the markers at a join belong to a block before it.
     ///
     /// Markers at the end of a block have the next block's address, and GCC moves those of an empty
-    /// block into its successor. A block's own begin with the first whose line has code in it.
+    /// block into its successor. A block's own begin with the first whose line has code in it. That
+    /// includes the code of an inlined call, unless the block is also reached from within that call.
     fn strays(&self, binary: &mut Binary<'_>, index: usize, here: &[Statement]) -> usize {
-        let mut lines = foldhash::HashSet::default();
+        let mut entered = HashSet::default();
+        for &jump in self.jumps_to(index) {
+            let site = binary.site(self.instructions[jump].address);
+            entered.extend(with_callers(binary, site).map(|site| site.scope));
+        }
+        let mut lines = HashSet::default();
         for (next, instruction) in self.instructions.iter().enumerate().skip(index) {
             if next > index && self.is_join(next) {
                 break;
             }
-            lines.extend(
-                binary
-                    .site(instruction.address)
-                    .map(|site| (site.scope, site.location.line)),
-            );
+            let site = binary.site(instruction.address);
+            for site in with_callers(binary, site) {
+                lines.insert((site.scope, site.location.line));
+                if entered.contains(&site.scope) {
+                    break;
+                }
+            }
             if !matches!(instruction.flow, Flow::Next | Flow::Call(_)) {
                 break;
             }
