@@ -193,14 +193,7 @@ impl Toolchain {
         // callees from other codegen units, yet by default the first one's branch weights stay.
         const SECOND_WEIGHTS: &str = "-overwrite-existing-weights";
         let args: &[&str] = match self.producer.compiler {
-            // It would repeat all the recorded build's hot inlining, and then add its own.
-            Compiler::Gcc if self.is_since(16, 0) => &["-fno-auto-profile-inlining"],
-            // Older versions lose the counts of inlinees that they do not inline again at once, and
-            // each iteration gets one level deeper. They would unroll every loop that ever ran.
-            Compiler::Gcc => &[
-                "--param=max-early-inliner-iterations=10",
-                "-fno-unroll-loops",
-            ],
+            Compiler::Gcc => return self.gcc_tuning(),
             Compiler::Rustc => {
                 return [INFERENCE, LAYOUT, INLINING, SECOND_WEIGHTS]
                     .map(|arg| format!("-Cllvm-args={arg}"))
@@ -220,6 +213,27 @@ impl Toolchain {
         };
         args.iter().map(|&arg| arg.to_owned()).collect()
     }
+
+    fn gcc_tuning(&self) -> Vec<String> {
+        // GCC seldom takes a sampled call for hot enough to pass the limit of `-O2`, so it gets that of
+        // `-O3`. Calls that never ran are still left alone. Clones for constant arguments only add size.
+        let all_versions = ["--param=max-inline-insns-auto=30", "-fno-ipa-cp-clone"];
+        let this_version: &[&str] = if self.is_since(16, 0) {
+            // It would repeat all the recorded build's hot inlining, and then add its own.
+            &["-fno-auto-profile-inlining"]
+        } else {
+            &[
+                // Older versions lose the counts of inlinees that they do not inline again at once,
+                // and each iteration gets one level deeper.
+                "--param=max-early-inliner-iterations=10",
+                // They take all that ever ran for hot, and would inline and unroll it.
+                "--param=inline-unit-growth=10",
+                "-fno-unroll-loops",
+            ]
+        };
+        let args = all_versions.iter().chain(this_version);
+        args.map(|&arg| arg.to_owned()).collect()
+    }
 }
 
 #[cfg(test)]
@@ -236,7 +250,8 @@ mod tests {
         assert!(args("GNU C17 12.2.0").ends_with("=10 -fno-unroll-loops"));
         assert_eq!(
             args("GNU C17 16.1.0"),
-            "-g -fauto-profile=p -fno-auto-profile-inlining"
+            "-g -fauto-profile=p --param=max-inline-insns-auto=30 -fno-ipa-cp-clone \
+             -fno-auto-profile-inlining"
         );
         assert!(!args("clang version 13.0.1").contains("use-profi"));
         assert!(args("clang version 15.0.7").contains(" -mllvm -sample-profile-use-profi "));

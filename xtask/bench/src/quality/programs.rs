@@ -164,6 +164,7 @@ const PROGRAMS: &[Program] = &[
         input: "rs",
         rounds: 3,
     },
+    // It served for tuning with GCC 12, so it gives no figure for that compiler.
     Program {
         name: "mujs",
         language: Language::C,
@@ -200,6 +201,24 @@ const PROGRAMS: &[Program] = &[
         sources: "-Isrc src/pugixml.cpp",
         input: "xml",
         rounds: 30,
+    },
+    Program {
+        name: "cjson",
+        language: Language::C,
+        is_held_out: true,
+        origin: Origin::Debian("cjson", "1.7.15"),
+        sources: "-I. cJSON.c",
+        input: "json",
+        rounds: 15,
+    },
+    Program {
+        name: "yaml-cpp",
+        language: Language::Cpp,
+        is_held_out: true,
+        origin: Origin::Debian("yaml-cpp", "0.7.0+dfsg"),
+        sources: "-include cstdint -Iinclude src/*.cpp",
+        input: "yaml",
+        rounds: 1,
     },
     Program {
         name: "toml",
