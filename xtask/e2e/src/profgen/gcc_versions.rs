@@ -76,6 +76,23 @@ fn check(context: &Context, major: u32) -> Result<()> {
             );
         }
     }
+
+    // GCC 16 must be given the entries of all copies together, and older versions the copies.
+    let source = "recursive.c";
+    fs::copy(
+        context.root.join("fixtures/record/gcc").join(source),
+        folder.join(source),
+    )?;
+    run(&compiler, &format!("-O2 {recording} {source} -o app"))?;
+    run(
+        &sampleprof,
+        "record --overhead 20 --format text -o text -- ./app 300",
+    )?;
+    let text = fs::read_to_string(folder.join("text"))?;
+    ensure!(
+        text.contains(": visit:") == (major < 16),
+        "GCC {major} gets the wrong records for {source}: {text}"
+    );
     println!("GCC {major} found the hot loops");
     Ok(())
 }

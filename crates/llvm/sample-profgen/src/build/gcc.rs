@@ -75,7 +75,7 @@ impl Flat<'_, '_> {
         self.drop_mixed_lines(spreads);
         first_parts
             .into_iter()
-            .chain(self.looping(&inlinees))
+            .chain(self.with_unclear_entries(&inlinees))
             .collect()
     }
 
@@ -123,9 +123,12 @@ impl Flat<'_, '_> {
         }
     }
 
-    /// All the copies, among `inlinees`, of each long function that loops in one of them. Where one
-    /// begins with its loop, no line has its entries, and GCC's guess would undo the loop's count.
-    fn looping(&mut self, inlinees: &BTreeSet<NodeId>) -> Vec<NodeId> {
+    /// All the copies, among `inlinees`, of each function whose entries GCC would guess badly.
+    ///
+    /// Where a long one begins with its loop, no line has its entries, and the guess would undo the
+    /// loop's count. One that was inlined into itself would seem to recurse many times for each entry,
+    /// and be inlined into itself until it is dozens of times as large.
+    fn with_unclear_entries(&mut self, inlinees: &BTreeSet<NodeId>) -> Vec<NodeId> {
         /// GCC may inline a shorter one before it reads the counts, and then needs them in place.
         const MIN_LINES: usize = 10;
         let mut names = BTreeSet::new();
@@ -134,13 +137,21 @@ impl Flat<'_, '_> {
             let body = &self.tree.record(id).body;
             let lines: BTreeSet<u32> = body.keys().map(|location| location.line).collect();
             let loops = entries > 0 && body.values().any(|line| line.count / 2 > entries);
-            if loops && lines.len() >= MIN_LINES {
+            if (loops && lines.len() >= MIN_LINES) || self.is_recursive(id) {
                 names.insert(self.tree.nodes[id].name);
             }
         }
         let all = inlinees.iter().copied();
         all.filter(|&id| names.contains(&self.tree.nodes[id].name))
             .collect()
+    }
+
+    /// Whether an inlinee lies within another copy of its function.
+    fn is_recursive(&self, inlinee: NodeId) -> bool {
+        let nodes = &self.tree.nodes;
+        let parent = |id: &NodeId| Some(nodes[*id].parent).filter(|&parent| parent != ROOT);
+        std::iter::successors(parent(&inlinee), parent)
+            .any(|id| nodes[id].name == nodes[inlinee].name)
     }
 
     fn note_spreads(&mut self, code: &MarkedCode<'_>, spreads: &mut Spreads) {
