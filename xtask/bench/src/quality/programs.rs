@@ -164,7 +164,7 @@ const PROGRAMS: &[Program] = &[
         input: "rs",
         rounds: 3,
     },
-    // It served for tuning with GCC 12, so it gives no figure for that compiler.
+    // It served for tuning with GCC 12.
     Program {
         name: "mujs",
         language: Language::C,
@@ -174,7 +174,7 @@ const PROGRAMS: &[Program] = &[
         input: "es5",
         rounds: 1,
     },
-    // It served for tuning with GCC 16, so it gives no figure for that compiler.
+    // It served for tuning with GCC 16.
     Program {
         name: "libyaml",
         language: Language::C,
@@ -211,6 +211,7 @@ const PROGRAMS: &[Program] = &[
         input: "json",
         rounds: 15,
     },
+    // It served for tuning with GCC 16.
     Program {
         name: "yaml-cpp",
         language: Language::Cpp,
