@@ -66,7 +66,11 @@ fn listing(binary: &Path) -> Result<Listing> {
     let mut functions = Vec::new();
     for line in text.lines() {
         if line.ends_with(">:") {
-            functions.extend(line.split(' ').next().and_then(hex));
+            // `_start` calls only the C library. Here its call would lead anywhere, and put much of
+            // the walk under a caller without debug info, whose counts llvm-profgen drops and we keep.
+            if !line.ends_with("<_start>:") {
+                functions.extend(line.split(' ').next().and_then(hex));
+            }
         } else if let Some((address, rest)) = line.split_once(':') {
             steps.extend(hex(address).map(|address| (address, step(rest))));
         }
