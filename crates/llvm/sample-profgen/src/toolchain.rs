@@ -216,8 +216,14 @@ impl Toolchain {
 
     fn gcc_tuning(&self) -> Vec<String> {
         // GCC seldom takes a sampled call for hot enough to pass the limit of `-O2`, so it gets that of
-        // `-O3`. Calls that never ran are still left alone. Clones for constant arguments only add size.
-        let all_versions = ["--param=max-inline-insns-auto=30", "-fno-ipa-cp-clone"];
+        // `-O3`; calls that never ran are still left alone. With so much, 13 to 15 let C++ grow too far.
+        let inlining = if self.is_since(13, 0) && self.is_before(16, 0) {
+            "--param=max-inline-insns-auto=22"
+        } else {
+            "--param=max-inline-insns-auto=30"
+        };
+        // Clones for constant arguments only add size.
+        let all_versions = [inlining, "-fno-ipa-cp-clone"];
         let this_version: &[&str] = if self.is_since(16, 0) {
             // It would repeat all the recorded build's hot inlining, and then add its own.
             &["-fno-auto-profile-inlining"]
@@ -248,6 +254,7 @@ mod tests {
     #[test]
     fn flags_follow_the_compiler_and_its_version() {
         assert!(args("GNU C17 12.2.0").ends_with("=10 -fno-unroll-loops"));
+        assert!(args("GNU C17 15.2.0").contains(" --param=max-inline-insns-auto=22 "));
         assert_eq!(
             args("GNU C17 16.1.0"),
             "-g -fauto-profile=p --param=max-inline-insns-auto=30 -fno-ipa-cp-clone \
